@@ -1,0 +1,20 @@
+//! Stores, loaders, the block reader and raster writers. Nothing here knows of DataFusion.
+
+mod cache;
+mod loader;
+mod memory;
+mod metrics;
+mod once;
+pub mod open;
+mod options;
+mod query;
+mod reader;
+pub mod store;
+pub mod tasks;
+
+pub use loader::{Access, Layout, LoadRequest, Loader, Source};
+pub use memory::{Memory, Reservation};
+pub use metrics::{Counter, Metrics};
+pub use options::Options;
+pub use query::Query;
+pub use reader::Reader;

@@ -1,0 +1,26 @@
+//! The raster model, its Arrow layout, coordinate systems and pixel kernels. Nothing here does I/O.
+
+mod band;
+mod block;
+mod buffer;
+pub mod crs;
+mod error;
+mod grid;
+pub mod layout;
+mod pixel;
+mod raster;
+mod region;
+mod task;
+mod tile;
+
+pub use band::{Axis, Band, Origin};
+pub use block::Block;
+pub use buffer::PixelBuffer;
+pub use crs::Crs;
+pub use error::{Error, ErrorKind, Result};
+pub use grid::{GeoTransform, Grid};
+pub use pixel::{Nodata, Pixel, PixelType};
+pub use raster::Raster;
+pub use region::{Region, Shape, Window};
+pub use task::{AxisCut, BlockTask, Cut};
+pub use tile::Tile;

@@ -1,0 +1,36 @@
+//! Values that a query works out once, such as a parsed header.
+
+use std::any::{Any, TypeId};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use lru::LruCache;
+use parking_lot::Mutex;
+use sedonaj_raster::Result;
+use tokio::sync::OnceCell;
+
+/// Bounded, so that a query over a million files does not keep a million headers.
+const MOST_VALUES: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
+
+type Cell = Arc<dyn Any + Send + Sync>;
+
+pub(crate) struct Once(Mutex<LruCache<(TypeId, String), Cell>>);
+
+impl Default for Once {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::sparse(MOST_VALUES)))
+    }
+}
+
+impl Once {
+    pub async fn get<T: Send + Sync + 'static>(
+        &self,
+        key: &str,
+        make: impl Future<Output = Result<T>>,
+    ) -> Result<Arc<T>> {
+        let new = || Arc::new(OnceCell::<Result<Arc<T>>>::new()) as Cell;
+        let cell = self.0.lock().get_or_insert((TypeId::of::<T>(), key.to_owned()), new).clone();
+        let cell = cell.downcast::<OnceCell<Result<Arc<T>>>>().expect("the key holds the type");
+        cell.get_or_init(|| async { make.await.map(Arc::new) }).await.clone()
+    }
+}

@@ -1,0 +1,234 @@
+//! An Arrow column to rasters, checked so that no later read can go out of bounds.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayRef, AsArray, BinaryArray, BinaryViewArray, ByteView, ListArray, MAX_INLINE_VIEW_LEN, StringArray,
+    StringViewArray,
+};
+use arrow::buffer::Buffer;
+use arrow::datatypes::{DataType, Float64Type, Int64Type, UInt32Type};
+
+use super::slice::restore_pinned;
+use super::{MASK_NAME, is_raster, raster_type};
+use crate::{Axis, Band, Crs, Error, GeoTransform, Grid, Nodata, Origin, PixelType, Raster, Result};
+
+/// Equal rows share one `Arc`, so that a join's repeats cost little and can be told by address.
+pub fn read_rasters(array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
+    let malformed = |error: Error| error.within("malformed raster");
+    let array = arrow::compute::cast(array, &raster_type()).map_err(|error| malformed(error.into()))?;
+    let mut reader = Reader { columns: Columns::new(&array), texts: HashMap::new() };
+    let mut seen: HashMap<Vec<u8>, Arc<Raster>> = HashMap::new();
+    let mut key = Vec::new();
+    let mut read = |row: usize| {
+        reader.columns.identify(row, &mut key);
+        if let Some(raster) = seen.get(&key) {
+            return Ok(raster.clone());
+        }
+        let raster = Arc::new(reader.raster(row).map_err(malformed)?);
+        seen.insert(key.clone(), raster.clone());
+        Ok(raster)
+    };
+    (0..array.len()).map(|row| array.is_valid(row).then(|| read(row)).transpose()).collect()
+}
+
+/// The bytes of loaded pixels in one row of a column that holds rasters at any depth.
+pub fn loaded_bytes(array: &dyn Array, row: usize) -> usize {
+    match array.data_type() {
+        _ if array.is_null(row) => 0,
+        data_type @ DataType::Struct(_) if is_raster(data_type) => {
+            let pixels = || {
+                let bands = array.as_struct().columns().last()?.as_list_opt::<i32>()?;
+                let data = bands.values().as_struct_opt()?.columns().last()?.as_binary_view_opt()?;
+                Some(data.views()[items(bands, row)].iter().map(|&view| view as u32 as usize).sum())
+            };
+            pixels().unwrap_or(0)
+        }
+        DataType::Struct(_) => array.as_struct().columns().iter().map(|column| loaded_bytes(column, row)).sum(),
+        DataType::List(item) if item.data_type().is_nested() => {
+            let list = array.as_list::<i32>();
+            items(list, row).map(|index| loaded_bytes(list.values(), index)).sum()
+        }
+        _ => 0,
+    }
+}
+
+fn items(list: &ListArray, row: usize) -> Range<usize> {
+    let offsets = list.value_offsets();
+    if list.is_null(row) { 0..0 } else { offsets[row] as usize..offsets[row + 1] as usize }
+}
+
+fn integers(list: &ListArray, row: usize) -> &[i64] {
+    &list.values().as_primitive::<Int64Type>().values()[items(list, row)]
+}
+
+struct Columns<'a> {
+    crs: &'a StringViewArray,
+    transform: &'a ListArray,
+    spatial_dims: &'a ListArray,
+    spatial_shape: &'a ListArray,
+    bands: &'a ListArray,
+    name: &'a StringArray,
+    dim_names: &'a ListArray,
+    source_shape: &'a ListArray,
+    data_type: &'a [u32],
+    nodata: &'a BinaryArray,
+    view: &'a ListArray,
+    view_entries: [&'a [i64]; 4],
+    uri: &'a StringArray,
+    format: &'a StringViewArray,
+    data: &'a BinaryViewArray,
+}
+
+impl<'a> Columns<'a> {
+    fn new(array: &'a ArrayRef) -> Self {
+        let raster = array.as_struct().columns();
+        let band = raster[4].as_list::<i32>().values().as_struct().columns();
+        let view = band[5].as_list::<i32>().values().as_struct().columns();
+        Self {
+            crs: raster[0].as_string_view(),
+            transform: raster[1].as_list(),
+            spatial_dims: raster[2].as_list(),
+            spatial_shape: raster[3].as_list(),
+            bands: raster[4].as_list(),
+            name: band[0].as_string(),
+            dim_names: band[1].as_list(),
+            source_shape: band[2].as_list(),
+            data_type: band[3].as_primitive::<UInt32Type>().values(),
+            nodata: band[4].as_binary(),
+            view: band[5].as_list(),
+            view_entries: std::array::from_fn(|field| &view[field].as_primitive::<Int64Type>().values()[..]),
+            uri: band[6].as_string(),
+            format: band[7].as_string_view(),
+            data: band[8].as_binary_view(),
+        }
+    }
+
+    fn coefficients(&self, row: usize) -> &'a [f64] {
+        &self.transform.values().as_primitive::<Float64Type>().values()[items(self.transform, row)]
+    }
+
+    /// Writes bytes that only equal rows share. A view stands for its value, however long that is.
+    fn identify(&self, row: usize, key: &mut Vec<u8>) {
+        key.clear();
+        let mut add = |bytes: Option<&[u8]>| {
+            key.extend(bytes.map_or(u32::MAX, |bytes| bytes.len() as u32).to_le_bytes());
+            key.extend_from_slice(bytes.unwrap_or_default());
+        };
+        let view = |array: &'a StringViewArray, index| array.is_valid(index).then(|| bytemuck::bytes_of(&array.views()[index]));
+        let text = |array: &'a StringArray, index| array.is_valid(index).then(|| array.value(index).as_bytes());
+        add(view(self.crs, row));
+        add(Some(bytemuck::cast_slice(self.coefficients(row))));
+        add(Some(bytemuck::cast_slice(&self.spatial_dims.values().as_string_view().views()[items(self.spatial_dims, row)])));
+        add(Some(bytemuck::cast_slice(integers(self.spatial_shape, row))));
+        for band in items(self.bands, row) {
+            add(text(self.name, band));
+            items(self.dim_names, band).for_each(|axis| add(text(self.dim_names.values().as_string(), axis)));
+            add(None);
+            add(Some(bytemuck::cast_slice(integers(self.source_shape, band))));
+            add(Some(bytemuck::bytes_of(&self.data_type[band])));
+            add(self.nodata.is_valid(band).then(|| self.nodata.value(band)));
+            for entries in self.view_entries {
+                add(self.view.is_valid(band).then(|| bytemuck::cast_slice(&entries[items(self.view, band)])));
+            }
+            add(text(self.uri, band));
+            add(view(self.format, band));
+            add(Some(bytemuck::bytes_of(&self.data.views()[band])));
+        }
+    }
+
+    fn pixels(&self, band: usize) -> Option<Buffer> {
+        let view = ByteView::from(self.data.views()[band]);
+        match view.length {
+            0 => None,
+            length if length <= MAX_INLINE_VIEW_LEN => Some(Buffer::from(self.data.value(band))),
+            length => {
+                let buffer = &self.data.data_buffers()[view.buffer_index as usize];
+                Some(buffer.slice_with_length(view.offset as usize, length as usize))
+            }
+        }
+    }
+}
+
+struct Reader<'a> {
+    columns: Columns<'a>,
+    /// By view, so that a long recipe is copied once.
+    texts: HashMap<u128, Arc<str>>,
+}
+
+impl Reader<'_> {
+    fn text(&mut self, array: &StringViewArray, index: usize) -> Option<Arc<str>> {
+        let copy = || array.value(index).into();
+        array.is_valid(index).then(|| self.texts.entry(array.views()[index]).or_insert_with(copy).clone())
+    }
+
+    fn raster(&mut self, row: usize) -> Result<Raster> {
+        let Columns { crs, spatial_dims, spatial_shape, bands, .. } = self.columns;
+        let transform = <[f64; 6]>::try_from(self.columns.coefficients(row))
+            .map_err(|_| Error::data("the transform does not have six coefficients"))?;
+        let (names, dims) = (spatial_dims.values().as_string_view(), items(spatial_dims, row));
+        let (&[width, height], 2) = (integers(spatial_shape, row), dims.len()) else {
+            return Err(Error::data("spatial_dims and spatial_shape must each have two entries"));
+        };
+        let crs = crs.is_valid(row).then(|| Crs::stored(crs.value(row))).flatten();
+        let grid = Grid { width, height, transform: GeoTransform::from_gdal(transform), crs };
+        let bands = items(bands, row)
+            .zip(1..)
+            .map(|(band, number)| self.band(band).map_err(|error| error.within(format_args!("band {number}"))))
+            .collect::<Result<_>>()?;
+        let spatial_dims = [names.value(dims.start).into(), names.value(dims.start + 1).into()];
+        let mut raster = Raster { grid, spatial_dims, bands };
+        raster.validate()?;
+        attach_masks(&mut raster)?;
+        Ok(raster)
+    }
+
+    fn band(&mut self, index: usize) -> Result<Arc<Band>> {
+        let format = self.text(self.columns.format, index);
+        let columns = &self.columns;
+        let pixel_type = PixelType::from_code(columns.data_type[index])?;
+        let (names, shape) = (items(columns.dim_names, index), integers(columns.source_shape, index));
+        let entries = items(columns.view, index);
+        if names.len() != shape.len() || (columns.view.is_valid(index) && entries.len() != shape.len()) {
+            return Err(Error::data("dim_names, source_shape and view differ in length"));
+        }
+        let names = names.map(|axis| columns.dim_names.values().as_string::<i32>().value(axis).into());
+        let mut band = Band::new(pixel_type, names.zip(shape.iter().copied()));
+        for (axis, entry) in band.axes.iter_mut().zip(entries) {
+            let [source_axis, start, step, length] = columns.view_entries.map(|field| field[entry]);
+            // The step of a single index is never taken, and could overflow a stride.
+            let step = if length > 1 { step } else { 1 };
+            *axis = Axis { name: axis.name.clone(), source_axis: source_axis as usize, start, step, length };
+        }
+        band.name = columns.name.is_valid(index).then(|| columns.name.value(index).into());
+        let nodata = columns.nodata.is_valid(index).then(|| Nodata::from_bytes(columns.nodata.value(index), pixel_type));
+        band.nodata = nodata.transpose()?;
+        band.origin = columns.uri.is_valid(index).then(|| Origin { uri: columns.uri.value(index).into(), format });
+        band.data = columns.pixels(index);
+        restore_pinned(&mut band)?;
+        Ok(Arc::new(band))
+    }
+}
+
+/// Moves the trailing mask bands onto the bands that they cover.
+fn attach_masks(raster: &mut Raster) -> Result<()> {
+    while let Some(covered) = raster.bands.last().and_then(|band| Some(band.name.as_ref()?.strip_prefix(MASK_NAME)?.to_owned())) {
+        let mask = raster.plane(raster.bands.len() as i64)?;
+        raster.bands.pop();
+        if mask.pixel_type != PixelType::UInt8 {
+            return Err(Error::data(format!("the mask is {}, not uint8", mask.pixel_type.name())));
+        }
+        let covered: Vec<usize> = match covered.strip_prefix(':') {
+            Some(numbers) => {
+                numbers.split(',').map(|number| raster.band_index(number.parse().unwrap_or(0))).collect::<Result<_>>()?
+            }
+            None => (0..raster.bands.len()).filter(|&index| !raster.bands[index].is_alpha()).collect(),
+        };
+        for index in covered {
+            Arc::make_mut(&mut raster.bands[index]).mask = Some(mask.clone());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,203 @@
+//! Rasters to an Arrow column. Pixels are shared, never copied.
+
+use std::borrow::Borrow;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayRef, BinaryBuilder, BinaryViewBuilder, Float64Array, Int64Array, ListArray, NullBufferBuilder, StringBuilder,
+    StringViewBuilder, StructArray, UInt32Array,
+};
+use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
+use arrow::datatypes::FieldRef;
+use itertools::Itertools;
+
+use super::slice::hide_pinned;
+use super::{BAND_FIELDS, MASK_NAME, RASTER_FIELDS, VIEW_FIELDS, band_field, item};
+use crate::raster::is_same_mask;
+use crate::{Band, Error, Raster, Result};
+
+pub fn write_rasters<R: Borrow<Raster>>(rasters: impl IntoIterator<Item = Option<R>>) -> Result<ArrayRef> {
+    let mut column = RasterColumn::new();
+    for raster in rasters {
+        column.push(raster.as_ref().map(Borrow::borrow))?;
+    }
+    column.finish()
+}
+
+fn list(field: Option<FieldRef>, lengths: &[usize], values: ArrayRef, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    let field = field.unwrap_or_else(|| item(values.data_type().clone()));
+    Ok(Arc::new(ListArray::try_new(field, OffsetBuffer::from_lengths(lengths.iter().copied()), values, nulls)?))
+}
+
+struct RasterColumn {
+    present: Vec<bool>,
+    crs: SharedText,
+    transform: Vec<f64>,
+    spatial_dims: StringViewBuilder,
+    spatial_shape: Vec<i64>,
+    band_counts: Vec<usize>,
+    bands: BandColumn,
+}
+
+impl RasterColumn {
+    fn new() -> Self {
+        let (present, crs, transform, spatial_dims, spatial_shape, band_counts) = Default::default();
+        Self { present, crs, transform, spatial_dims, spatial_shape, band_counts, bands: BandColumn::new() }
+    }
+
+    fn push(&mut self, raster: Option<&Raster>) -> Result<()> {
+        self.present.push(raster.is_some());
+        self.crs.push(raster.and_then(|raster| raster.grid.crs.as_ref()).map(|crs| crs.as_str()))?;
+        let Some(raster) = raster else {
+            self.band_counts.push(0);
+            return Ok(());
+        };
+        self.transform.extend(raster.grid.transform.to_gdal());
+        self.spatial_dims.extend(raster.spatial_dims.iter().map(Some));
+        self.spatial_shape.extend([raster.grid.width, raster.grid.height]);
+        let masks = raster.masks();
+        self.band_counts.push(raster.bands.len() + masks.len());
+        for band in &raster.bands {
+            self.bands.push(band, band.name.as_deref(), None)?;
+        }
+        // A mask may come from a raster whose axes had other names.
+        let [x, y] = &raster.spatial_dims;
+        masks.into_iter().try_for_each(|mask| self.bands.push(mask, Some(&mask_name(raster, mask)), Some([y, x])))
+    }
+
+    fn finish(mut self) -> Result<ArrayRef> {
+        let each = |length: usize| self.present.iter().map(|&present| usize::from(present) * length).collect_vec();
+        let columns = vec![
+            Arc::new(self.crs.builder.finish()) as ArrayRef,
+            list(None, &each(6), Arc::new(Float64Array::from(self.transform)), None)?,
+            list(None, &each(2), Arc::new(self.spatial_dims.finish()), None)?,
+            list(None, &each(2), Arc::new(Int64Array::from(self.spatial_shape)), None)?,
+            list(Some(band_field()), &self.band_counts, self.bands.finish()?, None)?,
+        ];
+        Ok(Arc::new(StructArray::try_new(RASTER_FIELDS.clone(), columns, Some(self.present.into()))?))
+    }
+}
+
+fn mask_name(raster: &Raster, mask: &Band) -> String {
+    let covered = |band: &Band| band.mask.as_ref().is_some_and(|own| is_same_mask(own, mask));
+    if raster.bands.iter().all(|band| covered(band) != band.is_alpha()) {
+        return MASK_NAME.to_owned();
+    }
+    format!("{MASK_NAME}:{}", raster.bands.iter().positions(|band| covered(band)).map(|index| index + 1).join(","))
+}
+
+/// A text column whose equal values share their bytes: a CRS or a recipe may be long.
+#[derive(Default)]
+struct SharedText {
+    builder: StringViewBuilder,
+    blocks: HashMap<String, u32>,
+    latest: (String, u32),
+}
+
+impl SharedText {
+    const WORTH_SHARING: usize = 128;
+
+    fn push(&mut self, text: Option<&str>) -> Result<()> {
+        let Some(text) = text.filter(|text| text.len() >= Self::WORTH_SHARING) else {
+            self.builder.append_option(text);
+            return Ok(());
+        };
+        // Comparing is much faster than hashing, and neighbours are usually equal.
+        if self.latest.0 != text {
+            let append = || self.builder.append_block(Buffer::from(text.as_bytes()));
+            self.latest = (text.to_owned(), *self.blocks.entry(text.to_owned()).or_insert_with(append));
+        }
+        let length = i32::try_from(text.len()).map_err(|_| Error::data("a CRS or format is 2 GiB or more"))?;
+        // SAFETY: the block was appended to this builder, and is exactly this text.
+        unsafe { self.builder.append_view_unchecked(self.latest.1, 0, length as u32) };
+        Ok(())
+    }
+}
+
+struct BandColumn {
+    name: StringBuilder,
+    ranks: Vec<usize>,
+    dim_names: StringBuilder,
+    source_shape: Vec<i64>,
+    data_type: Vec<u32>,
+    nodata: BinaryBuilder,
+    has_view: NullBufferBuilder,
+    view_lengths: Vec<usize>,
+    view: [Vec<i64>; 4],
+    uri: StringBuilder,
+    format: SharedText,
+    data: BinaryViewBuilder,
+    data_blocks: HashMap<(usize, usize), u32>,
+}
+
+impl BandColumn {
+    fn new() -> Self {
+        Self {
+            name: StringBuilder::with_capacity(0, 0),
+            ranks: Vec::new(),
+            dim_names: StringBuilder::with_capacity(0, 0),
+            source_shape: Vec::new(),
+            data_type: Vec::new(),
+            nodata: BinaryBuilder::with_capacity(0, 0),
+            has_view: NullBufferBuilder::new(0),
+            view_lengths: Vec::new(),
+            view: Default::default(),
+            uri: StringBuilder::with_capacity(0, 0),
+            format: SharedText::default(),
+            data: BinaryViewBuilder::with_capacity(0),
+            data_blocks: HashMap::new(),
+        }
+    }
+
+    fn push(&mut self, band: &Band, name: Option<&str>, dim_names: Option<[&Arc<str>; 2]>) -> Result<()> {
+        let band = hide_pinned(band);
+        self.name.append_option(name);
+        self.ranks.push(band.axes.len());
+        match dim_names {
+            Some(names) => self.dim_names.extend(names.map(Some)),
+            None => self.dim_names.extend(band.axes.iter().map(|axis| Some(&axis.name))),
+        }
+        self.source_shape.extend(&band.source_shape);
+        self.data_type.push(band.pixel_type.code());
+        self.nodata.append_option(band.nodata.as_ref().map(|nodata| nodata.bytes(band.pixel_type)));
+        self.push_view(&band);
+        self.uri.append_option(band.origin.as_ref().map(|origin| &origin.uri));
+        self.format.push(band.origin.as_ref().and_then(|origin| origin.format.as_deref()))?;
+        let Some(data) = &band.data else {
+            self.data.append_value([]);
+            return Ok(());
+        };
+        Band::loadable_bytes(&band.source_shape, band.pixel_type)?;
+        let append = || self.data.append_block(data.clone());
+        let block = *self.data_blocks.entry((data.as_ptr().addr(), data.len())).or_insert_with(append);
+        Ok(self.data.try_append_view(block, 0, data.len() as u32)?)
+    }
+
+    fn push_view(&mut self, band: &Band) {
+        let entries = band.axes.iter().map(|axis| [axis.source_axis as i64, axis.start, axis.step, axis.length]);
+        let identity = entries.clone().eq((0..).zip(&band.source_shape).map(|(axis, &length)| [axis, 0, 1, length]));
+        self.has_view.append(!identity);
+        self.view_lengths.push(if identity { 0 } else { band.axes.len() });
+        for entry in entries.filter(|_| !identity) {
+            self.view.iter_mut().zip(entry).for_each(|(column, value)| column.push(value));
+        }
+    }
+
+    fn finish(mut self) -> Result<ArrayRef> {
+        let view = self.view.map(|column| Arc::new(Int64Array::from(column)) as ArrayRef);
+        let view = StructArray::try_new(VIEW_FIELDS.clone(), view.into(), None)?;
+        let columns = vec![
+            Arc::new(self.name.finish()) as ArrayRef,
+            list(None, &self.ranks, Arc::new(self.dim_names.finish()), None)?,
+            list(None, &self.ranks, Arc::new(Int64Array::from(self.source_shape)), None)?,
+            Arc::new(UInt32Array::from(self.data_type)),
+            Arc::new(self.nodata.finish()),
+            list(None, &self.view_lengths, Arc::new(view), self.has_view.finish())?,
+            Arc::new(self.uri.finish()),
+            Arc::new(self.format.builder.finish()),
+            Arc::new(self.data.finish()),
+        ];
+        Ok(Arc::new(StructArray::try_new(BAND_FIELDS.clone(), columns, None)?))
+    }
+}

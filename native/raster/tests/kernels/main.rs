@@ -1,0 +1,1 @@
+//! One test binary for the whole crate, because each binary costs a link.
