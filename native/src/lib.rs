@@ -1,0 +1,13 @@
+//! The SQL engine of sedonaj, on DataFusion, and the JNI library that Java loads.
+
+mod context;
+mod error;
+mod function;
+mod functions;
+mod geometry;
+mod plan;
+mod pool;
+mod session;
+mod settings;
+mod statement;
+mod tables;

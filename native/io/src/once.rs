@@ -1,7 +1,6 @@
 //! Values that a query works out once, such as a parsed header.
 
 use std::any::{Any, TypeId};
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use lru::LruCache;
@@ -10,7 +9,7 @@ use sedonaj_raster::Result;
 use tokio::sync::OnceCell;
 
 /// Bounded, so that a query over a million files does not keep a million headers.
-const MOST_VALUES: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
+const MOST_VALUES: usize = 8192;
 
 type Cell = Arc<dyn Any + Send + Sync>;
 
@@ -18,7 +17,7 @@ pub(crate) struct Once(Mutex<LruCache<(TypeId, String), Cell>>);
 
 impl Default for Once {
     fn default() -> Self {
-        Self(Mutex::new(LruCache::sparse(MOST_VALUES)))
+        Self(Mutex::new(LruCache::unbounded()))
     }
 }
 
@@ -29,7 +28,13 @@ impl Once {
         make: impl Future<Output = Result<T>>,
     ) -> Result<Arc<T>> {
         let new = || Arc::new(OnceCell::<Result<Arc<T>>>::new()) as Cell;
-        let cell = self.0.lock().get_or_insert((TypeId::of::<T>(), key.to_owned()), new).clone();
+        let cell = {
+            let mut cells = self.0.lock();
+            if cells.len() > MOST_VALUES {
+                cells.pop_lru();
+            }
+            cells.get_or_insert((TypeId::of::<T>(), key.to_owned()), new).clone()
+        };
         let cell = cell.downcast::<OnceCell<Result<Arc<T>>>>().expect("the key holds the type");
         cell.get_or_init(|| async { make.await.map(Arc::new) }).await.clone()
     }

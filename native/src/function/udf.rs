@@ -1,0 +1,141 @@
+//! One of our functions, as DataFusion sees it until the planner lifts its calls.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::{DataType, FieldRef};
+use datafusion::common::{ScalarValue, exec_err};
+use datafusion::error::Result;
+use datafusion::logical_expr::{
+    ColumnarValue, DocSection, Documentation, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
+    TypeSignature, Volatility,
+};
+use itertools::Itertools;
+
+use super::{Args, Body, Declaration, Function, Work};
+use crate::error::to_datafusion;
+
+/// A constant call with a larger result is left to `EnsureLoadedExec`, which accounts for it.
+const MOST_FOLDED_BYTES: usize = 1 << 20;
+
+pub struct FunctionUdf {
+    pub function: Arc<Function>,
+    name: String,
+    signature: Signature,
+    documentation: Documentation,
+}
+
+impl FunctionUdf {
+    pub fn new(function: Arc<Function>) -> Self {
+        // Arguments are checked and cast by us, because DataFusion's casts drop field metadata.
+        let any = vec![TypeSignature::Nullary, TypeSignature::VariadicAny];
+        let volatility = match function.body {
+            Body::Computes(_) => Volatility::Immutable,
+            Body::Awaits(_, Work::Writes) => Volatility::Volatile,
+            _ => Volatility::Stable,
+        };
+        Self {
+            name: function.declared.name.to_lowercase(),
+            signature: Signature::one_of(any, volatility),
+            documentation: function.declared.documentation(),
+            function,
+        }
+    }
+
+    /// Our function behind a UDF, if it is one.
+    pub fn function_of(udf: &ScalarUDF) -> Option<&Arc<Function>> {
+        udf.inner().downcast_ref::<Self>().map(|udf| &udf.function)
+    }
+
+    fn compute(&self, args: &Args) -> Result<ArrayRef> {
+        let small = match &self.function.declared.estimate {
+            Some(estimate) => estimate(args).map_err(to_datafusion)?.iter().all(|&bytes| bytes <= MOST_FOLDED_BYTES),
+            None => true,
+        };
+        match &self.function.body {
+            Body::Computes(compute) if small => {
+                compute(args).map_err(|error| to_datafusion(error.within(&self.function.declared.name)))
+            }
+            // Constant folding keeps a call that fails.
+            _ => exec_err!("{} cannot be evaluated in this position", self.function.declared.name),
+        }
+    }
+}
+
+impl Declaration {
+    pub fn documentation(&self) -> Documentation {
+        let section = DocSection { include: true, label: "sedonaj", description: None };
+        let syntax = self.signatures.iter().map(|signature| format!("{}({})", self.name, signature.text)).join("\n");
+        let builder = Documentation::builder(section, &self.description, syntax);
+        self.example.iter().fold(builder, |builder, example| builder.with_sql_example(example.sql)).build()
+    }
+}
+
+impl Args {
+    /// Of `rows` rows or, if every value is a constant and the call has no side effect, of one.
+    pub fn from_values(
+        function: Arc<Function>,
+        values: Vec<ColumnarValue>,
+        fields: Vec<FieldRef>,
+        rows: usize,
+    ) -> Result<Self> {
+        let constant = values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
+        let rows = if constant && !function.does(Work::Writes) { rows.min(1) } else { rows };
+        let arrays: Vec<_> = values.into_iter().map(|value| value.into_array(1)).try_collect()?;
+        Self::new(function, arrays.into_iter().zip(fields).collect(), rows).map_err(to_datafusion)
+    }
+}
+
+impl ScalarUDFImpl for FunctionUdf {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok(self.function.declared.returns.data_type().clone())
+    }
+
+    fn return_field_from_args(&self, args: ReturnFieldArgs) -> Result<FieldRef> {
+        let types = args.arg_fields.iter().map(|field| field.data_type()).collect_vec();
+        self.function.overload(&types).map_err(to_datafusion)?;
+        Ok(Arc::new(self.function.declared.returns.clone().with_name(&self.name)))
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
+        if call.number_rows == 0 {
+            return Ok(ColumnarValue::Array(arrow::array::new_empty_array(call.return_type())));
+        }
+        let constant = call.args.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
+        let result = self.compute(&Args::from_values(self.function.clone(), call.args, call.arg_fields, call.number_rows)?)?;
+        Ok(if constant { ScalarValue::try_from_array(&result, 0)?.into() } else { result.into() })
+    }
+
+    fn documentation(&self) -> Option<&Documentation> {
+        Some(&self.documentation)
+    }
+}
+
+impl std::fmt::Debug for FunctionUdf {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.name)
+    }
+}
+
+impl PartialEq for FunctionUdf {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.function, &other.function)
+    }
+}
+
+impl Eq for FunctionUdf {}
+
+impl Hash for FunctionUdf {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}

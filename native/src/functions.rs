@@ -1,0 +1,32 @@
+//! The SQL functions. Each module declares some, and has one line in [`MODULES`].
+
+mod dimensions;
+mod editing;
+mod ensure_loaded;
+mod make;
+mod metadata;
+mod tile;
+
+use std::sync::{Arc, LazyLock};
+
+use datafusion::logical_expr::ScalarUDF;
+
+use crate::function::{Function, FunctionUdf};
+
+type Module = fn() -> Vec<Function>;
+
+/// With the heading that each has in the manual.
+pub const MODULES: &[(&str, Module)] = &[
+    ("Making and loading", make::functions),
+    ("Making and loading", ensure_loaded::functions),
+    ("Metadata", metadata::functions),
+    ("Editing", editing::functions),
+    ("Editing", tile::functions),
+    ("Dimensions", dimensions::functions),
+];
+
+/// Built once, because every context has the same.
+pub static SCALAR_FUNCTIONS: LazyLock<Vec<Arc<ScalarUDF>>> = LazyLock::new(|| {
+    let functions = MODULES.iter().flat_map(|(_, functions)| functions());
+    functions.map(|function| Arc::new(ScalarUDF::from(FunctionUdf::new(Arc::new(function))))).collect()
+});
