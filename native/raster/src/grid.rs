@@ -98,4 +98,11 @@ impl Grid {
         let (width, height) = (self.width as f64, self.height as f64);
         [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)].map(|(column, row)| self.transform.to_world(column, row))
     }
+
+    /// The axis-aligned box around the corners.
+    pub fn extent(&self) -> geo::Rect {
+        let corners = self.corners();
+        let reduce = |pick: fn(f64, f64) -> f64| corners.iter().fold(corners[0], |a, b| (pick(a.0, b.0), pick(a.1, b.1)));
+        geo::Rect::new(reduce(f64::min), reduce(f64::max))
+    }
 }

@@ -5,6 +5,7 @@ mod block;
 mod buffer;
 pub mod crs;
 mod error;
+pub mod geometry;
 mod grid;
 pub mod layout;
 mod pixel;

@@ -1,0 +1,104 @@
+//! Moves coordinates from one CRS to another.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use geo::Coord;
+use parking_lot::Mutex;
+
+use super::Crs;
+use super::memo::Memo;
+use super::proj::Operation;
+use crate::{Error, Result};
+
+/// Cheap to get, clone and share between threads. x is east on both sides.
+///
+/// A point outside the domain of either CRS comes back with coordinates that are not finite.
+#[derive(Clone)]
+pub struct Transformer(Arc<Shared>);
+
+struct Shared {
+    source: Crs,
+    target: Crs,
+    /// Making an operation takes milliseconds. There are as many as threads have needed at once.
+    idle: Mutex<Vec<Operation>>,
+}
+
+impl Transformer {
+    /// `None` when there is nothing to do: the CRSs are equivalent, or one side has none.
+    pub fn between(source: Option<&Crs>, target: Option<&Crs>) -> Result<Option<Self>> {
+        match (source, target) {
+            (Some(source), Some(target)) if !source.is_equivalent(target) => {
+                Self::new(source, target).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub fn new(source: &Crs, target: &Crs) -> Result<Self> {
+        type Known = Memo<(Crs, Crs), Result<Transformer>>;
+        static KNOWN: LazyLock<Known> = LazyLock::new(Memo::default);
+        KNOWN.get(&(source.clone(), target.clone()), || {
+            let idle = Mutex::new(vec![operation(source, target)?]);
+            Ok(Self(Arc::new(Shared { source: source.clone(), target: target.clone(), idle })))
+        })
+    }
+
+    pub fn source(&self) -> &Crs {
+        &self.0.source
+    }
+
+    pub fn target(&self) -> &Crs {
+        &self.0.target
+    }
+
+    pub fn inverse(&self) -> Result<Self> {
+        Self::new(self.target(), self.source())
+    }
+
+    /// Transforms in place.
+    pub fn transform(&self, xs: &mut [f64], ys: &mut [f64]) -> Result<()> {
+        self.with_operation(|operation| operation.transform(xs, ys))
+    }
+
+    pub fn transform_coords(&self, coords: &mut [Coord]) -> Result<()> {
+        self.with_operation(|operation| operation.transform_coords(coords))
+    }
+
+    /// `None` outside the domain.
+    pub fn transform_point(&self, x: f64, y: f64) -> Result<Option<(f64, f64)>> {
+        let mut coords = [Coord { x, y }];
+        self.transform_coords(&mut coords)?;
+        let [Coord { x, y }] = coords;
+        Ok((x.is_finite() && y.is_finite()).then_some((x, y)))
+    }
+
+    /// The box around a box, both `[west, south, east, north]`, with curved edges and poles accounted for.
+    /// Across the antimeridian, east is less than west. `None` outside the domain.
+    pub fn transform_bounds(&self, bounds: [f64; 4]) -> Result<Option<[f64; 4]>> {
+        self.with_operation(|operation| operation.transform_bounds(bounds))
+    }
+
+    fn with_operation<T>(&self, work: impl FnOnce(&mut Operation) -> T) -> Result<T> {
+        let idle = self.0.idle.lock().pop();
+        let mut operation = idle.map_or_else(|| operation(self.source(), self.target()), Ok)?;
+        let result = work(&mut operation);
+        self.0.idle.lock().push(operation);
+        Ok(result)
+    }
+}
+
+fn operation(source: &Crs, target: &Crs) -> Result<Operation> {
+    Operation::new(
+        |context| Ok([source.create(context)?, target.create(context)?]),
+        |reason| {
+            Error::query(format!("there is no transformation from the CRS {source} to {target}: {reason}"))
+        },
+    )
+}
+
+impl fmt::Debug for Transformer {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Transformer({} to {})", self.source(), self.target())
+    }
+}

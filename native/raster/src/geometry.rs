@@ -1,0 +1,13 @@
+//! Geometry: WKB in and out, and the rule that puts a geometry onto a grid.
+
+mod placement;
+mod read;
+mod reproject;
+mod write;
+
+pub use placement::{Placement, parts};
+pub use read::{
+    Dimensions, Header, Kind, MAX_DEPTH, WkbVisitor, bounds, check, from_wkb, point_from_wkb, to_iso,
+    transform_wkb, visit,
+};
+pub use write::{point_wkb, to_wkb, write_header, write_wkb};
