@@ -15,6 +15,7 @@ use sedonaj_raster::Result;
 pub struct Query {
     pub(crate) shared: Arc<Shared>,
     metrics: Arc<Metrics>,
+    /// Of the blocks that a read uses only in part.
     pub(crate) retention: Retention,
     /// How many computed sources lie between this read and the query.
     pub(crate) depth: usize,
@@ -27,6 +28,7 @@ pub(crate) struct Shared {
     stores: Arc<Stores>,
     budget: usize,
     once: Once,
+    _running: Arc<()>,
 }
 
 impl Drop for Shared {
@@ -41,7 +43,8 @@ impl Query {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let budget = if budget == 0 { usize::MAX } else { budget };
         let (sources, once, metrics) = Default::default();
-        let shared = Shared { id: NEXT_ID.fetch_add(1, Relaxed), reader, sources, stores, budget, once };
+        let (id, _running) = (NEXT_ID.fetch_add(1, Relaxed), reader.memory().queries.clone());
+        let shared = Shared { id, reader, sources, stores, budget, once, _running };
         Self { shared: Arc::new(shared), metrics, retention: Retention::Keep, depth: 0 }
     }
 
@@ -53,7 +56,7 @@ impl Query {
     /// The same query, for a caller that passes over a large raster once: what it reads does not
     /// push other blocks out of the cache.
     pub fn streaming(&self) -> Self {
-        Self { retention: Retention::Once, ..self.clone() }
+        Self { retention: Retention::Passing, ..self.clone() }
     }
 
     pub fn reader(&self) -> &Reader {

@@ -215,10 +215,14 @@ impl Band {
 
     /// A window of a loaded plane, with its mask.
     pub fn tile(&self, window: Window) -> Result<Tile> {
-        let data = self.data.clone().ok_or_else(|| Error::query("the band is not loaded; use RS_EnsureLoaded"))?;
-        let mut tile = Tile::from_block(self, window, &Block { region: Region::whole(&self.source_shape), data })?;
-        tile.mask = self.mask.as_ref().map(|mask| mask.tile(window).map(Box::new)).transpose()?;
+        let mut tile = self.unmasked_tile(window)?;
+        tile.mask = self.mask.as_ref().map(|mask| mask.unmasked_tile(window).map(Box::new)).transpose()?;
         Ok(tile)
+    }
+
+    pub fn unmasked_tile(&self, window: Window) -> Result<Tile> {
+        let data = self.data.clone().ok_or_else(|| Error::query("the band is not loaded; use RS_EnsureLoaded"))?;
+        Tile::from_block(self, window, &Block { region: Region::whole(&self.source_shape), data })
     }
 
     /// Checks all that reading relies on, for a band that comes from outside.

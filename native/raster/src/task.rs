@@ -30,6 +30,9 @@ pub struct Cut {
 }
 
 impl Cut {
+    /// A scan refuses more windows than this, so a task need not list any beyond the first that exceeds it.
+    pub const MOST_WINDOWS: usize = 1 << 23;
+
     /// `block` is on the axes of the plane's source.
     pub fn new(plane: &Band, block: &[i64], pays_per_pixel: bool) -> Self {
         let (rows, columns) = plane.plane_axes();

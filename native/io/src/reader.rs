@@ -1,0 +1,83 @@
+//! The block reader: every pixel that comes from a loader passes through here.
+
+mod fetch;
+mod load;
+mod read;
+mod scan;
+mod sources;
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::RwLock;
+use sedonaj_raster::{Error, Result};
+
+use crate::cache::Cache;
+use crate::{Loader, Memory};
+pub(crate) use sources::{Identity, Sources};
+
+/// A context's loaders, cache and memory pool.
+pub struct Reader {
+    /// With a number for each registration, which cache keys hold.
+    loaders: RwLock<BTreeMap<String, (u64, Arc<dyn Loader>)>>,
+    registrations: AtomicU64,
+    pub(crate) cache: Arc<Cache>,
+    memory: Arc<Memory>,
+}
+
+impl Reader {
+    /// With no loader and no room in the cache.
+    pub fn new(memory_limit: Option<usize>) -> Self {
+        let cache = Arc::new(Cache::new());
+        let memory = Arc::new(Memory::new(memory_limit, Arc::downgrade(&cache)));
+        Self { loaders: RwLock::default(), registrations: AtomicU64::new(0), cache, memory }
+    }
+
+    pub fn memory(&self) -> &Arc<Memory> {
+        &self.memory
+    }
+
+    pub fn set_cache_capacity(&self, bytes: usize) {
+        self.cache.set_capacity(bytes);
+    }
+
+    /// Replaces any earlier loader of the format, and drops what that one loaded.
+    pub fn register(&self, format: &str, loader: Arc<dyn Loader>) {
+        let registration = self.registrations.fetch_add(1, Relaxed);
+        let earlier = self.loaders.write().insert(format.to_owned(), (registration, loader));
+        if let Some((earlier, _)) = earlier {
+            // Computed pixels may have come from it too.
+            self.cache.forget(|source| source.registration == earlier || source.computed);
+        }
+    }
+
+    pub fn formats(&self) -> Vec<String> {
+        self.loaders.read().keys().cloned().collect()
+    }
+
+    /// The loader of a band's format, which is its key or begins with its key and `:`.
+    pub fn loader(&self, format: &str) -> Result<Arc<dyn Loader>> {
+        Ok(self.registered(format)?.1)
+    }
+
+    fn registered(&self, format: &str) -> Result<(u64, Arc<dyn Loader>)> {
+        let loaders = self.loaders.read();
+        let key = format.split_once(':').map_or(format, |(key, _)| key);
+        let found = loaders.get(format).or_else(|| loaders.get(key));
+        found.cloned().ok_or_else(|| Error::unknown("raster format", key, loaders.keys()))
+    }
+
+    /// Lets go of every loader and block.
+    pub fn clear(&self) {
+        self.loaders.write().clear();
+        self.cache.set_capacity(0);
+    }
+}
+
+pub(crate) fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
