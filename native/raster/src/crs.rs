@@ -94,6 +94,12 @@ impl Crs {
         })
     }
 
+    /// The stated code in place of kilobytes of definition, if PROJ knows that code.
+    pub fn compact(&self) -> Self {
+        let coded = self.code().and_then(|code| Self::parse(&code).ok()?);
+        coded.filter(|coded| self.0.len() <= 32 || coded.check().is_ok()).unwrap_or_else(|| self.clone())
+    }
+
     /// Fails, naming the CRS, unless PROJ knows it.
     pub fn check(&self) -> Result<()> {
         self.definition().map(drop)

@@ -2,12 +2,14 @@
 
 mod placement;
 mod read;
+mod relate;
 mod reproject;
 mod write;
 
-pub use placement::{Placement, parts};
+pub use placement::{Placement, assemble, parts};
 pub use read::{
     Dimensions, Header, Kind, MAX_DEPTH, WkbVisitor, bounds, check, from_wkb, point_from_wkb, to_iso,
     transform_wkb, visit,
 };
+pub use relate::{Figure, Predicate, check_finite, guarded};
 pub use write::{point_wkb, to_wkb, write_header, write_wkb};

@@ -74,9 +74,7 @@ impl Placement {
     /// The geometry in the grid's CRS, with finite coordinates. A part that meets the grid on several turns
     /// of longitude is there once for each, so parts may overlap.
     pub fn to_world(&self, mut geometry: Geometry) -> Result<Geometry> {
-        if let Some(Coord { x, y }) = geometry.coords_iter().find(|coord| !is_finite(coord)) {
-            return Err(Error::data(format!("the geometry has the vertex ({x} {y}), which is not finite")));
-        }
+        super::check_finite(&geometry)?;
         if let Some(transformer) = &self.transformer {
             let mut moved = geometry.clone();
             reproject(&mut moved, transformer)?;
@@ -87,6 +85,15 @@ impl Placement {
             };
         }
         Ok(self.wrap(geometry))
+    }
+
+    /// Whether longitudes of this geometry may have to move by whole turns.
+    pub fn wraps(&self, geometry: &Geometry) -> bool {
+        let moves = |turn: f64| {
+            self.transformer.is_some()
+                || geometry.bounding_rect().is_some_and(|bounds| self.turns(&bounds, turn) != (0..=0))
+        };
+        self.turn.is_some_and(moves)
     }
 
     /// Whether a shape came through its transformation into `crs` in one piece.
@@ -238,7 +245,7 @@ pub fn parts(geometry: Geometry) -> Vec<Geometry> {
 }
 
 /// The simplest geometry that holds these parts.
-fn assemble(mut parts: Vec<Geometry>) -> Geometry {
+pub fn assemble(mut parts: Vec<Geometry>) -> Geometry {
     fn all<T: TryFrom<Geometry>>(parts: Vec<Geometry>) -> Vec<T> {
         parts.into_iter().filter_map(|part| part.try_into().ok()).collect()
     }

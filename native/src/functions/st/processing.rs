@@ -1,0 +1,181 @@
+//! Geometry made from geometry. Results have two dimensions, and the CRS of the first argument.
+
+use geo::buffer::{BufferStyle, LineCap, LineJoin};
+use geo::{
+    BooleanOps, BoundingRect, Buffer, Centroid, ConvexHull, CoordsIter, Geometry, GeometryCollection, HasDimensions, InteriorPoint,
+    LineString, MinimumRotatedRect, MultiPolygon, OpType, Point, Polygon, Simplify, SimplifyVw, SimplifyVwPreserve,
+};
+use sedonaj_raster::geometry::{assemble, check_finite, guarded, parts};
+use sedonaj_raster::{Error, Result};
+
+use super::envelope;
+use crate::function::{Declaration, Function, some};
+use crate::geometry::{geometry_type, into_crs};
+
+/// Eight segments to a quarter circle, as in PostGIS and JTS. The excess keeps rounding from adding one.
+const ARC_STEP: f64 = std::f64::consts::FRAC_PI_2 / 8.0 + 1e-12;
+
+/// Applies one of `geo`'s simplifications, which are not defined on `Geometry` as a whole.
+macro_rules! simplify {
+    ($method:ident) => {
+        |geometry: Geometry, tolerance: f64| {
+            map_members(geometry, &|member| match member {
+                Geometry::LineString(line) => line.$method(tolerance).into(),
+                Geometry::MultiLineString(lines) => lines.$method(tolerance).into(),
+                Geometry::Polygon(polygon) => polygon.$method(tolerance).into(),
+                Geometry::MultiPolygon(polygons) => polygons.$method(tolerance).into(),
+                points => points,
+            })
+        }
+    };
+}
+
+pub fn functions() -> Vec<Function> {
+    let bounding_box = |geometry: Geometry| geometry.bounding_rect().map_or_else(no_polygon, envelope);
+    vec![
+        with_distance(
+            Function::new("ST_Buffer", "Everything within `distance`, in the units of the CRS. A negative one shrinks a polygon.")
+                .example("round(ST_Area(ST_Buffer(ST_MakeEnvelope(0, 0, 10, 10), -1)))", "64.0"),
+            buffer,
+        ),
+        unary(
+            Function::new("ST_Centroid", "The centre of mass.").example("ST_AsText(ST_Centroid(ST_MakeEnvelope(0, 0, 2, 4)))", "POINT(1 2)"),
+            |geometry| point_or_empty(geometry.centroid()),
+        ),
+        unary(
+            Function::new("ST_PointOnSurface", "A point that lies on the geometry.")
+                .example("ST_AsText(ST_PointOnSurface(ST_MakeEnvelope(0, 0, 2, 4)))", "POINT(1 2)"),
+            |geometry| point_or_empty(geometry.interior_point()),
+        ),
+        unary(
+            Function::new("ST_ConvexHull", "The smallest convex shape around it.")
+                .example("ST_Area(ST_ConvexHull(ST_GeomFromText('MULTIPOINT (0 0, 2 0, 0 2)')))", "2.0"),
+            convex_hull,
+        ),
+        unary(
+            Function::new("ST_Envelope", "The bounding box, as a polygon.")
+                .example("ST_Area(ST_Envelope(ST_GeomFromText('LINESTRING (0 0, 2 3)')))", "6.0"),
+            bounding_box,
+        ),
+        unary(
+            Function::new("Box2D", "The bounding box, as a polygon.").example("ST_XMax(Box2D(ST_GeomFromText('LINESTRING (0 0, 2 3)')))", "2.0"),
+            bounding_box,
+        ),
+        unary(
+            Function::new("ST_OrientedEnvelope", "The smallest rectangle around it, at any angle.")
+                .example("round(ST_Area(ST_OrientedEnvelope(ST_GeomFromText('MULTIPOINT (0 1, 1 0, 2 1, 1 2)'))))", "2.0"),
+            |geometry| geometry.minimum_rotated_rect().map_or_else(no_polygon, Geometry::from),
+        ),
+        with_distance(
+            Function::new("ST_Simplify", "Drops vertices within `distance` of the line, by Douglas and Peucker.")
+                .example("ST_NPoints(ST_Simplify(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))", "2"),
+            simplify!(simplify),
+        ),
+        with_distance(
+            Function::new("ST_SimplifyVW", "Drops vertices whose triangle has less area than `distance`, by Visvalingam and Whyatt.")
+                .example("ST_NPoints(ST_SimplifyVW(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))", "2"),
+            simplify!(simplify_vw),
+        ),
+        with_distance(
+            Function::new("ST_SimplifyPreserveTopology", "As `ST_SimplifyVW`, but makes no line cross itself.")
+                .example("ST_NPoints(ST_SimplifyPreserveTopology(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))", "2"),
+            simplify!(simplify_vw_preserve),
+        ),
+        overlay(
+            Function::new("ST_Intersection", "The area that two polygonal geometries share.")
+                .example("ST_Area(ST_Intersection(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3)))", "1.0"),
+            OpType::Intersection,
+        ),
+        overlay(
+            Function::new("ST_Union", "The area of either of two polygonal geometries.")
+                .example("ST_Area(ST_Union(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3)))", "7.0"),
+            OpType::Union,
+        ),
+        overlay(
+            Function::new("ST_Difference", "The area of one polygonal geometry that another leaves free.")
+                .example("ST_Area(ST_Difference(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3)))", "3.0"),
+            OpType::Difference,
+        ),
+    ]
+}
+
+fn unary(declared: Declaration, make: fn(Geometry) -> Geometry) -> Function {
+    declared.signature("g: geometry").returns(geometry_type()).computes(move |args| {
+        let geometries = args.geometries("g")?;
+        args.build_geometries(|row| {
+            let (geometry, crs) = some!(geometries.decode(row)?);
+            Ok(Some((guarded(|| make(geometry))?, crs.cloned())))
+        })
+    })
+}
+
+fn with_distance(declared: Declaration, make: fn(Geometry, f64) -> Geometry) -> Function {
+    declared.signature("g: geometry, distance: double").returns(geometry_type()).computes(move |args| {
+        let (geometries, distances) = (args.geometries("g")?, args.doubles("distance")?);
+        args.build_geometries(|row| {
+            let ((geometry, crs), distance) = (some!(geometries.decode(row)?), some!(distances.at(row)));
+            if !(distance * distance).is_finite() {
+                return Err(Error::query(format!("the distance {distance:e} is out of range")));
+            }
+            Ok(Some((guarded(|| make(geometry, distance))?, crs.cloned())))
+        })
+    })
+}
+
+fn overlay(declared: Declaration, operation: OpType) -> Function {
+    declared.signature("a: geometry, b: geometry").returns(geometry_type()).computes(move |args| {
+        let (first, second) = (args.geometries("a")?, args.geometries("b")?);
+        args.build_geometries(|row| {
+            let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.get(row)));
+            let (one, other) = (polygons(one)?, polygons(into_crs(other, other_crs, crs)?)?);
+            Ok(Some((area(guarded(|| one.boolean_op(&other, operation))?), crs.or(other_crs).cloned())))
+        })
+    })
+}
+
+fn polygons(geometry: Geometry) -> Result<MultiPolygon> {
+    check_finite(&geometry)?;
+    let polygon = |part: Geometry| Polygon::try_from(part).map_err(|_| Error::query("the geometries must be polygons or multipolygons"));
+    parts(geometry).into_iter().map(polygon).collect()
+}
+
+fn no_polygon() -> Geometry {
+    Polygon::new(LineString(Vec::new()), Vec::new()).into()
+}
+
+fn area(polygons: MultiPolygon) -> Geometry {
+    if polygons.is_empty() { no_polygon() } else { assemble(parts(polygons.into())) }
+}
+
+/// WKB spells an empty point with NaN.
+fn point_or_empty(point: Option<Point>) -> Geometry {
+    point.unwrap_or(Point::new(f64::NAN, f64::NAN)).into()
+}
+
+fn buffer(geometry: Geometry, distance: f64) -> Geometry {
+    if geometry.is_empty() {
+        return no_polygon();
+    }
+    let style = BufferStyle::new(distance).line_join(LineJoin::Round(ARC_STEP)).line_cap(LineCap::Round(ARC_STEP));
+    area(geometry.buffer_with_style(style))
+}
+
+fn convex_hull(geometry: Geometry) -> Geometry {
+    let hull = geometry.convex_hull();
+    let mut corners: Vec<_> = hull.exterior_coords_iter().skip(1).collect();
+    corners.dedup();
+    match corners[..] {
+        [] | [_] => geometry.coords_iter().next().map_or_else(no_polygon, |only| Point(only).into()),
+        [_, _] => LineString(corners).into(),
+        _ => hull.into(),
+    }
+}
+
+fn map_members(geometry: Geometry, change: &dyn Fn(Geometry) -> Geometry) -> Geometry {
+    match geometry {
+        Geometry::GeometryCollection(members) => {
+            Geometry::GeometryCollection(GeometryCollection(members.into_iter().map(|member| map_members(member, change)).collect()))
+        }
+        single => change(single),
+    }
+}
