@@ -3,8 +3,10 @@
 mod dimensions;
 mod editing;
 mod ensure_loaded;
+mod footprint;
 mod make;
 mod metadata;
+mod st;
 mod tile;
 
 use std::sync::{Arc, LazyLock};
@@ -23,6 +25,8 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Editing", editing::functions),
     ("Editing", tile::functions),
     ("Dimensions", dimensions::functions),
+    ("Coordinates and footprints", footprint::functions),
+    ("Geometry", st::functions),
 ];
 
 /// Built once, because every context has the same.

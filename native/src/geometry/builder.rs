@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, BinaryViewBuilder, StringViewArray, StructArray, UInt32Array};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BinaryViewArray, BinaryViewBuilder, StringViewArray, StructArray, UInt32Array,
+};
 use arrow::compute::take;
 use arrow::datatypes::{DataType, Field, Fields};
 use datafusion::common::ScalarValue;
@@ -19,7 +21,9 @@ pub const EXTENSION_NAME: &str = "geoarrow.wkb";
 pub fn wkb_field(name: &str, storage: DataType, crs: Option<&Crs>) -> Field {
     let metadata = match crs.map(Crs::as_str) {
         None => serde_json::json!({}),
-        Some(text) if text.starts_with('{') => serde_json::json!({"crs": serde_json::from_str(text).unwrap_or_else(|_| serde_json::Value::from(text))}),
+        Some(text) if text.starts_with('{') => {
+            serde_json::json!({"crs": serde_json::from_str(text).unwrap_or_else(|_| serde_json::Value::from(text))})
+        }
         Some(text) => serde_json::json!({"crs": text}),
     };
     Field::new(name, storage, true).with_metadata(HashMap::from([
@@ -29,7 +33,10 @@ pub fn wkb_field(name: &str, storage: DataType, crs: Option<&Crs>) -> Field {
 }
 
 static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
-    Fields::from(vec![wkb_field("item", DataType::BinaryView, None), Field::new("crs", DataType::Utf8View, true)])
+    Fields::from(vec![
+        wkb_field("item", DataType::BinaryView, None),
+        Field::new("crs", DataType::Utf8View, true),
+    ])
 });
 
 /// The type of every geometry inside a plan.
@@ -99,7 +106,11 @@ impl GeometryBuilder {
     }
 
     /// Pushes the WKB that `write` puts into an empty buffer.
-    pub fn push_with(&mut self, crs: Option<&Crs>, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
+    pub fn push_with(
+        &mut self,
+        crs: Option<&Crs>,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
         self.scratch.clear();
         write(&mut self.scratch)?;
         self.wkb.append_value(&self.scratch);
@@ -126,7 +137,10 @@ impl GeometryBuilder {
 
 impl Args {
     /// [`Self::each`], as a geometry column.
-    pub fn build_geometries(&self, mut result: impl FnMut(usize) -> Result<Option<(Geometry, Option<Crs>)>>) -> Result<ArrayRef> {
+    pub fn build_geometries(
+        &self,
+        mut result: impl FnMut(usize) -> Result<Option<(Geometry, Option<Crs>)>>,
+    ) -> Result<ArrayRef> {
         let mut builder = GeometryBuilder::default();
         for row in 0..self.rows() {
             match result(row)? {

@@ -29,7 +29,8 @@ pub struct GeometryColumn {
 
 impl GeometryColumn {
     pub fn new(array: &ArrayRef, field: &Field) -> Result<Self> {
-        let views = |array: &ArrayRef| Ok::<_, Error>(cast(array, &DataType::BinaryView)?.as_binary_view().clone());
+        let views =
+            |array: &ArrayRef| Ok::<_, Error>(cast(array, &DataType::BinaryView)?.as_binary_view().clone());
         if let Some(rows) = array.as_struct_opt() {
             let (_, columns) = rows.flatten();
             let wkb = views(&columns[0])?;
@@ -40,7 +41,9 @@ impl GeometryColumn {
         let srid = |value: Option<&[u8]>| Header::of(value?).ok()?.srid.filter(|srid| *srid != 0);
         let crs = match field_crs(field)? {
             // PostGIS exports extended WKB, which carries its own.
-            None if wkb.iter().any(|value| srid(value).is_some()) => wkb.iter().map(|value| srid(value).map(Crs::epsg)).collect(),
+            None if wkb.iter().any(|value| srid(value).is_some()) => {
+                wkb.iter().map(|value| srid(value).map(Crs::epsg)).collect()
+            }
             crs => vec![crs],
         };
         Ok(Self { wkb, crs })

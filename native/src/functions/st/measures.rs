@@ -4,20 +4,28 @@ use arrow::array::{BooleanArray, Float64Array, StringArray};
 use arrow::datatypes::DataType;
 use geo::{Area, Distance, Euclidean, Geometry, HasDimensions, Length, Rect, Validation};
 use sedonaj_raster::Result;
-use sedonaj_raster::geometry::{Header, Kind, WkbVisitor, bounds, check_finite, from_wkb, guarded, parts, visit};
+use sedonaj_raster::geometry::{
+    Header, Kind, WkbVisitor, bounds, check_finite, from_wkb, guarded, parts, visit,
+};
 
 use crate::function::{Args, Function, some};
 use crate::geometry::into_crs;
 
 pub fn functions() -> Vec<Function> {
     let edge = |name: &str, which: &str, pick: fn(Rect) -> f64, sql, result| {
-        measure(name, &format!("The {which}; NULL if empty."), sql, result, move |wkb| Ok(bounds(wkb)?.map(pick)))
+        measure(name, &format!("The {which}; NULL if empty."), sql, result, move |wkb| {
+            Ok(bounds(wkb)?.map(pick))
+        })
     };
     let lines = "The length of the lines; 0 for points and polygons.";
     vec![
-        measure("ST_Area", "The area, in the plane of the CRS.", "ST_Area(ST_MakeEnvelope(0, 0, 2, 3))", "6.0", |wkb| {
-            Ok(Some(from_wkb(wkb)?.unsigned_area()))
-        }),
+        measure(
+            "ST_Area",
+            "The area, in the plane of the CRS.",
+            "ST_Area(ST_MakeEnvelope(0, 0, 2, 3))",
+            "6.0",
+            |wkb| Ok(Some(from_wkb(wkb)?.unsigned_area())),
+        ),
         measure("ST_Length", lines, "ST_Length(ST_GeomFromText('LINESTRING (0 0, 3 4)'))", "5.0", length),
         measure("ST_Length2D", lines, "ST_Length2D(ST_GeomFromText('LINESTRING (0 0, 3 4)'))", "5.0", length),
         edge("ST_XMin", "least x", |bounds| bounds.min().x, "ST_XMin(ST_MakeEnvelope(1, 2, 3, 4))", "1.0"),
@@ -27,13 +35,28 @@ pub fn functions() -> Vec<Function> {
         measure("ST_Z", "A point's height, if it has one.", "ST_Z(ST_PointZ(1, 2, 3))", "3.0", |wkb| {
             if Header::of(wkb)?.kind == Kind::Point { height(wkb, f64::min) } else { Ok(None) }
         }),
-        measure("ST_ZMin", "The least height, if there is one.", "ST_ZMin(ST_PointZ(1, 2, 3))", "3.0", |wkb| height(wkb, f64::min)),
-        measure("ST_ZMax", "The greatest height, if there is one.", "ST_ZMax(ST_PointZ(1, 2, 3))", "3.0", |wkb| height(wkb, f64::max)),
-        Function::new("ST_Distance", "The least distance, in the units of the first one's CRS; NULL if either is empty.")
-            .signature("a: geometry, b: geometry")
-            .returns(DataType::Float64)
-            .example("ST_Distance(ST_Point(0, 0), ST_Point(3, 4))", "5.0")
-            .computes(|args| Ok(std::sync::Arc::new(Float64Array::from(distances(args)?)))),
+        measure(
+            "ST_ZMin",
+            "The least height, if there is one.",
+            "ST_ZMin(ST_PointZ(1, 2, 3))",
+            "3.0",
+            |wkb| height(wkb, f64::min),
+        ),
+        measure(
+            "ST_ZMax",
+            "The greatest height, if there is one.",
+            "ST_ZMax(ST_PointZ(1, 2, 3))",
+            "3.0",
+            |wkb| height(wkb, f64::max),
+        ),
+        Function::new(
+            "ST_Distance",
+            "The least distance, in the units of the first one's CRS; NULL if either is empty.",
+        )
+        .signature("a: geometry, b: geometry")
+        .returns(DataType::Float64)
+        .example("ST_Distance(ST_Point(0, 0), ST_Point(3, 4))", "5.0")
+        .computes(|args| Ok(std::sync::Arc::new(Float64Array::from(distances(args)?)))),
         Function::new("ST_IsValid", "Whether the geometry is valid by the rules of the OGC.")
             .signature("g: geometry")
             .returns(DataType::Boolean)
@@ -48,7 +71,9 @@ pub fn functions() -> Vec<Function> {
             .example("ST_IsValidReason(ST_Point(1, 2))", "Valid Geometry")
             .computes(|args| {
                 let geometries = args.geometries("g")?;
-                args.build::<StringArray, _>(|row| Ok(fault(some!(geometries.get(row)).0)?.or_else(|| Some("Valid Geometry".to_owned()))))
+                args.build::<StringArray, _>(|row| {
+                    Ok(fault(some!(geometries.get(row)).0)?.or_else(|| Some("Valid Geometry".to_owned())))
+                })
             }),
     ]
 }
@@ -60,14 +85,20 @@ fn measure(
     result: &'static str,
     of: impl Fn(&[u8]) -> Result<Option<f64>> + Send + Sync + 'static,
 ) -> Function {
-    Function::new(name, description).signature("g: geometry").returns(DataType::Float64).example(sql, result).computes(move |args| {
-        let geometries = args.geometries("g")?;
-        args.build::<Float64Array, _>(|row| of(some!(geometries.get(row)).0))
-    })
+    Function::new(name, description)
+        .signature("g: geometry")
+        .returns(DataType::Float64)
+        .example(sql, result)
+        .computes(move |args| {
+            let geometries = args.geometries("g")?;
+            args.build::<Float64Array, _>(|row| of(some!(geometries.get(row)).0))
+        })
 }
 
 fn length(wkb: &[u8]) -> Result<Option<f64>> {
-    let add = |sum: f64, part: &Geometry| if let Geometry::LineString(line) = part { sum + Euclidean.length(line) } else { sum };
+    let add = |sum: f64, part: &Geometry| {
+        if let Geometry::LineString(line) = part { sum + Euclidean.length(line) } else { sum }
+    };
     Ok(Some(parts(from_wkb(wkb)?).iter().fold(0.0, add)))
 }
 
@@ -76,7 +107,8 @@ fn height(wkb: &[u8], pick: fn(f64, f64) -> f64) -> Result<Option<f64>> {
     impl WkbVisitor for Height {
         fn positions(&mut self, header: Header, bytes: &[u8]) {
             if header.dimensions.z {
-                self.0 = header.numbers(bytes).skip(2).step_by(header.dimensions.count()).fold(self.0, self.1);
+                self.0 =
+                    header.numbers(bytes).skip(2).step_by(header.dimensions.count()).fold(self.0, self.1);
             }
         }
     }
@@ -101,6 +133,10 @@ pub(super) fn distances(args: &Args) -> Result<Vec<Option<f64>>> {
         let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.get(row)));
         let other = into_crs(other, other_crs, crs)?;
         check_finite(&other)?;
-        if one.is_empty() || other.is_empty() { Ok(None) } else { guarded(|| Some(Euclidean.distance(&one, &other))) }
+        if one.is_empty() || other.is_empty() {
+            Ok(None)
+        } else {
+            guarded(|| Some(Euclidean.distance(&one, &other)))
+        }
     })
 }

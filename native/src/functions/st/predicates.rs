@@ -16,18 +16,46 @@ pub fn functions() -> Vec<Function> {
         relates(declared.signature("a: geometry, b: geometry").example(sql, "true"), predicate)
     };
     vec![
-        predicate(Predicate::Intersects, "they share a point", "ST_Intersects(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 2))"),
-        predicate(Predicate::Disjoint, "they share no point", "ST_Disjoint(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(3, 3))"),
+        predicate(
+            Predicate::Intersects,
+            "they share a point",
+            "ST_Intersects(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 2))",
+        ),
+        predicate(
+            Predicate::Disjoint,
+            "they share no point",
+            "ST_Disjoint(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(3, 3))",
+        ),
         predicate(
             Predicate::Contains,
             "`b` lies in `a`, and not only on its boundary",
             "ST_Contains(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(1, 1))",
         ),
-        predicate(Predicate::Within, "`b` contains `a`", "ST_Within(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))"),
-        predicate(Predicate::Covers, "no point of `b` lies outside `a`", "ST_Covers(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 2))"),
-        predicate(Predicate::CoveredBy, "`b` covers `a`", "ST_CoveredBy(ST_Point(2, 2), ST_MakeEnvelope(0, 0, 2, 2))"),
-        predicate(Predicate::Equals, "they hold the same points", "ST_Equals(ST_Point(1, 2), ST_GeomFromText('MULTIPOINT (1 2)'))"),
-        predicate(Predicate::Touches, "they meet, but their interiors do not", "ST_Touches(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 1))"),
+        predicate(
+            Predicate::Within,
+            "`b` contains `a`",
+            "ST_Within(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))",
+        ),
+        predicate(
+            Predicate::Covers,
+            "no point of `b` lies outside `a`",
+            "ST_Covers(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 2))",
+        ),
+        predicate(
+            Predicate::CoveredBy,
+            "`b` covers `a`",
+            "ST_CoveredBy(ST_Point(2, 2), ST_MakeEnvelope(0, 0, 2, 2))",
+        ),
+        predicate(
+            Predicate::Equals,
+            "they hold the same points",
+            "ST_Equals(ST_Point(1, 2), ST_GeomFromText('MULTIPOINT (1 2)'))",
+        ),
+        predicate(
+            Predicate::Touches,
+            "they meet, but their interiors do not",
+            "ST_Touches(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 1))",
+        ),
         predicate(
             Predicate::Crosses,
             "their interiors meet in fewer dimensions than the larger has, and neither covers the other",
@@ -56,7 +84,13 @@ pub fn functions() -> Vec<Function> {
 /// Ends the declaration of a predicate of the arguments `a` and `b`.
 pub fn relates(declared: Declaration, predicate: Predicate) -> Function {
     declared.returns(DataType::Boolean).computes(move |args| {
-        let operand = |name| args.arrays(name).iter().map(|(array, field)| Operand::new(array, field)).next().expect("it is required");
+        let operand = |name| {
+            args.arrays(name)
+                .iter()
+                .map(|(array, field)| Operand::new(array, field))
+                .next()
+                .expect("it is required")
+        };
         Ok(Arc::new(Relation(predicate).evaluate(&operand("a")?, &operand("b")?, args.rows())?))
     })
 }

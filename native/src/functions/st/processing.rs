@@ -2,8 +2,9 @@
 
 use geo::buffer::{BufferStyle, LineCap, LineJoin};
 use geo::{
-    BooleanOps, BoundingRect, Buffer, Centroid, ConvexHull, CoordsIter, Geometry, GeometryCollection, HasDimensions, InteriorPoint,
-    LineString, MinimumRotatedRect, MultiPolygon, OpType, Point, Polygon, Simplify, SimplifyVw, SimplifyVwPreserve,
+    BooleanOps, BoundingRect, Buffer, Centroid, ConvexHull, CoordsIter, Geometry, GeometryCollection,
+    HasDimensions, InteriorPoint, LineString, MinimumRotatedRect, MultiPolygon, OpType, Point, Polygon,
+    Simplify, SimplifyVw, SimplifyVwPreserve,
 };
 use sedonaj_raster::geometry::{assemble, check_finite, guarded, parts};
 use sedonaj_raster::{Error, Result};
@@ -135,7 +136,9 @@ fn overlay(declared: Declaration, operation: OpType) -> Function {
 
 fn polygons(geometry: Geometry) -> Result<MultiPolygon> {
     check_finite(&geometry)?;
-    let polygon = |part: Geometry| Polygon::try_from(part).map_err(|_| Error::query("the geometries must be polygons or multipolygons"));
+    let polygon = |part: Geometry| {
+        Polygon::try_from(part).map_err(|_| Error::query("the geometries must be polygons or multipolygons"))
+    };
     parts(geometry).into_iter().map(polygon).collect()
 }
 
@@ -156,7 +159,8 @@ fn buffer(geometry: Geometry, distance: f64) -> Geometry {
     if geometry.is_empty() {
         return no_polygon();
     }
-    let style = BufferStyle::new(distance).line_join(LineJoin::Round(ARC_STEP)).line_cap(LineCap::Round(ARC_STEP));
+    let style =
+        BufferStyle::new(distance).line_join(LineJoin::Round(ARC_STEP)).line_cap(LineCap::Round(ARC_STEP));
     area(geometry.buffer_with_style(style))
 }
 
@@ -173,9 +177,9 @@ fn convex_hull(geometry: Geometry) -> Geometry {
 
 fn map_members(geometry: Geometry, change: &dyn Fn(Geometry) -> Geometry) -> Geometry {
     match geometry {
-        Geometry::GeometryCollection(members) => {
-            Geometry::GeometryCollection(GeometryCollection(members.into_iter().map(|member| map_members(member, change)).collect()))
-        }
+        Geometry::GeometryCollection(members) => Geometry::GeometryCollection(GeometryCollection(
+            members.into_iter().map(|member| map_members(member, change)).collect(),
+        )),
         single => change(single),
     }
 }
