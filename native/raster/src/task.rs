@@ -18,6 +18,17 @@ pub trait BlockTask: Send + Sync {
     /// Receives the window that had this index, a tile for each plane. A task whose result depends
     /// on the order of merging keeps partial results by index.
     fn visit(&self, index: usize, tiles: &[Tile]) -> Result<()>;
+
+    /// By how many bytes the task's own memory has grown since this was last asked, for a task that
+    /// holds values between visits. The scan charges them to the memory pool.
+    fn take_growth(&self) -> isize {
+        0
+    }
+}
+
+/// A task with a result, which is there once all its windows have been visited.
+pub trait Outcome<T>: BlockTask {
+    fn result(&self) -> Result<T>;
 }
 
 /// The cells into which a source's blocks divide a plane.
