@@ -132,7 +132,8 @@ impl Placement {
             };
             for mut piece in boxes.iter().flat_map(|around| clip(&part, around)) {
                 reproject(&mut piece, transformer)?;
-                match piece.coords_iter().all(|coord| is_finite(&coord)) {
+                let finite = piece.coords_iter().all(|coord| is_finite(&coord));
+                match finite {
                     true => kept.push(piece),
                     false if matches!(piece, Geometry::Point(_)) => {}
                     false => return Err(untransformable(transformer)),
