@@ -54,6 +54,8 @@ pub enum Body {
     /// Reads blocks, together with all other rows and block functions of its operator.
     Blocks(Compute<BlockPlan>),
     Awaits(Await, Work),
+    /// `RS_EnsureLoaded`, whose calls in one operator share one bundle per loader.
+    Loads,
 }
 
 /// What an asynchronous function does, which tells the planner how it may be moved.
@@ -61,8 +63,6 @@ pub enum Body {
 pub enum Work {
     /// Reads headers only. A constant call runs once per execution, and stays a scalar.
     Opens,
-    /// Turns references into pixels, so it is best done late.
-    Loads,
     Reads,
     /// Has side effects, so that no call is merged with another.
     Writes,
@@ -117,6 +117,11 @@ impl Function {
     /// Whether calls run in `EnsureLoadedExec`: they wait for I/O, or their output needs a budget.
     pub fn is_lifted(&self) -> bool {
         !matches!(self.body, Body::Computes(_)) || self.declared.estimate.is_some()
+    }
+
+    pub fn reads_pixels(&self) -> bool {
+        let reads = matches!(self.body, Body::Blocks(_) | Body::Loads | Body::Awaits(_, Work::Reads | Work::Writes));
+        reads || !self.declared.whole_bands.is_empty()
     }
 
     pub fn does(&self, work: Work) -> bool {

@@ -14,6 +14,7 @@ use std::sync::{Arc, LazyLock};
 use datafusion::logical_expr::ScalarUDF;
 
 use crate::function::{Function, FunctionUdf};
+pub use ensure_loaded::load_together;
 
 type Module = fn() -> Vec<Function>;
 
@@ -33,4 +34,8 @@ pub const MODULES: &[(&str, Module)] = &[
 pub static SCALAR_FUNCTIONS: LazyLock<Vec<Arc<ScalarUDF>>> = LazyLock::new(|| {
     let functions = MODULES.iter().flat_map(|(_, functions)| functions());
     functions.map(|function| Arc::new(ScalarUDF::from(FunctionUdf::new(Arc::new(function))))).collect()
+});
+
+pub static ENSURE_LOADED: LazyLock<Arc<ScalarUDF>> = LazyLock::new(|| {
+    SCALAR_FUNCTIONS.iter().find(|udf| udf.name() == "rs_ensureloaded").expect("it is in MODULES").clone()
 });

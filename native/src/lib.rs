@@ -2,6 +2,7 @@
 
 mod context;
 mod error;
+mod frame;
 mod function;
 mod functions;
 mod geometry;

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use sedonaj_raster::layout::{read_rasters, write_rasters};
 use sedonaj_raster::{Error, Raster, Result};
 
-use super::{Function, Kind, Signature};
+use super::{Declaration, Function, Kind, Signature};
 use crate::geometry::GeometryColumn;
 
 /// An argument's value in each row. A constant is held once.
@@ -97,6 +97,21 @@ impl Args {
         let slice = |array: &ArrayRef| if array.len() == self.rows { array.slice(offset, rows) } else { array.clone() };
         let values = self.values.iter().map(|(array, field)| (slice(array), field.clone())).collect();
         Self { function: self.function.clone(), overload: self.overload, values, rows }
+    }
+
+    /// The bytes of each row's result; 0 if the function gives no estimate.
+    pub fn estimated_bytes(&self) -> Result<Vec<usize>> {
+        let Declaration { estimate, name, .. } = &self.function.declared;
+        estimate.as_ref().map_or_else(|| Ok(vec![0; self.rows]), |estimate| estimate(self).map_err(|error| error.within(name)))
+    }
+
+    pub fn estimated_total(&self) -> Result<usize> {
+        Ok(self.estimated_bytes()?.into_iter().fold(0, usize::saturating_add))
+    }
+
+    /// Whether the results may become constants of a plan, outside the memory pool.
+    pub fn has_small_results(&self) -> Result<bool> {
+        Ok(self.estimated_total()? <= 1 << 20)
     }
 
     fn signature(&self) -> &Signature {

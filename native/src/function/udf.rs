@@ -16,9 +16,6 @@ use itertools::Itertools;
 use super::{Args, Body, Declaration, Function, Work};
 use crate::error::to_datafusion;
 
-/// A constant call with a larger result is left to `EnsureLoadedExec`, which accounts for it.
-const MOST_FOLDED_BYTES: usize = 1 << 20;
-
 pub struct FunctionUdf {
     pub function: Arc<Function>,
     name: String,
@@ -49,12 +46,8 @@ impl FunctionUdf {
     }
 
     fn compute(&self, args: &Args) -> Result<ArrayRef> {
-        let small = match &self.function.declared.estimate {
-            Some(estimate) => estimate(args).map_err(to_datafusion)?.iter().all(|&bytes| bytes <= MOST_FOLDED_BYTES),
-            None => true,
-        };
         match &self.function.body {
-            Body::Computes(compute) if small => {
+            Body::Computes(compute) if args.has_small_results().map_err(to_datafusion)? => {
                 compute(args).map_err(|error| to_datafusion(error.within(&self.function.declared.name)))
             }
             // Constant folding keeps a call that fails.

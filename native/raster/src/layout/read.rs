@@ -34,23 +34,20 @@ pub fn read_rasters(array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
     (0..array.len()).map(|row| array.is_valid(row).then(|| read(row)).transpose()).collect()
 }
 
-/// The bytes of loaded pixels in one row of a column that holds rasters at any depth.
-pub fn loaded_bytes(array: &dyn Array, row: usize) -> usize {
+/// The bytes of loaded pixels in some rows of a column that holds rasters at any depth.
+pub fn loaded_bytes(array: &dyn Array, rows: Range<usize>) -> usize {
+    let within = |list: &ListArray| list.value_offsets()[rows.start] as usize..list.value_offsets()[rows.end] as usize;
     match array.data_type() {
-        _ if array.is_null(row) => 0,
-        data_type @ DataType::Struct(_) if is_raster(data_type) => {
+        data_type if is_raster(data_type) => {
             let pixels = || {
                 let bands = array.as_struct().columns().last()?.as_list_opt::<i32>()?;
                 let data = bands.values().as_struct_opt()?.columns().last()?.as_binary_view_opt()?;
-                Some(data.views()[items(bands, row)].iter().map(|&view| view as u32 as usize).sum())
+                Some(data.views()[within(bands)].iter().map(|&view| view as u32 as usize).sum())
             };
             pixels().unwrap_or(0)
         }
-        DataType::Struct(_) => array.as_struct().columns().iter().map(|column| loaded_bytes(column, row)).sum(),
-        DataType::List(item) if item.data_type().is_nested() => {
-            let list = array.as_list::<i32>();
-            items(list, row).map(|index| loaded_bytes(list.values(), index)).sum()
-        }
+        DataType::Struct(_) => array.as_struct().columns().iter().map(|column| loaded_bytes(column, rows.clone())).sum(),
+        DataType::List(_) => loaded_bytes(array.as_list::<i32>().values(), within(array.as_list())),
         _ => 0,
     }
 }

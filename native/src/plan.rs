@@ -1,0 +1,99 @@
+//! Planning and running the calls that read pixels. `docs/architecture.md` gives the order of the steps.
+
+mod budget_rule;
+mod call;
+mod constants;
+mod defer;
+mod evaluate;
+mod exec;
+mod inject;
+mod late_filter;
+mod lift;
+mod lifter;
+mod slices;
+mod stream;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::catalog::Session;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::error::Result;
+use datafusion::execution::context::QueryPlanner;
+use datafusion::logical_expr::expr_rewriter::NamePreserver;
+use datafusion::logical_expr::{Expr, LogicalPlan};
+use datafusion::optimizer::{Optimizer, OptimizerRule};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
+
+use crate::function::{Function, FunctionUdf, Work};
+
+pub fn logical_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
+    let ours = |rule: Arc<dyn OptimizerRule + Send + Sync>| match rule.name() {
+        "push_down_filter" => Arc::new(late_filter::LatePixelFilters(rule)),
+        _ => rule,
+    };
+    Optimizer::new().rules.into_iter().map(ours).collect()
+}
+
+pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
+    let mut rules = PhysicalOptimizer::new().rules;
+    // First, because `AsyncFuncExec` does not claim to keep order, and a sort beneath it would be removed.
+    rules.insert(0, Arc::new(budget_rule::RasterBatchBudgetRule));
+    rules
+}
+
+/// Rewrites our calls after DataFusion's optimiser, which would undo it, and once per execution.
+#[derive(Debug)]
+pub struct RasterPlanner;
+
+#[async_trait]
+impl QueryPlanner for RasterPlanner {
+    async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
+        let plan = constants::fold(plan.clone(), session.config()).await?;
+        let plan = inject::inject_loads(plan)?;
+        let plan = defer::defer_reads(plan)?;
+        let plan = lift::lift_calls(plan, session.config())?;
+        DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await
+    }
+}
+
+/// Our function that `expr` calls, and the arguments.
+fn call_of(expr: &Expr) -> Option<(&Arc<Function>, &[Expr])> {
+    let Expr::ScalarFunction(call) = expr else { return None };
+    Some((FunctionUdf::function_of(&call.func)?, &call.args))
+}
+
+fn calls_any(expr: &Expr, wanted: impl Fn(&Function) -> bool) -> bool {
+    expr.exists(|expr| Ok(call_of(expr).is_some_and(|(function, _)| wanted(function)))).unwrap_or(false)
+}
+
+fn has_lifted_call(expr: &Expr) -> bool {
+    calls_any(expr, Function::is_lifted)
+}
+
+fn has_side_effect(expr: &Expr) -> bool {
+    calls_any(expr, |function| function.does(Work::Writes))
+}
+
+/// Rewrites one node's expressions, keeping the names of its columns.
+fn map_expressions(
+    plan: LogicalPlan,
+    mut rewrite: impl FnMut(Expr) -> Result<Transformed<Expr>>,
+) -> Result<Transformed<LogicalPlan>> {
+    let names = NamePreserver::new(&plan);
+    let keeps_names = !matches!(plan, LogicalPlan::Sort(_) | LogicalPlan::Values(_));
+    let mut renamed = |expr: Expr| {
+        if !keeps_names || !calls_any(&expr, |_| true) {
+            return rewrite(expr);
+        }
+        let name = names.save(&expr);
+        Ok(rewrite(expr)?.update_data(|expr| name.restore(expr)))
+    };
+    plan.map_expressions(|expr| match expr {
+        Expr::GroupingSet(_) => expr.map_children(&mut renamed),
+        _ => renamed(expr),
+    })
+}

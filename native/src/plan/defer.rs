@@ -1,0 +1,118 @@
+//! Moving projections that read or make pixels above the operators that do not need them: any of
+//! them above a limit, and those that give pixels above sorts and joins, which would hold them all.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::{Column, TableReference};
+use datafusion::error::Result;
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, Projection};
+
+use super::{call_of, calls_any, has_lifted_call, lifter};
+use crate::function::{Body, Function};
+
+pub fn defer_reads(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let mut carried = 0;
+    Ok(plan.transform_up_with_subqueries(|node| defer_past(node, &mut carried))?.data)
+}
+
+/// A deferred column's expression, over columns that are carried up to it.
+type Deferred = HashMap<Column, Expr>;
+
+fn defer_past(node: LogicalPlan, carried: &mut usize) -> Result<Transformed<LogicalPlan>> {
+    let mut deferred = Deferred::new();
+    let mut inputs = Vec::new();
+    for input in node.inputs() {
+        inputs.push(match input {
+            LogicalPlan::Projection(projection) => split(projection, &node, carried, &mut deferred)?,
+            _ => None,
+        });
+    }
+    if deferred.is_empty() {
+        return Ok(Transformed::no(node));
+    }
+    let schema = node.schema().clone();
+    let old_columns = node.inputs()[0].schema().columns();
+    let mut inputs = inputs.into_iter();
+    let node = node.map_children(|old| Ok(Transformed::yes(inputs.next().flatten().unwrap_or(old))))?.data;
+    let (exprs, input) = match node {
+        LogicalPlan::Projection(projection) => (projection.expr, projection.input),
+        LogicalPlan::SubqueryAlias(ref alias) => {
+            deferred = requalified(deferred, &old_columns, &schema.columns(), &alias.alias)?;
+            (schema.columns().into_iter().map(Expr::Column).collect(), Arc::new(node.recompute_schema()?))
+        }
+        _ => (schema.columns().into_iter().map(Expr::Column).collect(), Arc::new(node.recompute_schema()?)),
+    };
+    let inlined = |(expr, name): (Expr, Column)| {
+        let expr = replace_columns(expr, |column| deferred.get(column).cloned())?;
+        Ok(lifter::named(expr, name))
+    };
+    let exprs = exprs.into_iter().zip(schema.columns()).map(inlined).collect::<Result<_>>()?;
+    Ok(Transformed::yes(LogicalPlan::Projection(Projection::try_new_with_schema(exprs, input, schema)?)))
+}
+
+/// The projection without what may wait until after `parent`, if there is any such expression.
+fn split(projection: &Projection, parent: &LogicalPlan, carried: &mut usize, deferred: &mut Deferred) -> Result<Option<LogicalPlan>> {
+    if !projection.expr.iter().any(has_lifted_call) {
+        return Ok(None);
+    }
+    let mut kept = Vec::new();
+    let mut carriers: HashMap<Column, Expr> = HashMap::new();
+    let before = deferred.len();
+    for (expr, column) in projection.expr.iter().zip(projection.schema.columns()) {
+        if !has_lifted_call(expr) || expr.is_volatile() || !may_pass(expr, &column, parent)? {
+            kept.push(expr.clone());
+            continue;
+        }
+        let carry = |input: &Column| {
+            let carrier = carriers.entry(input.clone()).or_insert_with(|| {
+                *carried += 1;
+                let name = format!("__carried_{carried}");
+                kept.push(Expr::Column(input.clone()).alias(&name));
+                Expr::Column(Column::from_name(name))
+            });
+            Some(carrier.clone())
+        };
+        deferred.insert(column, replace_columns(expr.clone().unalias(), carry)?);
+    }
+    (deferred.len() > before).then(|| Projection::try_new(kept, projection.input.clone()).map(LogicalPlan::Projection)).transpose()
+}
+
+fn may_pass(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<bool> {
+    let mut used = false;
+    parent.apply_expressions(|own| {
+        used |= own.column_refs().contains(column);
+        Ok(TreeNodeRecursion::Continue)
+    })?;
+    let expr = expr.clone().unalias();
+    let gives_pixels = |function: &Function| matches!(function.body, Body::Loads) || function.declared.estimate.is_some();
+    let load = call_of(&expr).filter(|(function, _)| matches!(function.body, Body::Loads));
+    Ok(match parent {
+        LogicalPlan::Projection(_) | LogicalPlan::SubqueryAlias(_) => true,
+        _ if used => false,
+        LogicalPlan::Limit(_) => true,
+        LogicalPlan::Sort(sort) => sort.fetch.is_some() || call_of(&expr).is_some_and(|(function, _)| gives_pixels(function)),
+        // Only a load of a column is sure to give NULL for the NULLs that an outer join adds.
+        LogicalPlan::Join(join) => load.is_some_and(|(_, args)| {
+            let reads_more = args.iter().any(|arg| calls_any(arg, Function::reads_pixels));
+            parent.schema().has_column(column)
+                && if join.join_type == JoinType::Inner { !reads_more } else { matches!(args, [Expr::Column(_)]) }
+        }),
+        _ => false,
+    })
+}
+
+/// `deferred` as it is known above an alias, which renames the columns `before` to `after`.
+fn requalified(deferred: Deferred, before: &[Column], after: &[Column], alias: &TableReference) -> Result<Deferred> {
+    let above = |(before, after): (&Column, &Column)| {
+        let qualify = |column: &Column| Some(Expr::Column(column.with_relation(alias.clone())));
+        Some(replace_columns(deferred.get(before)?.clone(), qualify).map(|expr| (after.clone(), expr)))
+    };
+    before.iter().zip(after).filter_map(above).collect()
+}
+
+fn replace_columns(expr: Expr, mut replacement: impl FnMut(&Column) -> Option<Expr>) -> Result<Expr> {
+    let replace = |expr: Expr| Ok(expr.try_as_col().and_then(&mut replacement).map_or(Transformed::no(expr), Transformed::yes));
+    Ok(expr.transform_up(replace)?.data)
+}

@@ -1,0 +1,54 @@
+//! DataFusion's session with our functions and rules, and what plans find in its configuration.
+
+use std::sync::Arc;
+
+use datafusion::error::Result;
+use datafusion::execution::SessionStateBuilder;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::prelude::{SessionConfig, SessionContext};
+use sedonaj_io::{Memory, Query};
+use sedonaj_raster::{Error, ErrorKind};
+use tokio_util::sync::CancellationToken;
+
+use crate::functions::SCALAR_FUNCTIONS;
+use crate::pool::OperatorPool;
+use crate::settings::Settings;
+use crate::{plan, tables};
+
+tokio::task_local! {
+    /// Ends a [`wait`], which dropping a future cannot reach. Whoever plans a statement sets it.
+    pub static CANCELLED: CancellationToken;
+}
+
+pub fn new_session(memory: &Arc<Memory>) -> Result<SessionContext> {
+    let config = SessionConfig::new().with_information_schema(true).with_option_extension(Settings::default());
+    let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(OperatorPool::new(memory.clone()))).build_arc()?;
+    let mut builder = SessionStateBuilder::new()
+        .with_config(config)
+        .with_runtime_env(runtime)
+        .with_default_features()
+        .with_optimizer_rules(plan::logical_rules())
+        .with_physical_optimizer_rules(plan::physical_rules())
+        .with_query_planner(Arc::new(plan::RasterPlanner));
+    builder.scalar_functions().get_or_insert_default().extend(SCALAR_FUNCTIONS.iter().cloned());
+    let session = SessionContext::new_with_state(builder.build()).enable_url_table();
+    tables::register(&session);
+    Ok(session)
+}
+
+/// The query of the statement that is being planned or run with this configuration.
+pub fn query_of(config: &SessionConfig) -> Query {
+    Query::clone(&config.get_extension::<Query>().expect("the context gives every statement a query"))
+}
+
+/// Cancelled when the execution with this configuration is dropped.
+pub fn cancellation_of(config: &SessionConfig) -> CancellationToken {
+    config.get_extension::<CancellationToken>().as_deref().cloned().unwrap_or_default()
+}
+
+/// Blocks until `work` is done, for the places where DataFusion calls us synchronously.
+pub fn wait<T>(work: impl Future<Output = sedonaj_raster::Result<T>>) -> sedonaj_raster::Result<T> {
+    let cancelled = CANCELLED.try_get().unwrap_or_default();
+    let result = tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(cancelled.run_until_cancelled(work)));
+    result.unwrap_or_else(|| Err(Error::new(ErrorKind::Cancelled, "the query was cancelled")))
+}

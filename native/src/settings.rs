@@ -1,0 +1,102 @@
+//! The `sedona.*` settings.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use datafusion::config::{ConfigEntry, ConfigExtension, ExtensionOptions};
+use sedonaj_io::store::{Setting, StoreSettings};
+use sedonaj_raster::{Error, Result};
+
+use crate::error::to_datafusion;
+
+const MAX_BATCH_BYTES: &str = "raster.max_batch_bytes";
+const CACHE_MAX_BYTES: &str = "raster.cache_max_bytes";
+const MIB: usize = 1 << 20;
+
+#[derive(Clone, Default)]
+pub struct Settings {
+    max_batch_bytes: Option<usize>,
+    cache_max_bytes: Option<usize>,
+    pub stores: Arc<StoreSettings>,
+    /// What the defaults follow.
+    pub memory_limit: Option<usize>,
+    pub partitions: usize,
+}
+
+impl Settings {
+    pub fn max_batch_bytes(&self) -> usize {
+        let share = self.memory_limit.unwrap_or(usize::MAX) / self.partitions.max(1);
+        // A limit of a few MiB must still hold one batch.
+        self.max_batch_bytes.unwrap_or((share / 8).clamp(16 * MIB, 256 * MIB).min(share / 2).max(1))
+    }
+
+    pub fn cache_max_bytes(&self) -> usize {
+        self.cache_max_bytes.unwrap_or((self.memory_limit.unwrap_or(usize::MAX) / 4).min(512 * MIB))
+    }
+
+    /// Takes a key without `sedona.`; `None` restores the default.
+    pub fn change(&mut self, key: &str, value: Option<&str>) -> Result<()> {
+        let size = || value.map(parse_size).transpose().map_err(|error| error.within(format_args!("sedona.{key}")));
+        match key {
+            MAX_BATCH_BYTES => self.max_batch_bytes = size()?,
+            CACHE_MAX_BYTES => self.cache_max_bytes = size()?,
+            _ if Setting::find(key).is_some() => Arc::make_mut(&mut self.stores).set(key, value.unwrap_or_default())?,
+            _ => {
+                let known = self.entries().into_iter().map(|entry| entry.key);
+                return Err(Error::unknown("setting", &format!("sedona.{key}"), known));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Bytes, or a number with a binary unit: `512m`, `1.5 GiB`.
+fn parse_size(text: &str) -> Result<usize> {
+    let lower = text.trim().to_ascii_lowercase();
+    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
+    let power = ["", "k", "m", "g", "t"].iter().position(|&prefix| prefix == unit.trim_end_matches("ib").trim_end_matches('b'));
+    match (number.trim().parse::<f64>(), power) {
+        (Ok(number), Some(power)) if number >= 0.0 => Ok((number * 1024_f64.powi(power as i32)) as usize),
+        _ => Err(Error::query(format!("'{text}' is not a size; give bytes, or a number with k, m or g"))),
+    }
+}
+
+impl ConfigExtension for Settings {
+    const PREFIX: &'static str = "sedona";
+}
+
+impl ExtensionOptions for Settings {
+    fn as_any(&self) -> &dyn Any {
+        self
+    }
+
+    fn as_any_mut(&mut self) -> &mut dyn Any {
+        self
+    }
+
+    fn cloned(&self) -> Box<dyn ExtensionOptions> {
+        Box::new(self.clone())
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> datafusion::error::Result<()> {
+        self.change(key, Some(value)).map_err(to_datafusion)
+    }
+
+    fn entries(&self) -> Vec<ConfigEntry> {
+        let sizes = [
+            (MAX_BATCH_BYTES, self.max_batch_bytes(), "Bytes of pixels loaded for one batch; 0 is no bound"),
+            (CACHE_MAX_BYTES, self.cache_max_bytes(), "Bytes of decoded blocks kept; 0 is none"),
+        ];
+        let sizes = sizes.map(|(key, bytes, description)| (key, Some(bytes.to_string()), description));
+        let stores = Setting::all().iter().map(|setting| (setting.key, self.stores.shown(setting), setting.description));
+        let entry = |(key, value, description)| ConfigEntry { key: format!("sedona.{key}"), value, description };
+        sizes.into_iter().chain(stores).map(entry).collect()
+    }
+}
+
+/// Leaves the credentials out.
+impl std::fmt::Debug for Settings {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Settings").finish_non_exhaustive()
+    }
+}
