@@ -1,10 +1,12 @@
 package io.sedonaj;
 
+import io.sedonaj.internal.BlockingLoad;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.apache.arrow.memory.BufferAllocator;
 
 /**
@@ -20,6 +22,14 @@ import org.apache.arrow.memory.BufferAllocator;
  */
 @FunctionalInterface
 public interface AsyncByteLoader extends AutoCloseable {
+  /**
+   * Returns a loader that reads each request in a task of its own on {@code executor}, which the
+   * caller shuts down. It looks after the buffers, failures and cancelling.
+   */
+  static AsyncByteLoader blocking(Executor executor, BlockingLoader loader) {
+    return (requests, allocator) -> BlockingLoad.start(loader, executor, requests, allocator);
+  }
+
   /**
    * Loads pixels. The engine cancels the future when it no longer wants it; a loader whose {@code
    * complete} then returns false should {@linkplain LoadResult#close close} its results.

@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One band of a {@link RasterDescription}. Immutable: each {@code with} method gives a copy. */
 public final class BandDescription {
+  /** The name of an alpha band, which is counted like any other but which no mask covers. */
+  public static final String ALPHA = "sedonaj:alpha";
+
   private final PixelType pixelType;
   private final @Nullable String uri;
   private final @Nullable String name;

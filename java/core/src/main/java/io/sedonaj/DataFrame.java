@@ -1,0 +1,134 @@
+package io.sedonaj;
+
+import io.sedonaj.internal.Cursor;
+import io.sedonaj.internal.Frame;
+import io.sedonaj.internal.TextTable;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A planned query, or the outcome of a statement. It is a value: there is nothing to close, and any
+ * thread may run it any number of times while its context is open.
+ *
+ * <p>Interrupting a thread that waits for it cancels that run alone, with a {@link
+ * QueryCancelledException}; the thread's interrupt status stays set.
+ */
+public final class DataFrame {
+  private static final int SHOWN_ROWS = 20;
+
+  private final Frame frame;
+  private final @Nullable Duration timeout;
+  private final @Nullable Consumer<QueryStats> listener;
+
+  DataFrame(Frame frame, @Nullable Duration timeout, @Nullable Consumer<QueryStats> listener) {
+    this.frame = frame;
+    this.timeout = timeout;
+    this.listener = listener;
+  }
+
+  /** Returns a frame whose runs are cancelled if they have not ended after {@code timeout}. */
+  public DataFrame withTimeout(Duration timeout) {
+    return new DataFrame(frame, checkTimeout(timeout), listener);
+  }
+
+  static Duration checkTimeout(Duration timeout) {
+    if (timeout.isNegative() || timeout.isZero()) {
+      throw new IllegalArgumentException("a time-out must be positive, not " + timeout);
+    }
+    return timeout;
+  }
+
+  /**
+   * Returns a frame whose runs call {@code listener} five times a second, on the thread that waits
+   * for them, and once more when they end.
+   */
+  public DataFrame onProgress(Consumer<QueryStats> listener) {
+    return new DataFrame(frame, timeout, Objects.requireNonNull(listener, "listener"));
+  }
+
+  /** Runs the query and returns all its rows. */
+  public List<Row> collect() {
+    return collect(Frame.Mode.ROWS);
+  }
+
+  /**
+   * Runs the query as its rows are consumed. Close the stream to cancel what is left; one that is
+   * dropped unfinished holds its memory until the garbage collector finds it.
+   */
+  public Stream<Row> stream() {
+    return execute(Frame.Mode.ROWS).rows();
+  }
+
+  /**
+   * Runs the query batch by batch, without copying pixels. The caller closes the reader, which
+   * cancels what is left; its failures are unchecked {@link SedonaException}s.
+   *
+   * <p>A batch lives until the next {@code loadNextBatch} or the reader's close, unless its vectors
+   * are transferred. Closing the context frees it too, unless another thread is reading it.
+   *
+   * @param allocator is charged for each batch while Java holds it
+   */
+  public ArrowReader toArrow(BufferAllocator allocator) {
+    Objects.requireNonNull(allocator, "allocator");
+    return execute(Frame.Mode.ROWS).batches(allocator);
+  }
+
+  /** Prints the first 20 rows as a table, with rasters, geometry and bytes abbreviated. */
+  public void show() {
+    show(SHOWN_ROWS, System.out);
+  }
+
+  /** Prints the first {@code maxRows} rows to {@code out}, as {@link #show()} does. */
+  public void show(long maxRows, PrintStream out) {
+    try (Stream<Row> rows = stream()) {
+      TextTable.print(columnNames(), rows.iterator(), maxRows, out);
+    }
+  }
+
+  /** Returns the number of rows, computing no column that does not affect it. */
+  public long count() {
+    return collect(Frame.Mode.COUNT).get(0).getLong(0);
+  }
+
+  /** Returns the columns, without running the query. */
+  public Schema schema() {
+    return new Schema(frame.fields());
+  }
+
+  /** Returns the columns' names, without running the query. */
+  public List<String> columnNames() {
+    return frame.columnNames();
+  }
+
+  /** Returns the logical and physical plans, without running the query. */
+  public String explain() {
+    return collect(Frame.Mode.EXPLAIN).stream()
+        .map(plan -> plan.getString(0) + "\n" + plan.getString(1).indent(2))
+        .collect(Collectors.joining());
+  }
+
+  private List<Row> collect(Frame.Mode mode) {
+    try (Stream<Row> rows = execute(mode).rows()) {
+      return rows.toList();
+    }
+  }
+
+  private Cursor execute(Frame.Mode mode) {
+    return frame.execute(mode, timeout, listener);
+  }
+
+  /** Names the columns, without running the query. */
+  @Override
+  public String toString() {
+    return "DataFrame" + columnNames();
+  }
+}
