@@ -1,0 +1,89 @@
+package io.sedonaj.cli;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.sedonaj.DataFrame;
+import io.sedonaj.Row;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.Iterator;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** How results are printed. A statement without columns prints nothing. */
+enum Format {
+  TABLE {
+    @Override
+    void print(DataFrame frame, PrintStream out) {
+      frame.show(Long.MAX_VALUE, out);
+    }
+  },
+
+  CSV {
+    @Override
+    void print(DataFrame frame, PrintStream out) throws IOException {
+      try (Stream<Row> stream = frame.stream()) {
+        Iterator<Row> rows = stream.iterator();
+        // A query that fails at once prints no header.
+        if (rows.hasNext() || !frame.columnNames().isEmpty()) {
+          printCsv(frame.columnNames(), out);
+        }
+        forEach(rows, out, row -> printCsv(row.values(), out));
+      }
+    }
+  },
+
+  JSON {
+    @Override
+    void print(DataFrame frame, PrintStream out) throws IOException {
+      try (Stream<Row> stream = frame.stream();
+          JsonGenerator json = Values.generator(out)) {
+        forEach(
+            stream.iterator(),
+            out,
+            row -> {
+              Values.writeRow(row, json);
+              json.writeRaw('\n');
+              json.flush();
+            });
+      }
+    }
+  };
+
+  private static final int ROWS_BETWEEN_FLUSHES = 1024;
+  private static final Pattern NEEDS_QUOTES = Pattern.compile("[\",\r\n]|^$");
+
+  abstract void print(DataFrame frame, PrintStream out) throws IOException;
+
+  private interface RowPrinter {
+    void print(Row row) throws IOException;
+  }
+
+  /** Stops early once nobody reads the output, as after {@code | head}. */
+  private static void forEach(Iterator<Row> rows, PrintStream out, RowPrinter printer)
+      throws IOException {
+    for (long count = 1; rows.hasNext(); count++) {
+      printer.print(rows.next());
+      if (count % ROWS_BETWEEN_FLUSHES == 0 && out.checkError()) {
+        return;
+      }
+    }
+  }
+
+  /** NULL is an empty field, and empty text is {@code ""}. */
+  private static void printCsv(List<? extends @Nullable Object> values, PrintStream out)
+      throws IOException {
+    var line = new StringBuilder();
+    for (int i = 0; i < values.size(); i++) {
+      line.append(i == 0 ? "" : ",");
+      Object value = values.get(i);
+      if (value != null) {
+        String text = Values.text(value);
+        line.append(
+            NEEDS_QUOTES.matcher(text).find() ? '"' + text.replace("\"", "\"\"") + '"' : text);
+      }
+    }
+    out.print(line.append('\n'));
+  }
+}

@@ -1,0 +1,5 @@
+import io.sedonaj.*;
+import java.time.*;
+import org.locationtech.jts.geom.Geometry;
+
+SedonaContext sedona = SedonaContext.create();
