@@ -1,0 +1,24 @@
+package io.sedonaj.sqltest;
+
+import io.sedonaj.SedonaContext;
+import java.util.Map;
+
+/** The settings under which every SQL file must give the same results. */
+enum Settings {
+  DEFAULTS,
+  TINY_BUDGET,
+  ONE_PARTITION;
+
+  SedonaContext open() {
+    Map<String, Integer> values =
+        switch (this) {
+          case DEFAULTS -> Map.of();
+          case TINY_BUDGET ->
+              Map.of("sedona.raster.max_batch_bytes", 1000, "sedona.raster.cache_max_bytes", 0);
+          case ONE_PARTITION -> Map.of("datafusion.execution.target_partitions", 1);
+        };
+    SedonaContext.Builder builder = SedonaContext.builder();
+    values.forEach(builder::set);
+    return builder.build();
+  }
+}
