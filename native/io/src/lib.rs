@@ -11,10 +11,13 @@ mod query;
 mod reader;
 pub mod store;
 pub mod tasks;
+pub mod tiff;
+mod uri;
 
-pub use loader::{Access, Layout, LoadRequest, Loader, Source};
+pub use loader::{Access, Layout, LoadRequest, Loader, Metadata, Source};
 pub use memory::{Memory, Reservation};
 pub use metrics::{Counter, Metrics};
 pub use options::Options;
 pub use query::Query;
 pub use reader::Reader;
+pub use uri::BandUri;

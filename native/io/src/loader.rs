@@ -1,5 +1,6 @@
 //! What a format must provide, whether it is written in Rust or in Java.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
@@ -63,6 +64,19 @@ impl LoadRequest {
     }
 }
 
+/// What a file says of one of its bands, beyond what a raster holds.
+#[derive(Clone, Debug, Default)]
+pub struct Metadata {
+    pub file_tags: BTreeMap<String, String>,
+    pub band_tags: BTreeMap<String, String>,
+    /// The band's name in the file.
+    pub description: Option<String>,
+    /// Red, green, blue and alpha for each pixel value from 0; empty if there is no palette.
+    pub palette: Vec<[u8; 4]>,
+    /// The width and height of each level coarser than the band's own, in the order of `overview=n`.
+    pub overviews: Vec<(i64, i64)>,
+}
+
 /// Calls run on tokio's workers, many at once, and are cancelled by being dropped. A loader may read
 /// local files and decode on the calling thread: the reader spreads bundles over the cores.
 #[async_trait]
@@ -70,6 +84,11 @@ pub trait Loader: Send + Sync {
     /// Reads the header at `location`, and gives a raster of unloaded bands.
     async fn describe(&self, location: &str, _options: &OpenOptions, _query: &Query) -> Result<Raster> {
         Err(Error::query(format!("{}: this format cannot describe a raster; use RS_OutDb", crate::store::redact(location))))
+    }
+
+    /// Tags, palette and overviews of the band with this URI.
+    async fn metadata(&self, _uri: &str, _query: &Query) -> Result<Metadata> {
+        Ok(Metadata::default())
     }
 
     /// A layout for each source, in order. Asked once per query and source.
