@@ -4,6 +4,7 @@ mod dimensions;
 mod editing;
 mod ensure_loaded;
 mod footprint;
+mod georeference;
 mod make;
 mod metadata;
 mod st;
@@ -23,6 +24,7 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Making and loading", make::functions),
     ("Making and loading", ensure_loaded::functions),
     ("Metadata", metadata::functions),
+    ("Georeferencing", georeference::functions),
     ("Editing", editing::functions),
     ("Editing", tile::functions),
     ("Dimensions", dimensions::functions),
