@@ -28,7 +28,12 @@ use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 
+use crate::bulk::bound_batches;
 use crate::function::{Function, FunctionUdf, Work};
+pub use call::Call;
+pub use evaluate::counted;
+pub use exec::EnsureLoadedExec;
+pub use slices::cut;
 
 pub fn logical_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     let ours = |rule: Arc<dyn OptimizerRule + Send + Sync>| match rule.name() {
@@ -56,7 +61,7 @@ impl QueryPlanner for RasterPlanner {
         let plan = inject::inject_loads(plan)?;
         let plan = defer::defer_reads(plan)?;
         let plan = lift::lift_calls(plan, session.config())?;
-        DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await
+        bound_batches(DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await?, session).await
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use datafusion::config::MaxRowGroupBytes;
 use datafusion::error::Result;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
@@ -15,13 +16,19 @@ use crate::pool::OperatorPool;
 use crate::settings::Settings;
 use crate::{plan, tables};
 
+const ROW_GROUP_BYTES: usize = 32 << 20;
+
 tokio::task_local! {
     /// Ends a [`wait`], which dropping a future cannot reach. Whoever plans a statement sets it.
     pub static CANCELLED: CancellationToken;
 }
 
 pub fn new_session(memory: &Arc<Memory>) -> Result<SessionContext> {
-    let config = SessionConfig::new().with_information_schema(true).with_option_extension(Settings::default());
+    let mut config = SessionConfig::new().with_information_schema(true).with_option_extension(Settings::default());
+    // A writer holds a whole row group, and only the serial one can bound that in bytes.
+    let parquet = &mut config.options_mut().execution.parquet;
+    parquet.max_row_group_bytes = Some(MaxRowGroupBytes::try_new(ROW_GROUP_BYTES)?);
+    parquet.allow_single_file_parallelism = false;
     let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(OperatorPool::new(memory.clone()))).build_arc()?;
     let mut builder = SessionStateBuilder::new()
         .with_config(config)

@@ -44,6 +44,10 @@ impl EnsureLoadedExec {
         ));
         Ok(Self { exprs, input, mode, properties, metrics: ExecutionPlanMetricsSet::new() })
     }
+
+    pub fn calls(&self) -> impl Iterator<Item = Call> {
+        self.exprs.iter().filter_map(Call::of)
+    }
 }
 
 impl DisplayAs for EnsureLoadedExec {
