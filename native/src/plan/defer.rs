@@ -7,10 +7,11 @@ use std::sync::Arc;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, TableReference};
 use datafusion::error::Result;
-use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, Projection};
+use datafusion::logical_expr::{Expr, LogicalPlan, Projection};
 
 use super::{call_of, calls_any, has_lifted_call, lifter};
 use crate::function::{Body, Function};
+use crate::functions::ENSURE_LOADED;
 
 pub fn defer_reads(plan: LogicalPlan) -> Result<LogicalPlan> {
     let mut carried = 0;
@@ -61,6 +62,11 @@ fn split(projection: &Projection, parent: &LogicalPlan, carried: &mut usize, def
     let mut carriers: HashMap<Column, Expr> = HashMap::new();
     let before = deferred.len();
     for (expr, column) in projection.expr.iter().zip(projection.schema.columns()) {
+        if let Some((reference, load)) = postponed_load(expr, &column, parent)? {
+            kept.push(lifter::named(reference, column.clone()));
+            deferred.insert(column, load);
+            continue;
+        }
         if !has_lifted_call(expr) || expr.is_volatile() || !may_pass(expr, &column, parent)? {
             kept.push(expr.clone());
             continue;
@@ -79,26 +85,34 @@ fn split(projection: &Projection, parent: &LogicalPlan, carried: &mut usize, def
     (deferred.len() > before).then(|| Projection::try_new(kept, projection.input.clone()).map(LogicalPlan::Projection)).transpose()
 }
 
-fn may_pass(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<bool> {
-    let mut used = false;
-    parent.apply_expressions(|own| {
-        used |= own.column_refs().contains(column);
-        Ok(TreeNodeRecursion::Continue)
-    })?;
+/// For a load beneath an operator that holds rows: the raster to pass through it under the same
+/// name, and the load of that. The operator's own expressions read the raster just as well unloaded.
+fn postponed_load(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<Option<(Expr, Expr)>> {
     let expr = expr.clone().unalias();
-    let gives_pixels = |function: &Function| matches!(function.body, Body::Loads) || function.declared.estimate.is_some();
-    let load = call_of(&expr).filter(|(function, _)| matches!(function.body, Body::Loads));
+    let Some((Function { body: Body::Loads, .. }, [raster, band @ ..])) = call_of(&expr).map(|(function, args)| (&**function, args)) else {
+        return Ok(None);
+    };
+    let holds_rows = matches!(parent, LogicalPlan::Sort(_) | LogicalPlan::Join(_) | LogicalPlan::Window(_));
+    let asks_if_loaded = has_expression(parent, |own| calls_any(own, |function| function.declared.name == "RS_BandPath"))?;
+    if !holds_rows || asks_if_loaded || !parent.schema().has_column(column) || band.iter().any(|band| band.as_literal().is_none()) {
+        return Ok(None);
+    }
+    let args = std::iter::once(Expr::Column(column.clone())).chain(band.iter().cloned());
+    Ok(Some((raster.clone(), ENSURE_LOADED.call(args.collect()))))
+}
+
+fn has_expression(node: &LogicalPlan, wanted: impl Fn(&Expr) -> bool) -> Result<bool> {
+    let stop = |found| if found { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue };
+    Ok(node.apply_expressions(|own| Ok(stop(wanted(own))))? == TreeNodeRecursion::Stop)
+}
+
+fn may_pass(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<bool> {
+    let gives_pixels = call_of(&expr.clone().unalias()).is_some_and(|(function, _)| function.declared.estimate.is_some());
     Ok(match parent {
         LogicalPlan::Projection(_) | LogicalPlan::SubqueryAlias(_) => true,
-        _ if used => false,
+        _ if has_expression(parent, |own| own.column_refs().contains(column))? => false,
         LogicalPlan::Limit(_) => true,
-        LogicalPlan::Sort(sort) => sort.fetch.is_some() || call_of(&expr).is_some_and(|(function, _)| gives_pixels(function)),
-        // Only a load of a column is sure to give NULL for the NULLs that an outer join adds.
-        LogicalPlan::Join(join) => load.is_some_and(|(_, args)| {
-            let reads_more = args.iter().any(|arg| calls_any(arg, Function::reads_pixels));
-            parent.schema().has_column(column)
-                && if join.join_type == JoinType::Inner { !reads_more } else { matches!(args, [Expr::Column(_)]) }
-        }),
+        LogicalPlan::Sort(sort) => sort.fetch.is_some() || gives_pixels,
         _ => false,
     })
 }

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use futures::future::try_join_all;
 use itertools::Itertools;
+use parking_lot::Mutex;
 use sedonaj_raster::{Band, BlockTask, Cut, Error, Result, Shape, Window};
 use tokio::sync::Semaphore;
 
 use super::sources::Resolved;
 use crate::cache::Retention;
-use crate::{Access, Counter, Query, tasks};
+use crate::{Access, Counter, Query, Reservation, tasks};
 
 /// A bundle is read with one call per loader. A local one should stay in the processor's cache; a
 /// remote one should let neighbouring ranges merge.
@@ -52,6 +53,8 @@ struct Scan {
     /// In bytes, of which there are `budget`.
     in_flight: Semaphore,
     budget: usize,
+    /// What the tasks keep between visits.
+    held: Mutex<Reservation>,
 }
 
 impl Query {
@@ -70,7 +73,7 @@ impl Query {
             query.retention = Retention::Once;
         }
         let budget = self.budget().min(u32::MAX as usize);
-        let scan = Arc::new(Scan { query, tasks, pieces, bundles, next: AtomicUsize::new(0), in_flight: Semaphore::new(budget), budget });
+        let scan = Arc::new(Scan { query, tasks, pieces, bundles, next: AtomicUsize::new(0), in_flight: Semaphore::new(budget), budget, held: Mutex::new(self.memory().force_reserve(0)) });
         match scan.bundles.len().min(at_once) {
             0 | 1 => scan.work().await,
             workers => try_join_all((0..workers).map(|_| tasks::spawn(scan.clone().work())).collect_vec()).await.map(drop),
@@ -88,12 +91,13 @@ impl Scan {
                 windows.extend(self.tasks[piece.task].planes().iter().map(|plane| (&**plane, piece.window)));
             }
             let tiles = self.query.read(&windows).await?;
-            let (mut rest, mut visited) = (&tiles[..], 0);
+            let (mut rest, mut visited, mut grown) = (&tiles[..], 0, 0);
             for piece in pieces {
                 let task = &self.tasks[piece.task];
                 let own;
                 (own, rest) = rest.split_at(task.planes().len());
                 task.visit(piece.index, own)?;
+                grown += task.take_growth();
                 visited += piece.window.pixels();
                 // Thousands of large zones may share one block, and a cancel must not wait for them all.
                 if visited > 16 << 20 {
@@ -103,7 +107,18 @@ impl Scan {
             }
             self.query.metrics().add(Counter::WindowsVisited, pieces.len());
             drop(tiles);
+            self.charge(grown).await?;
             tokio::task::yield_now().await;
+        }
+        Ok(())
+    }
+
+    async fn charge(&self, grown: isize) -> Result<()> {
+        if grown > 0 {
+            let more = self.query.memory().reserve(grown as usize, "the values that a statistic keeps").await?;
+            self.held.lock().merge(more);
+        } else if grown < 0 {
+            drop(self.held.lock().split(grown.unsigned_abs()));
         }
         Ok(())
     }
