@@ -138,7 +138,7 @@ impl ObjectStore for Tables {
             let admit = move |object: StoreResult<ObjectMeta>| {
                 object.map_err(scrub).and_then(|object| this.place(&object.location).map(|_| object))
             };
-            StoreResult::Ok(objects.map(admit))
+            Ok::<_, StoreError>(objects.map(admit))
         };
         stream::once(listing).try_flatten().boxed()
     }
