@@ -15,6 +15,7 @@ use datafusion::error::Result;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::expressions::Literal;
 use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
 use datafusion::physical_plan::filter::FilterExec;
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -125,8 +126,7 @@ fn bound(node: Plan, session: &dyn Session) -> BoxFuture<'_, Result<(Plan, Bulk)
             let usual = Duty::Restore(session.config().batch_size());
             children = children.into_iter().map(|child| BulkExec::over(child, usual)).collect();
         }
-        let same = children.iter().zip(node.children()).all(|(new, old)| Arc::ptr_eq(new, old));
-        let node = if same { node } else { node.with_new_children(children)? };
+        let node = replace_children_if_necessary(node, children)?;
         if !glues {
             return Ok((node, bulk));
         }

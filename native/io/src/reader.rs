@@ -18,10 +18,12 @@ use crate::cache::Cache;
 use crate::{Loader, Memory};
 pub(crate) use sources::{Identity, Sources};
 
+/// A loader, with the number of its registration, which cache keys hold.
+type Registered = (u64, Arc<dyn Loader>);
+
 /// A context's loaders, cache and memory pool.
 pub struct Reader {
-    /// With a number for each registration, which cache keys hold.
-    loaders: RwLock<BTreeMap<String, (u64, Arc<dyn Loader>)>>,
+    loaders: RwLock<BTreeMap<String, Registered>>,
     registrations: AtomicU64,
     pub(crate) cache: Arc<Cache>,
     memory: Arc<Memory>,
@@ -62,7 +64,7 @@ impl Reader {
         Ok(self.registered(format)?.1)
     }
 
-    fn registered(&self, format: &str) -> Result<(u64, Arc<dyn Loader>)> {
+    fn registered(&self, format: &str) -> Result<Registered> {
         let loaders = self.loaders.read();
         let key = format.split_once(':').map_or(format, |(key, _)| key);
         let found = loaders.get(format).or_else(|| loaders.get(key));

@@ -176,10 +176,7 @@ impl Download {
 
     async fn resume(&mut self) -> Result<Answer> {
         let Range { start, end } = self.wanted;
-        let range = match self.size {
-            Some(_) => Some(format!("bytes={start}-{}", end - 1)),
-            None => None,
-        };
+        let range = self.size.map(|_| format!("bytes={start}-{}", end - 1));
         let answer = self.ask(range.as_deref()).await?;
         let is_same = |answer: &Answer| {
             answer.validator == self.validator && answer.size.zip(self.size).is_none_or(|(now, before)| now == before)
