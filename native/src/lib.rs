@@ -1,5 +1,6 @@
 //! The SQL engine of sedonaj, on DataFusion, and the JNI library that Java loads.
 
+mod bridge;
 mod bulk;
 mod context;
 mod error;

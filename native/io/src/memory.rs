@@ -47,6 +47,11 @@ impl Memory {
         self.peak.load(SeqCst)
     }
 
+    /// Whether no task of any query is left.
+    pub fn is_idle(&self) -> bool {
+        Arc::strong_count(&self.queries) == 1
+    }
+
     /// Takes `bytes` if they are free or the cache can free them.
     pub fn try_reserve(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
         let limit = self.limit.unwrap_or(usize::MAX);

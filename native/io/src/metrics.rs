@@ -19,6 +19,19 @@ pub enum Counter {
     WindowsVisited,
 }
 
+impl Counter {
+    /// With the names that users see.
+    pub const ALL: [(Self, &str); 7] = [
+        (Self::Slices, "slices"),
+        (Self::Requests, "requests"),
+        (Self::BytesFetched, "bytes_fetched"),
+        (Self::BytesDecoded, "bytes_decoded"),
+        (Self::CacheHits, "cache_hits"),
+        (Self::WindowsPlanned, "windows_planned"),
+        (Self::WindowsVisited, "windows_visited"),
+    ];
+}
+
 #[derive(Debug, Default)]
 pub struct Metrics {
     counts: [AtomicU64; Counter::WindowsVisited as usize + 1],

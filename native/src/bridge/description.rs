@@ -1,0 +1,58 @@
+//! Java's `RasterDescription`, as `LoaderAdapter` writes it in JSON.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use sedonaj_raster::{Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raster, Result};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+pub struct Description {
+    width: i64,
+    height: i64,
+    transform: [f64; 6],
+    crs: Option<String>,
+    bands: Vec<BandDescription>,
+    mask: Option<BandDescription>,
+}
+
+#[derive(Deserialize)]
+struct BandDescription {
+    pixel_type: u32,
+    uri: Option<String>,
+    name: Option<Arc<str>>,
+    nodata: Option<String>,
+}
+
+impl Description {
+    /// `location` is the URI of a band that states none.
+    pub fn into_raster(self, location: &str, format: &str, use_mask: bool) -> Result<Raster> {
+        let mask = self.mask.as_ref().filter(|_| use_mask);
+        let uris = self.bands.iter().chain(mask).map(|band| band.uri.as_deref().unwrap_or(location));
+        if !uris.into_iter().all_unique() {
+            return Err(Error::data("it described two bands with one URI; give each its own"));
+        }
+        let plane = |band: &BandDescription| -> Result<Band> {
+            let pixel_type = PixelType::from_code(band.pixel_type)?;
+            let plane = Band::plane(pixel_type, self.width, self.height)
+                .with_origin(band.uri.as_deref().unwrap_or(location), format)
+                .with_nodata(band.nodata.as_deref().and_then(|text| nodata(text, pixel_type)));
+            Ok(Band { name: band.name.clone(), ..plane })
+        };
+        let mask = mask.map(plane).transpose()?.map(Arc::new);
+        let masked = |band: Band| Band { mask: mask.clone().filter(|_| !band.is_alpha()), ..band };
+        let bands: Vec<_> = self.bands.iter().map(plane).map_ok(masked).try_collect()?;
+        let (transform, crs) = (GeoTransform::from_gdal(self.transform), self.crs.as_deref().and_then(Crs::stored));
+        let raster = Raster::new(Grid { width: self.width, height: self.height, transform, crs }, bands);
+        raster.validate().map(|()| raster)
+    }
+}
+
+fn nodata(text: &str, pixel_type: PixelType) -> Option<Nodata> {
+    let exact = match pixel_type {
+        PixelType::Int64 => text.parse::<i64>().ok().map(Nodata::of),
+        PixelType::UInt64 => text.parse::<u64>().ok().map(Nodata::of),
+        _ => None,
+    };
+    exact.or_else(|| Nodata::held(text.parse().ok()?, pixel_type))
+}

@@ -1,0 +1,155 @@
+//! A scalar function written in Java, as one of our asynchronous functions.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch, UInt32Array, new_null_array};
+use arrow::compute::{CastOptions, cast_with_options, take};
+use arrow::datatypes::DataType;
+use itertools::Itertools;
+use jni::objects::{JByteArray, JClass};
+use jni::{EnvUnowned, jni_mangle};
+use parking_lot::Mutex;
+use sedonaj_io::Query;
+use sedonaj_raster::layout::{is_raster, raster_type, read_rasters, write_rasters};
+use sedonaj_raster::{Band, Error, Raster, Result};
+use serde::Deserialize;
+
+use super::Id;
+use super::call::Callback;
+use super::entry::{bytes, enter};
+use super::session::Session;
+use crate::function::{Args, Function, Signature, Work};
+use crate::geometry::{GeometryBuilder, geometry_type};
+
+/// Java's `SqlFunction`.
+#[derive(Deserialize)]
+struct Declared {
+    name: String,
+    description: String,
+    arguments: Vec<SqlType>,
+    returns: SqlType,
+    needs_pixels: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum SqlType {
+    Boolean,
+    Bigint,
+    Double,
+    Varchar,
+    Binary,
+    Geometry,
+    Raster,
+}
+
+impl SqlType {
+    /// The word for it in a [`Signature`], and the one type in which Java sees it.
+    fn forms(self) -> (&'static str, DataType) {
+        match self {
+            Self::Boolean => ("bool", DataType::Boolean),
+            Self::Bigint => ("int", DataType::Int64),
+            Self::Double => ("double", DataType::Float64),
+            Self::Varchar => ("text", DataType::Utf8),
+            Self::Binary => ("bytes", DataType::Binary),
+            Self::Geometry => ("geometry", geometry_type()),
+            Self::Raster => ("raster", raster_type()),
+        }
+    }
+}
+
+struct JavaFunction {
+    callback: Callback,
+    parameters: Vec<(&'static str, SqlType)>,
+    returns: DataType,
+}
+
+impl JavaFunction {
+    async fn call(self: Arc<Self>, args: Args, query: Query) -> Result<ArrayRef> {
+        let columns = self.parameters.iter().map(|&(name, sql_type)| Ok((name, argument(&args, name, sql_type)?)));
+        // A last column of NULLs tells Java the result's type, and the rows of a call without arguments.
+        let columns = columns.chain([Ok(("result", new_null_array(&self.returns, args.rows())))]);
+        let arguments = RecordBatch::try_from_iter_with_nullable(columns.map_ok(|(name, column)| (name, column, true)).collect::<Result<Vec<_>>>()?)?;
+        let result = self.callback.batch(arguments).await?.column(0).clone();
+        if is_raster(&self.returns) { counted(&result, &query) } else { Ok(result) }
+    }
+}
+
+/// An argument in its one Java type, with a value for every row.
+fn argument(args: &Args, name: &str, sql_type: SqlType) -> Result<ArrayRef> {
+    let column = match sql_type {
+        SqlType::Raster => {
+            let rasters = args.rasters(name)?;
+            write_rasters((0..args.rows()).map(|row| rasters.get(row).cloned()))?
+        }
+        SqlType::Geometry => {
+            let (geometries, mut builder) = (args.geometries(name)?, GeometryBuilder::default());
+            (0..args.rows()).for_each(|row| match geometries.get(row) {
+                Some((wkb, crs)) => builder.push(wkb, crs),
+                None => builder.push_null(),
+            });
+            builder.finish()
+        }
+        _ => {
+            let exact = CastOptions { safe: false, ..Default::default() };
+            cast_with_options(&args.arrays(name)[0].0, &sql_type.forms().1, &exact)?
+        }
+    };
+    if column.len() == args.rows() {
+        return Ok(column);
+    }
+    Ok(take(&column, &UInt32Array::from_value(0, args.rows()), None)?)
+}
+
+/// Checks the rasters that Java made, and counts their pixels in the pool.
+fn counted(rasters: &ArrayRef, query: &Query) -> Result<ArrayRef> {
+    let band = |band: &Arc<Band>| {
+        let data = band.data.clone().map(|data| query.memory().force_reserve(data.len()).attach(data));
+        Band { data, ..Band::clone(band) }
+    };
+    let raster = |raster: Arc<Raster>| raster.with_bands(raster.bands.iter().map(band));
+    write_rasters(read_rasters(rasters)?.into_iter().map(|row| row.map(raster)))
+}
+
+/// Signatures live for ever, so each different one is kept once.
+fn signature(arguments: &[SqlType]) -> &'static str {
+    static KNOWN: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let text = arguments.iter().zip(1..).map(|(argument, place)| format!("arg{place}: {}", argument.forms().0)).join(", ");
+    let mut known = KNOWN.lock();
+    let text = known.get(text.as_str()).copied().unwrap_or_else(|| text.leak());
+    known.insert(text);
+    text
+}
+
+impl Declared {
+    fn into_function(self, callback: Callback) -> Function {
+        let (signature, returns) = (signature(&self.arguments), self.returns.forms().1);
+        let names = Signature::parse(signature).parameters.into_iter().map(|(name, _)| name);
+        let parameters = names.zip(self.arguments).collect_vec();
+        let declaration = Function::new(self.name, self.description).signature(signature);
+        let declaration =
+            if self.returns == SqlType::Raster { declaration.returns_raster() } else { declaration.returns(returns.clone()) };
+        let loaded = parameters.iter().filter(|(_, sql_type)| self.needs_pixels && *sql_type == SqlType::Raster);
+        let declaration = loaded.fold(declaration, |declaration, (name, _)| declaration.reads_whole(name, None));
+        let function = Arc::new(JavaFunction { callback, parameters, returns });
+        declaration.awaits(Work::Reads, move |args, query| function.clone().call(args, query))
+    }
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn register_function<'local>(
+    env: EnvUnowned<'local>,
+    class: JClass<'local>,
+    session: Id,
+    declaration: JByteArray<'local>,
+    callback: Id,
+) {
+    enter(env, &class, |env| {
+        let session = Session::get(session)?;
+        let declared: Declared = serde_json::from_slice(&bytes(env, &declaration)?)
+            .map_err(|error| Error::query(format!("a malformed function: {error}")))?;
+        session.context.register_function(declared.into_function(Callback::new(&session, callback)));
+        Ok(())
+    })
+}

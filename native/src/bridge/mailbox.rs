@@ -1,0 +1,114 @@
+//! The queue of events from a session to its Java thread.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, mpsc};
+
+use jni::objects::{JClass, JLongArray};
+use jni::{EnvUnowned, jni_mangle};
+use parking_lot::Mutex;
+use sedonaj_io::Memory;
+use sedonaj_raster::Result;
+
+use super::entry::{enter, new_longs};
+use super::{Id, failure};
+
+const MOST_EVENTS_AT_ONCE: usize = 4096;
+
+/// An inbox outlives its session, for as long as a result still holds a [`Lease`].
+static INBOXES: Mutex<BTreeMap<Id, Arc<Inbox>>> = Mutex::new(BTreeMap::new());
+
+struct Inbox {
+    events: Mutex<mpsc::Receiver<Event>>,
+    memory: Arc<Memory>,
+}
+
+pub enum Event {
+    Done(Id),
+    Release(Id),
+    Call { call: Id, callback: Id },
+    Cancel(Id),
+    Log,
+}
+
+impl Event {
+    /// As Java's `Mailbox` reads it.
+    fn encode(self) -> [i64; 3] {
+        match self {
+            Self::Done(task) => [0, task, 0],
+            Self::Release(lease) => [1, lease, 0],
+            Self::Call { call, callback } => [2, call, callback],
+            Self::Cancel(call) => [3, call, 0],
+            Self::Log => [4, 0, 0],
+        }
+    }
+}
+
+/// The Java thread ends when the last clone is dropped.
+#[derive(Clone)]
+pub struct Mailbox(mpsc::Sender<Event>);
+
+impl Mailbox {
+    pub fn open(session: Id, memory: Arc<Memory>) -> Self {
+        let (sender, events) = mpsc::channel();
+        INBOXES.lock().insert(session, Arc::new(Inbox { events: Mutex::new(events), memory }));
+        Self(sender)
+    }
+
+    pub fn post(&self, event: Event) {
+        // The receiver outlives every sender.
+        _ = self.0.send(event);
+    }
+
+    pub fn lease(&self, id: Id) -> Lease {
+        Lease { mailbox: self.clone(), id }
+    }
+}
+
+/// Keeps a Java buffer or throwable alive. It may be dropped on any thread.
+pub struct Lease {
+    mailbox: Mailbox,
+    id: Id,
+}
+
+impl Lease {
+    pub fn id(&self) -> Id {
+        self.id
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.mailbox.post(Event::Release(self.id));
+    }
+}
+
+fn inbox(session: Id) -> Result<Arc<Inbox>> {
+    INBOXES.lock().get(&session).cloned().ok_or_else(failure::closed)
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn next_events<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) -> JLongArray<'local> {
+    enter(env, &class, |env| {
+        let inbox = inbox(session)?;
+        let events = inbox.events.lock();
+        let Ok(first) = events.recv() else { return new_longs(env, &[]) };
+        let ready = std::iter::once(first).chain(events.try_iter().take(MOST_EVENTS_AT_ONCE));
+        new_longs(env, &ready.flat_map(Event::encode).collect::<Vec<_>>())
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn memory<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) -> JLongArray<'local> {
+    enter(env, &class, |env| {
+        let memory = &inbox(session)?.memory;
+        new_longs(env, &[memory.reserved() as i64, memory.peak() as i64])
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn dispose<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) {
+    enter(env, &class, |_| {
+        INBOXES.lock().remove(&session);
+        Ok(())
+    })
+}

@@ -1,0 +1,160 @@
+//! Entries that plan and run queries, and hand their batches over.
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use futures::TryStreamExt;
+use jni::objects::{JByteArray, JClass, JLongArray};
+use jni::{EnvUnowned, jni_mangle};
+use sedonaj_io::{Counter, Metrics};
+use sedonaj_raster::Result;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::entry::{enter, longs, new_bytes, new_json, new_longs, text};
+use super::objects::Object;
+use super::session::Session;
+use super::{Id, batch, failure};
+use crate::context::Execution;
+
+// As in Java's `Frame.Mode`.
+const COUNT: i32 = 1;
+const EXPLAIN: i32 = 2;
+
+pub struct Cursor {
+    schema: SchemaRef,
+    metrics: Arc<Metrics>,
+    execution: tokio::sync::Mutex<Option<Execution>>,
+    stopped: CancellationToken,
+}
+
+impl Cursor {
+    fn of(session: &Session, id: Id) -> Result<Arc<Self>> {
+        session.objects.get(id, |object| if let Object::Cursor(cursor, _) = object { Some(cursor.clone()) } else { None })
+    }
+
+    /// The execution is put back only with a batch: its end, a failure or a cancel drops it at once.
+    async fn fetch(&self) -> Result<Object> {
+        let mut slot = self.execution.lock().await;
+        let mut execution = slot.take().ok_or_else(failure::cancelled)?;
+        while let Some(rows) = execution.try_next().await? {
+            if rows.num_rows() > 0 {
+                *slot = Some(execution);
+                return batch::for_java(rows).map(Object::Batch);
+            }
+        }
+        Ok(Object::Nothing)
+    }
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn plan<'local>(
+    env: EnvUnowned<'local>,
+    class: JClass<'local>,
+    session: Id,
+    task: Id,
+    sql: JByteArray<'local>,
+    array: i64,
+    schema: i64,
+) {
+    enter(env, &class, |env| {
+        let (session, sql) = (Session::get(session)?, text(env, &sql)?);
+        // SAFETY: Java passes the structs of an `ExportedBatch` that stays open during this call, or 0.
+        let row = (array != 0).then(|| unsafe { batch::copy_from_java(array, schema) }).transpose()?;
+        let parameters = row.as_ref().map(batch::scalars).transpose()?.unwrap_or_default();
+        let owner = session.clone();
+        session.spawn_planning(task, async move { Ok(Object::Frame(Arc::new(owner.context.sql(&sql, parameters).await?))) })
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, frame: Id, mode: i32) {
+    enter(env, &class, |_| {
+        let session = Session::get(session)?;
+        let frame = session.objects.get(frame, |object| if let Object::Frame(frame) = object { Some(frame.clone()) } else { None })?;
+        let owner = session.clone();
+        session.spawn_planning(task, async move {
+            let frame = match mode {
+                COUNT if frame.is_explanation() => {
+                    let count = |rows, batch: RecordBatch| async move { Ok(rows + batch.num_rows()) };
+                    let rows = owner.context.execute(&frame).await?.try_fold(0, count).await?;
+                    Arc::new(owner.context.sql(&format!("SELECT {rows}"), Vec::new()).await?)
+                }
+                COUNT => Arc::new(frame.count()?),
+                EXPLAIN => Arc::new(frame.explain()?),
+                _ => frame,
+            };
+            let execution = owner.context.execute(&frame).await?;
+            let (schema, metrics, stopped) = (execution.schema(), execution.metrics().clone(), CancellationToken::new());
+            let guard = stopped.clone().drop_guard();
+            Ok(Object::Cursor(Arc::new(Cursor { schema, metrics, execution: Some(execution).into(), stopped }), guard))
+        })
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, cursor: Id) {
+    enter(env, &class, |_| {
+        let session = Session::get(session)?;
+        let cursor = Cursor::of(&session, cursor)?;
+        session.spawn(task, async move { cursor.stopped.run_until_cancelled(cursor.fetch()).await.ok_or_else(failure::cancelled)? })
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn stop<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, cursor: Id) {
+    enter(env, &class, |_| {
+        let session = Session::get(session)?;
+        let cursor = Cursor::of(&session, cursor)?;
+        cursor.stopped.cancel();
+        session.spawn(task, async move {
+            cursor.execution.lock().await.take();
+            Ok(Object::Nothing)
+        })
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn counters<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, cursor: Id) -> JByteArray<'local> {
+    enter(env, &class, |env| {
+        let metrics = &Cursor::of(&*Session::get(session)?, cursor)?.metrics;
+        let counts = Counter::ALL.iter().map(|&(counter, name)| (name.to_owned(), json!(metrics.get(counter))));
+        new_json(env, serde_json::Value::Object(counts.collect()))
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn schema<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, id: Id) -> JByteArray<'local> {
+    enter(env, &class, |env| {
+        let schema = Session::get(session)?.objects.get(id, |object| match object {
+            Object::Frame(frame) => Some(frame.schema()),
+            Object::Cursor(cursor, _) => Some(cursor.schema.clone()),
+            Object::Batch(batch) => Some(batch.schema()),
+            _ => None,
+        })?;
+        new_bytes(env, &batch::schema_for_java(&schema)?)
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn measure<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, id: Id) -> JLongArray<'local> {
+    enter(env, &class, |env| {
+        let size = Session::get(session)?.objects.get(id, |object| match object {
+            Object::Batch(rows) => Some([rows.num_rows() as i64, batch::import_bytes(rows) as i64]),
+            Object::Nothing => Some([-1, 0]),
+            _ => None,
+        })?;
+        new_longs(env, &size)
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn export<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, id: Id, arrays: JLongArray<'local>) {
+    enter(env, &class, |env| {
+        let (arrays, rows) = (longs(env, &arrays)?, Session::get(session)?.objects.take_batch(id)?);
+        // SAFETY: Java passes the addresses of empty `ArrowArray`s that it has just allocated.
+        unsafe { batch::export(&rows, &arrays) };
+        Ok(())
+    })
+}
