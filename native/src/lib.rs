@@ -8,6 +8,8 @@ mod frame;
 mod function;
 mod functions;
 mod geometry;
+#[cfg(test)]
+mod manual;
 mod plan;
 mod pool;
 mod session;

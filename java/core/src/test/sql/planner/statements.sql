@@ -1,0 +1,54 @@
+statement
+SET sedona.raster.max_batch_bytes = '1.5k'
+
+query
+SHOW sedona.raster.max_batch_bytes
+----
+sedona.raster.max_batch_bytes | 1536
+
+statement
+RESET sedona.raster.max_batch_bytes
+
+query
+SHOW sedona.raster.max_batch_bytes
+----
+sedona.raster.max_batch_bytes | 268435456
+
+error InvalidQueryException
+SET sedona.raster.max_batch_bytes = 'plenty'
+----
+plenty
+
+error InvalidQueryException
+SET sedona.raster.max_bytes = 1
+----
+sedona.raster.max_batch_bytes
+
+error InvalidQueryException
+SET datafusion.runtime.memory_limit = '100G'
+----
+memory limit
+
+statement
+CREATE TABLE places AS SELECT 'Graz' AS "NAME", 1 AS "Id", 2 AS "aB", 3 AS "Ab"
+
+query
+SELECT name, p.id FROM places p WHERE NAME = 'Graz' ORDER BY Name
+----
+Graz | 1
+
+error InvalidQueryException
+SELECT ab FROM places
+----
+ab
+
+# A replacement that fails leaves the old table.
+error
+CREATE OR REPLACE TABLE places AS SELECT RS_Count(RS_OutDb('nowhere', 'absent', 'B', 4, 4))
+----
+absent
+
+query
+SELECT count(*) FROM places
+----
+1
