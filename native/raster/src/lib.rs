@@ -11,12 +11,14 @@ mod key;
 pub mod layout;
 mod pixel;
 mod raster;
+pub mod rasterize;
 mod region;
 pub mod sampling;
 pub mod selection;
 pub mod statistics;
 mod task;
 mod tile;
+pub mod vectorize;
 
 pub use band::{Axis, Band, Origin};
 pub use block::Block;

@@ -53,7 +53,7 @@ impl Population {
         }
     }
 
-    fn check_size(&self) -> Result<()> {
+    pub(crate) fn check_size(&self) -> Result<()> {
         let pixels = self.zone.as_ref().map_or_else(|| self.plane.window().pixels(), |zone| zone.box_pixels());
         if pixels > MOST_PIXELS {
             return Err(Error::query(format!("{pixels} pixels are more than the limit of {MOST_PIXELS} for one statistic")));

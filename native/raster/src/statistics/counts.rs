@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use super::moments::Sum;
+use super::gather::gather;
+use super::lanes::Summand;
+use super::moments::{Sum, check_exact};
 use super::reduction::{Kernel, reduce};
 use super::tally::{Counts, Tally};
 use super::{Population, Summary};
 use crate::selection::Rule;
-use crate::{Error, Outcome, Result, Tile, with_pixel_type};
+use crate::{Error, Outcome, PixelType, Result, Tile, with_pixel_type};
 
-/// Each value with its number of pixels, or of fractions of pixels, by ascending value.
+/// Each value with its number of pixels, or of fractions of pixels, by ascending value. Refuses a
+/// 64-bit integer that a double would round, and so merge with its neighbour.
 pub fn value_counts(population: &Population) -> Result<Arc<dyn Outcome<Arc<Counts>>>> {
-    distribution(population, |counts, _| Arc::new(counts))
+    distribution(population, true, |counts, _| Arc::new(counts))
 }
 
 /// Interpolated between the two nearest ranks. `None` if there is no valid pixel.
@@ -20,7 +23,7 @@ pub fn quantiles(population: &Population, fractions: &[f64]) -> Result<Arc<dyn O
         return Err(Error::query(format!("the fraction {fraction} is not between 0 and 1")));
     }
     let fractions = fractions.to_vec();
-    distribution(population, move |counts, _| {
+    distribution(population, false, move |counts, _| {
         let ranks = Ranks::new(counts)?;
         Some(fractions.iter().map(|&fraction| ranks.quantile(fraction)).collect())
     })
@@ -28,7 +31,7 @@ pub fn quantiles(population: &Population, fractions: &[f64]) -> Result<Arc<dyn O
 
 pub(super) fn summary(population: &Population) -> Result<Arc<dyn Outcome<Summary>>> {
     let only_valid = population.only_valid;
-    distribution(population, move |counts, pixels| {
+    distribution(population, false, move |counts, pixels| {
         let summary = summarise(counts).unwrap_or(Summary::EMPTY);
         if only_valid { summary } else { summary.of_every(pixels) }
     })
@@ -80,14 +83,25 @@ impl Ranks {
 
 fn distribution<T: Clone + Send + 'static>(
     population: &Population,
+    exact: bool,
     finish: impl Fn(Counts, u64) -> T + Send + Sync + 'static,
 ) -> Result<Arc<dyn Outcome<T>>> {
     let has_fractions = population.zone.as_ref().is_some_and(|zone| zone.rule() == Rule::Coverage);
-    reduce(population, None, Distribution { has_fractions, finish })
+    reduce(population, None, Distribution { has_fractions, exact, finish })
+}
+
+fn check_tile_exact<T: Summand>(population: &Population, tile: &Tile) -> Result<()> {
+    let (mut whole, mut partly) = (Ok(()), Ok(()));
+    if matches!(T::TYPE, PixelType::Int64 | PixelType::UInt64) {
+        let mut check_run = |run: &[T]| whole = whole.clone().and(check_exact(run));
+        gather(population, tile, &mut check_run, |value, _| partly = partly.clone().and(check_exact(&[value])));
+    }
+    whole.and(partly)
 }
 
 struct Distribution<F> {
     has_fractions: bool,
+    exact: bool,
     /// Also takes the number of pixels seen.
     finish: F,
 }
@@ -97,7 +111,12 @@ impl<T: Clone + Send, F: Fn(Counts, u64) -> T + Send + Sync + 'static> Kernel fo
     type Output = T;
 
     fn part(&self, population: &Population, tiles: &[Tile]) -> Result<Tally> {
-        with_pixel_type!(tiles[0].pixel_type, P => Tally::of_tile::<P>(population, &tiles[0]))
+        with_pixel_type!(tiles[0].pixel_type, P => {
+            if self.exact {
+                check_tile_exact::<P>(population, &tiles[0])?;
+            }
+            Tally::of_tile::<P>(population, &tiles[0])
+        })
     }
 
     fn merge(&self, merged: &mut Tally, later: Tally) -> Result<()> {

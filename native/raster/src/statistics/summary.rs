@@ -54,6 +54,10 @@ pub struct Needs {
 }
 
 impl Needs {
+    pub fn of(statistics: impl IntoIterator<Item = Statistic>) -> Self {
+        statistics.into_iter().map(Statistic::needs).fold(Self::default(), BitOr::bitor)
+    }
+
     /// Asks for an error, in place of rounding, if a 64-bit integer beyond 2^53 bears on the result.
     pub fn exact(self) -> Self {
         Self { exact: self != Self::default(), ..self }
