@@ -12,6 +12,8 @@
 //! ```
 
 mod args;
+pub mod nested;
+mod rows;
 mod signature;
 mod udf;
 

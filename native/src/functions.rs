@@ -1,14 +1,20 @@
 //! The SQL functions. Each module declares some, and has one line in [`MODULES`].
 
+mod conversion;
 mod dimensions;
+mod distribution;
 mod editing;
 mod ensure_loaded;
 mod footprint;
 mod georeference;
 mod make;
 mod metadata;
+mod pixels;
+mod sampling;
 mod st;
+mod summary;
 mod tile;
+mod zonal;
 
 use std::sync::{Arc, LazyLock};
 
@@ -16,6 +22,7 @@ use datafusion::logical_expr::ScalarUDF;
 
 use crate::function::{Function, FunctionUdf};
 pub use ensure_loaded::load_together;
+pub use pixels::in_parts;
 
 type Module = fn() -> Vec<Function>;
 
@@ -29,6 +36,12 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Editing", tile::functions),
     ("Dimensions", dimensions::functions),
     ("Coordinates and footprints", footprint::functions),
+    ("Statistics", summary::functions),
+    ("Statistics", zonal::functions),
+    ("Statistics", distribution::functions),
+    ("Pixels", sampling::functions),
+    ("Pixels", pixels::functions),
+    ("Pixels", conversion::functions),
     ("Geometry", st::functions),
 ];
 

@@ -10,6 +10,7 @@ mod inject;
 mod late_filter;
 mod lift;
 mod lifter;
+mod listing;
 mod slices;
 mod stream;
 
@@ -58,6 +59,7 @@ pub struct RasterPlanner;
 impl QueryPlanner for RasterPlanner {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
         let plan = constants::fold(plan.clone(), session.config()).await?;
+        let plan = listing::list_in_parts(plan)?;
         let plan = inject::inject_loads(plan)?;
         let plan = defer::defer_reads(plan)?;
         let plan = lift::lift_calls(plan, session.config())?;
