@@ -1,3 +1,8 @@
 //! One test binary for the whole crate, because each binary costs a link.
 
 mod layout;
+mod sampling;
+mod scene;
+mod selection;
+mod statistics;
+mod vectorize;
