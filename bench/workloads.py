@@ -1,0 +1,60 @@
+"""Each workload: our SQL, the peers that compute the same number, and the targets."""
+
+from dataclasses import dataclass
+
+from data import CELL, FOOTPRINT, FOOTPRINTS_ACROSS, NORTH, SEASON, TILES, WEST
+
+
+@dataclass(frozen=True)
+class Workload:
+    # The file of the table `z`, if there is one.
+    zones: str | None
+    sql: str
+    # Functions of peers.py, or `sedonadb` where it has the functions and answers within a minute.
+    peers: list[str]
+    # The best peer's time over ours should be at least this.
+    lead: float
+    floor: str | None = None
+    # Our time over the floor's should be at most this.
+    near: float = 0
+    tolerance: float = 1e-6
+
+    def statements(self, **places: object) -> list[str]:
+        setup = [f"CREATE TABLE z AS SELECT * FROM read_vector('{{dir}}/{self.zones}.parquet')"] if self.zones else []
+        return [statement.format(**places) for statement in [*setup, self.sql]]
+
+
+RED, NIR, BIG = (f"RS_FromPath('{{dir}}/{name}.tif')" for name in ("red", "nir", "big"))
+MEAN = "SELECT sum(RS_ZonalStats({}, geometry, 'mean')) FROM z"
+COVERAGE = f"SELECT sum(RS_CoverageStats({RED}, geometry)['mean']) FROM z"
+NDVI = f"RS_Calc('(b2 - b1) / (b2 + b1)', {RED}, {NIR})"
+POINTS = f"SELECT sum(RS_Value({RED}, geometry)) FROM z"
+SCAN = "SELECT sum(RS_SummaryStats(raster, 'mean')) FROM read_raster('{dir}/tiles/*.tif')"
+CUBE = MEAN.format("raster") + ", read_cube('{dir}/cube.zarr', 't')"
+NUMBERED = "RS_FromPath('{}/tiles/' || lpad(value::text, 3, '0') || '.tif')"
+REMOTE = MEAN.format(NUMBERED.format("{url}")) + f", range({TILES})"
+WRITE = f"RS_Write(RS_Transform({RED}, 'EPSG:3857', 'Bilinear'), '{{tmp}}/out.tif', 'compression=zstd')"
+WARP = f"SELECT RS_SummaryStats(RS_FromPath({WRITE}, 'overview=3'), 'mean')"
+MEDIAN = f"SELECT RS_SummaryStats(RS_Reduce_Aggr({NUMBERED.format('{dir}')}, 'median'), 'mean') FROM range({SEASON})"
+SLOPE = f"SELECT RS_SummaryStats(RS_Slope({RED}), 'mean')"
+JOIN = (
+    f"SELECT count(*) FROM z JOIN (SELECT RS_MakeEmptyRaster(1, 'B', {FOOTPRINT}, {FOOTPRINT}, "
+    f"{WEST} + value % {FOOTPRINTS_ACROSS} * {FOOTPRINT * CELL}, "
+    f"{NORTH} - value / {FOOTPRINTS_ACROSS} * {FOOTPRINT * CELL}, {CELL}, {-CELL}, 0.0, 0.0, 32633) AS r "
+    f"FROM range({FOOTPRINTS_ACROSS**2})) f ON RS_Intersects(f.r, z.geometry)"
+)
+
+WORKLOADS = {
+    "zonal": Workload("parcels", MEAN.format(RED), ["zonal_numpy", "sedonadb"], 10, "red_floor", 2),
+    "coverage": Workload("parcels", COVERAGE, ["coverage_exactextract"], 30, "red_floor", 3),
+    "ndvi": Workload("parcels", MEAN.format(NDVI), ["ndvi_numpy"], 8, "pair_floor", 2),
+    "points": Workload("points", POINTS, ["points_numpy", "sedonadb"], 1.5, "red_floor", 2.5),
+    "sparse": Workload("sites", MEAN.format(BIG), ["sparse_rasterio"], 5, "sparse_floor", 2),
+    "scan": Workload(None, SCAN, ["scan_numpy", "sedonadb"], 2.5, "scan_floor", 1.5),
+    "cube": Workload("basins", CUBE, ["cube_tensorstore"], 1.4, "cube_floor", 1.3),
+    "remote": Workload("field", REMOTE, ["remote_rasterio"], 5),
+    "warp": Workload(None, WARP, ["warp_gdal"], 6, tolerance=1e-3),
+    "median": Workload(None, MEDIAN, ["median_numpy", "median_xarray"], 3),
+    "slope": Workload(None, SLOPE, ["slope_numpy", "slope_gdaldem"], 3, tolerance=1e-5),
+    "join": Workload("points", JOIN, ["join_shapely", "sedonadb"], 1),
+}
