@@ -1,6 +1,7 @@
 //! Stores, loaders, the block reader and raster writers. Nothing here knows of DataFusion.
 
 mod cache;
+pub mod geojson;
 mod loader;
 mod memory;
 mod metrics;
