@@ -154,6 +154,7 @@ impl Context {
 
     /// Replaces any table of that name, which is read as SQL reads it.
     pub fn register_table(&self, name: &str, schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<()> {
+        let (schema, batches) = crate::tables::imported_batches(&schema, batches)?;
         let table = MemTable::try_new(schema, vec![batches]).map_err(from_datafusion)?;
         self.session.deregister_table(name).map_err(from_datafusion)?;
         self.session.register_table(name, Arc::new(table)).map(drop).map_err(from_datafusion)

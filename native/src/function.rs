@@ -26,6 +26,7 @@ use futures::future::BoxFuture;
 use sedonaj_io::Query;
 use sedonaj_raster::{BlockTask, Result};
 
+use crate::geometry::Link;
 pub use args::{Args, Column};
 pub use signature::{Kind, Signature};
 pub use udf::FunctionUdf;
@@ -94,6 +95,8 @@ pub struct Declaration {
     pub whole_bands: Vec<WholeBands>,
     /// The bytes that each row's result will take.
     pub estimate: Option<Compute<Vec<usize>>>,
+    /// Lets a join or a table search an index for this predicate.
+    pub link: Option<Link>,
 }
 
 pub struct Function {
@@ -113,6 +116,7 @@ impl Function {
             example: None,
             whole_bands: Vec::new(),
             estimate: None,
+            link: None,
         }
     }
 
@@ -165,6 +169,10 @@ impl Declaration {
     /// reserved from the memory pool. It runs before any pixel is read, so it should refuse the absurd.
     pub fn estimates(self, estimate: impl Fn(&Args) -> Result<Vec<usize>> + Send + Sync + 'static) -> Self {
         Self { estimate: Some(Box::new(estimate)), ..self }
+    }
+
+    pub fn links(self, link: Option<Link>) -> Self {
+        Self { link, ..self }
     }
 
     /// A body that does no I/O.

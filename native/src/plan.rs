@@ -12,6 +12,7 @@ mod lift;
 mod lifter;
 mod listing;
 mod slices;
+mod spatial_join;
 mod stream;
 
 use std::sync::Arc;
@@ -48,6 +49,7 @@ pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;
     // First, because `AsyncFuncExec` does not claim to keep order, and a sort beneath it would be removed.
     rules.insert(0, Arc::new(budget_rule::RasterBatchBudgetRule));
+    rules.insert(1, Arc::new(spatial_join::SpatialJoinRule));
     rules
 }
 

@@ -36,8 +36,12 @@ pub fn new_session(memory: &Arc<Memory>) -> Result<SessionContext> {
         .with_default_features()
         .with_optimizer_rules(plan::logical_rules())
         .with_physical_optimizer_rules(plan::physical_rules())
+        .with_relation_planners(vec![Arc::new(tables::ImportingPlanner)])
         .with_query_planner(Arc::new(plan::RasterPlanner));
     builder.scalar_functions().get_or_insert_default().extend(SCALAR_FUNCTIONS.iter().cloned());
+    let formats = builder.file_formats().get_or_insert_default();
+    formats.retain(|format| format.get_ext() != "parquet");
+    formats.extend(["parquet", "geoparquet"].map(|extension| Arc::new(tables::GeoParquetFactory(extension)) as _));
     let session = SessionContext::new_with_state(builder.build()).enable_url_table();
     tables::register(&session);
     Ok(session)

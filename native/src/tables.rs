@@ -1,6 +1,31 @@
 //! The table functions. Each has a module, and one line in [`register`].
 
+mod area;
+mod parquet;
+mod stored;
+mod vector;
+
+use std::sync::Arc;
+
+use datafusion::logical_expr::Expr;
 use datafusion::prelude::SessionContext;
+use sedonaj_io::Options;
+use sedonaj_raster::{Error, Result};
+
+pub use self::parquet::GeoParquetFactory;
+pub use self::stored::{ImportingPlanner, imported, imported_batches};
 
 /// A table reads through `crate::session::query_of` the session or task that it is planned or run in.
-pub fn register(_session: &SessionContext) {}
+pub fn register(session: &SessionContext) {
+    session.register_udtf("read_vector", Arc::new(vector::ReadVector));
+}
+
+/// The arguments `(location [, options])`.
+fn location_and_options(function: &str, args: &[Expr], known: &[&str]) -> Result<(String, Options)> {
+    let texts: Option<Vec<&str>> = args.iter().map(|arg| arg.as_literal()?.try_as_str()?).collect();
+    match texts.as_deref() {
+        Some([location]) => Ok((location.to_string(), Options::default())),
+        Some([location, options]) => Ok((location.to_string(), Options::parse(options, known)?)),
+        _ => Err(Error::query(format!("{function} takes (location: text, [options: text]), as constants"))),
+    }
+}

@@ -1,11 +1,13 @@
 //! Geometry: WKB in and out, and the rule that puts a geometry onto a grid.
 
+mod index;
 mod placement;
 mod read;
 mod relate;
 mod reproject;
 mod write;
 
+pub use index::BoxIndex;
 pub use placement::{Placement, assemble, parts};
 pub use read::{
     Dimensions, Header, Kind, MAX_DEPTH, WkbVisitor, bounds, check, from_wkb, point_from_wkb, to_iso,

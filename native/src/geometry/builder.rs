@@ -19,6 +19,11 @@ pub const EXTENSION_NAME: &str = "geoarrow.wkb";
 
 /// A `geoarrow.wkb` field, whose CRS holds for the whole column.
 pub fn wkb_field(name: &str, storage: DataType, crs: Option<&Crs>) -> Field {
+    extension_field(name, storage, "wkb", crs)
+}
+
+/// A field of any GeoArrow type, such as `wkb` or `polygon`.
+pub fn extension_field(name: &str, storage: DataType, encoding: &str, crs: Option<&Crs>) -> Field {
     let metadata = match crs.map(Crs::as_str) {
         None => serde_json::json!({}),
         Some(text) if text.starts_with('{') => {
@@ -27,7 +32,7 @@ pub fn wkb_field(name: &str, storage: DataType, crs: Option<&Crs>) -> Field {
         Some(text) => serde_json::json!({"crs": text}),
     };
     Field::new(name, storage, true).with_metadata(HashMap::from([
-        ("ARROW:extension:name".to_owned(), EXTENSION_NAME.to_owned()),
+        ("ARROW:extension:name".to_owned(), format!("geoarrow.{encoding}")),
         ("ARROW:extension:metadata".to_owned(), metadata.to_string()),
     ]))
 }

@@ -120,6 +120,14 @@ fn onto_grid(geometry: Geometry, crs: Option<&Crs>, grid: &Grid) -> Result<Geome
     }
 }
 
+/// What a function asks of its first two arguments, where that holds only for those near each other.
+#[derive(Clone, Copy, Debug)]
+pub enum Link {
+    Related(Predicate),
+    /// The distance is the third argument.
+    WithinDistance,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd)]
 pub struct Relation(pub Predicate);
 

@@ -76,15 +76,18 @@ impl Placement {
     pub fn to_world(&self, mut geometry: Geometry) -> Result<Geometry> {
         super::check_finite(&geometry)?;
         if let Some(transformer) = &self.transformer {
-            let mut moved = geometry.clone();
-            reproject(&mut moved, transformer)?;
-            geometry = if Self::is_whole(&moved, transformer.target()) {
-                moved
-            } else {
-                self.nearby_part(geometry, transformer)?
+            geometry = match Self::moved_whole(geometry.clone(), transformer)? {
+                Some(moved) => moved,
+                None => self.nearby_part(geometry, transformer)?,
             };
         }
         Ok(self.wrap(geometry))
+    }
+
+    /// The geometry in another CRS, if it comes through in one piece and so is the same for every grid there.
+    pub fn moved_whole(mut geometry: Geometry, transformer: &Transformer) -> Result<Option<Geometry>> {
+        reproject(&mut geometry, transformer)?;
+        Ok(Self::is_whole(&geometry, transformer.target()).then_some(geometry))
     }
 
     /// Whether longitudes of this geometry may have to move by whole turns.

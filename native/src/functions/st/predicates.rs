@@ -8,7 +8,7 @@ use sedonaj_raster::geometry::Predicate;
 
 use super::measures::distances;
 use crate::function::{Declaration, Function, some};
-use crate::geometry::{Operand, Relation};
+use crate::geometry::{Link, Operand, Relation};
 
 pub fn functions() -> Vec<Function> {
     let predicate = |predicate: Predicate, meaning: &str, sql| {
@@ -70,6 +70,7 @@ pub fn functions() -> Vec<Function> {
             .signature("a: geometry, b: geometry, distance: double")
             .returns(DataType::Boolean)
             .example("ST_DWithin(ST_Point(0, 0), ST_Point(3, 4), 5)", "true")
+            .links(Some(Link::WithinDistance))
             .computes(|args| {
                 let (first, second) = (args.geometries("a")?, args.geometries("b")?);
                 let (found, most) = (distances(args)?, args.doubles("distance")?);
@@ -83,7 +84,9 @@ pub fn functions() -> Vec<Function> {
 
 /// Ends the declaration of a predicate of the arguments `a` and `b`.
 pub fn relates(declared: Declaration, predicate: Predicate) -> Function {
-    declared.returns(DataType::Boolean).computes(move |args| {
+    // Empty geometries, which no index holds, equal each other.
+    let link = (!matches!(predicate, Predicate::Disjoint | Predicate::Equals)).then_some(Link::Related(predicate));
+    declared.returns(DataType::Boolean).links(link).computes(move |args| {
         let operand = |name| {
             args.arrays(name)
                 .iter()
