@@ -68,6 +68,14 @@ impl Crs {
             .map_err(|reason| Error::data(format!("the CRS '{text}' is not valid: {reason}")))
     }
 
+    /// The projection with this EPSG code, such as 16032 for UTM zone 32N, in metres on WGS 84, as PROJJSON.
+    pub fn from_conversion(code: u32) -> Result<Self> {
+        let urn = format!("urn:ogc:def:crs,crs:EPSG::4326,cs:EPSG::4400,coordinateOperation:EPSG::{code}");
+        proj::with_context(|context| context.create(&urn)?.projjson())
+            .map(|json| Self(json.into()))
+            .map_err(|_| Error::data(format!("the projection EPSG:{code} is unknown")))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
