@@ -14,6 +14,7 @@ use datafusion::physical_plan::{collect_partitioned, execute_stream};
 use datafusion::prelude::SessionContext;
 use futures::{Stream, StreamExt};
 use sedonaj_io::store::{Allowed, Setting, Stores};
+use sedonaj_io::tiff::{self, TiffLoader};
 use sedonaj_io::{Loader, Memory, Metrics, Query, Reader};
 use sedonaj_raster::{Error, Result};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -42,6 +43,7 @@ pub struct Context {
 impl Context {
     pub fn new(options: ContextOptions) -> Result<Self> {
         let reader = Arc::new(Reader::new(options.memory_limit));
+        reader.register(tiff::FORMAT, Arc::new(TiffLoader));
         let stores = Stores::new(options.allowed_locations.map(Allowed::only).transpose()?.unwrap_or_default());
         let session = new_session(reader.memory()).map_err(from_datafusion)?;
         let context = Self { session, reader, stores };

@@ -9,6 +9,7 @@ mod footprint;
 mod georeference;
 mod make;
 mod metadata;
+mod open;
 mod pixels;
 mod sampling;
 mod st;
@@ -28,6 +29,7 @@ type Module = fn() -> Vec<Function>;
 
 /// With the heading that each has in the manual.
 pub const MODULES: &[(&str, Module)] = &[
+    ("Making and loading", open::functions),
     ("Making and loading", make::functions),
     ("Making and loading", ensure_loaded::functions),
     ("Metadata", metadata::functions),

@@ -8,6 +8,10 @@ mod vector;
 use std::sync::Arc;
 
 use datafusion::logical_expr::Expr;
+mod raster;
+
+use std::sync::Arc;
+
 use datafusion::prelude::SessionContext;
 use sedonaj_io::Options;
 use sedonaj_raster::{Error, Result};
@@ -28,4 +32,5 @@ fn location_and_options(function: &str, args: &[Expr], known: &[&str]) -> Result
         Some([location, options]) => Ok((location.to_string(), Options::parse(options, known)?)),
         _ => Err(Error::query(format!("{function} takes (location: text, [options: text]), as constants"))),
     }
+    session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
 }
