@@ -72,7 +72,10 @@ impl Context {
         Self::frame(outcome.map_err(from_datafusion)?.into_parts().1, &state).await
     }
 
-    async fn frame(plan: LogicalPlan, state: &SessionState) -> Result<Frame> {
+    async fn frame(mut plan: LogicalPlan, state: &SessionState) -> Result<Frame> {
+        if let LogicalPlan::Copy(copy) = plan {
+            plan = crate::output::prepare(copy, state).await.map_err(from_datafusion)?;
+        }
         match plan {
             LogicalPlan::Dml(_) | LogicalPlan::Copy(_) => Frame::new(run(&plan, state).await?),
             LogicalPlan::Statement(_) | LogicalPlan::Ddl(_) => Err(Error::query(format!("{} is not supported", plan.display()))),

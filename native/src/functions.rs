@@ -7,6 +7,7 @@ mod editing;
 mod ensure_loaded;
 mod footprint;
 mod georeference;
+mod json;
 mod make;
 mod metadata;
 mod open;
@@ -45,6 +46,7 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Pixels", pixels::functions),
     ("Pixels", conversion::functions),
     ("Geometry", st::functions),
+    ("JSON", json::functions),
 ];
 
 /// Built once, because every context has the same.
@@ -53,6 +55,9 @@ pub static SCALAR_FUNCTIONS: LazyLock<Vec<Arc<ScalarUDF>>> = LazyLock::new(|| {
     functions.map(|function| Arc::new(ScalarUDF::from(FunctionUdf::new(Arc::new(function))))).collect()
 });
 
-pub static ENSURE_LOADED: LazyLock<Arc<ScalarUDF>> = LazyLock::new(|| {
-    SCALAR_FUNCTIONS.iter().find(|udf| udf.name() == "rs_ensureloaded").expect("it is in MODULES").clone()
-});
+pub static ENSURE_LOADED: LazyLock<Arc<ScalarUDF>> = LazyLock::new(|| scalar_function("rs_ensureloaded"));
+
+/// One of ours, by its name in lower case.
+pub fn scalar_function(name: &str) -> Arc<ScalarUDF> {
+    SCALAR_FUNCTIONS.iter().find(|udf| udf.name() == name).expect("it is in MODULES").clone()
+}

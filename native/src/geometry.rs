@@ -11,7 +11,7 @@ mod import;
 mod index;
 mod relation;
 
-pub use builder::{GeometryBuilder, constant, geometry_type, with_crs, wkb_field};
+pub use builder::{GeometryBuilder, geometry_type, with_crs, wkb_field};
 pub use column::{GeometryColumn, field_crs, is_geometry, is_item_level};
 pub use geoparquet::GeoMetadata;
 pub use import::{import, imported_field};

@@ -10,6 +10,7 @@ mod functions;
 mod geometry;
 #[cfg(test)]
 mod manual;
+mod output;
 mod plan;
 mod pool;
 mod session;

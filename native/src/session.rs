@@ -42,6 +42,7 @@ pub fn new_session(memory: &Arc<Memory>) -> Result<SessionContext> {
     let formats = builder.file_formats().get_or_insert_default();
     formats.retain(|format| format.get_ext() != "parquet");
     formats.extend(["parquet", "geoparquet"].map(|extension| Arc::new(tables::GeoParquetFactory(extension)) as _));
+    formats.extend(crate::output::FeatureFormat::ALL.map(|format| Arc::new(format) as _));
     let session = SessionContext::new_with_state(builder.build()).enable_url_table();
     tables::register(&session);
     Ok(session)

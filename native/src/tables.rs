@@ -2,6 +2,7 @@
 
 mod area;
 mod parquet;
+mod stac;
 mod stored;
 mod vector;
 
@@ -18,9 +19,11 @@ use sedonaj_raster::{Error, Result};
 
 pub use self::parquet::GeoParquetFactory;
 pub use self::stored::{ImportingPlanner, imported, imported_batches};
+pub use self::vector::GEOMETRY;
 
 /// A table reads through `crate::session::query_of` the session or task that it is planned or run in.
 pub fn register(session: &SessionContext) {
+    session.register_udtf("read_stac", Arc::new(stac::ReadStac));
     session.register_udtf("read_vector", Arc::new(vector::ReadVector));
 }
 

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BinaryViewArray, BinaryViewBuilder, StringViewArray, StructArray, UInt32Array,
+    Array, ArrayRef, BinaryViewArray, BinaryViewBuilder, StringViewArray, StructArray, UInt32Array,
 };
 use arrow::compute::take;
 use arrow::datatypes::{DataType, Field, Fields};
-use datafusion::common::ScalarValue;
 use geo::Geometry;
 use sedonaj_raster::geometry::write_wkb;
 use sedonaj_raster::{Crs, Result};
@@ -47,13 +46,6 @@ static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
 /// The type of every geometry inside a plan.
 pub fn geometry_type() -> DataType {
     DataType::Struct(FIELDS.clone())
-}
-
-/// One geometry, as a literal.
-pub fn constant(wkb: &[u8], crs: Option<&Crs>) -> ScalarValue {
-    let mut builder = GeometryBuilder::default();
-    builder.push(wkb, crs);
-    ScalarValue::Struct(Arc::new(builder.finish().as_struct().clone()))
 }
 
 /// Labels WKB without copying it.

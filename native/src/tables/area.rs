@@ -32,9 +32,25 @@ impl Area {
     }
 
     /// The box for a column in this CRS; `None` if it cannot be told exactly.
-    pub fn bounds_in(&self, crs: Option<&Crs>) -> Option<Rect> {
+    fn bounds_in(&self, crs: Option<&Crs>) -> Option<Rect> {
         let is_exact = self.is_moved || self.crs.as_ref().zip(crs).is_none_or(|(own, other)| own.is_equivalent(other));
         is_exact.then(|| into_crs(&self.wkb, self.crs.as_ref(), crs).ok()?.bounding_rect())?
+    }
+
+    /// For a column in longitude and latitude, as `[west, south, east, north]`.
+    pub fn box_in_degrees(&self) -> Option<[f64; 4]> {
+        let degrees = Some(Crs::lon_lat());
+        let (bounds, margin) = match self.bounds_in(degrees.as_ref()) {
+            Some(bounds) => (bounds, 0.0),
+            // Edges that are straight in one CRS bend in the other.
+            None => {
+                let bounds = into_crs(&self.wkb, self.crs.as_ref(), degrees.as_ref()).ok()?.bounding_rect()?;
+                (bounds, 0.1 + bounds.width().max(bounds.height()) / 4.0)
+            }
+        };
+        let (min, max) = (bounds.min(), bounds.max());
+        let edges = [min.x - margin, min.y - margin, max.x + margin, max.y + margin];
+        (edges[0] >= -180.0 && edges[1] >= -90.0 && edges[2] <= 180.0 && edges[3] <= 90.0).then_some(edges)
     }
 
     pub fn may_meet(&self, bounds: Rect, crs: Option<&Crs>) -> bool {

@@ -2,7 +2,7 @@
 
 use geo::Rect;
 use rstar::primitives::{GeomWithData, Rectangle};
-use rstar::{AABB, RTree, RTreeObject};
+use rstar::{AABB, RTree};
 
 pub struct BoxIndex(RTree<GeomWithData<Rectangle<[f64; 2]>, u32>>);
 

@@ -197,3 +197,10 @@ pub fn check_finite(geometry: &Geometry) -> Result<()> {
         None => Ok(()),
     }
 }
+
+/// Whether a geometry shares a point with the box `[west, south, east, north]`.
+pub fn meets_box(wkb: &[u8], [west, south, east, north]: [f64; 4]) -> Result<bool> {
+    let geometry = super::from_wkb(wkb)?;
+    check_finite(&geometry)?;
+    Ok(geometry.intersects(&Rect::new((west, south), (east, north))))
+}

@@ -1,0 +1,86 @@
+//! One item.
+
+use std::ops::RangeInclusive;
+
+use arrow::compute::kernels::cast_utils::string_to_datetime;
+use chrono::Utc;
+use sedonaj_raster::{Crs, Error, Result};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::link::{Link, resolve};
+use super::{Visit, not_stac};
+use crate::geojson::geometry_to_wkb;
+use crate::store::is_remote;
+
+pub struct Item {
+    pub id: String,
+    pub collection: Option<String>,
+    /// In microseconds since 1970. An item that covers a span of time need have none.
+    pub datetime: Option<i64>,
+    pub(super) span: Option<RangeInclusive<i64>>,
+    /// WKB.
+    pub geometry: Option<(Vec<u8>, Option<Crs>)>,
+    /// JSON.
+    pub properties: String,
+    /// Each name, with an absolute location.
+    pub assets: Vec<(String, String)>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an item")]
+struct Members<'a> {
+    id: String,
+    collection: Option<String>,
+    #[serde(borrow)]
+    geometry: Option<&'a RawValue>,
+    #[serde(borrow)]
+    properties: &'a RawValue,
+    assets: Option<Map<String, Value>>,
+    links: Option<Vec<Link>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object of properties")]
+struct Times {
+    datetime: Option<String>,
+    start_datetime: Option<String>,
+    end_datetime: Option<String>,
+}
+
+impl Item {
+    /// `is_listed` if the item is one of many in the visited document, and so may say where it really lies.
+    pub(super) fn parse(text: &str, visit: &Visit, is_listed: bool) -> Result<Self> {
+        let members: Members = serde_json::from_str(text).map_err(not_stac)?;
+        let id = members.id.clone();
+        Self::of(members, visit, is_listed).map_err(|error| error.within(format_args!("item '{id}'")))
+    }
+
+    fn of(members: Members, visit: &Visit, is_listed: bool) -> Result<Self> {
+        let times: Times = serde_json::from_str(members.properties.get()).map_err(not_stac)?;
+        let [datetime, start, end] = [times.datetime, times.start_datetime, times.end_datetime].map(|text| text.as_deref().map(instant).transpose());
+        let times = [datetime?, start?, end?];
+        let mut wkb = Vec::new();
+        let crs = members.geometry.map(|geometry| geometry_to_wkb(geometry.get(), &mut wkb)).transpose()?;
+        let own = members.links.iter().flatten().find(|link| is_listed && link.rel == "self");
+        let own = own.map(|link| resolve(&visit.location, &link.href)).filter(|own| is_remote(own) || !is_remote(&visit.location));
+        let base = own.as_ref().unwrap_or(&visit.location);
+        let asset = |(name, asset): (String, Value)| Some((name, resolve(base, asset["href"].as_str()?)));
+        Ok(Self {
+            id: members.id,
+            collection: members.collection.or_else(|| visit.collection.clone()),
+            datetime: times[0],
+            span: times.iter().flatten().min().zip(times.iter().flatten().max()).map(|(start, end)| *start..=*end),
+            geometry: crs.map(|crs| (wkb, crs)),
+            properties: members.properties.get().to_owned(),
+            assets: members.assets.into_iter().flatten().filter_map(asset).collect(),
+        })
+    }
+}
+
+/// Microseconds since 1970. A time without a zone is in UTC.
+pub fn instant(text: &str) -> Result<i64> {
+    let time = string_to_datetime(&Utc, text).map_err(|_| Error::data(format!("'{text}' is not a time such as 2024-06-01T10:30:00Z")))?;
+    Ok(time.timestamp_micros())
+}
