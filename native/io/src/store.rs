@@ -13,6 +13,7 @@ mod local;
 mod place;
 mod redact;
 mod settings;
+mod staged;
 mod tables;
 mod upload;
 
@@ -33,6 +34,7 @@ use place::Place;
 pub use place::{is_remote, join, local_path};
 pub use redact::{redact, redact_text};
 pub use settings::{Setting, StoreSettings};
+pub use staged::Staged;
 pub use upload::Upload;
 
 /// Enough to hide a bucket's latency, and few enough for a limit of 256 descriptors.

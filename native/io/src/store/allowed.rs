@@ -64,7 +64,7 @@ fn segments(url: &Url) -> Option<Vec<Vec<u8>>> {
 }
 
 /// The absolute path without links or `..`. Its end need not exist yet.
-fn resolve(path: &Path) -> Option<PathBuf> {
+pub(super) fn resolve(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let mut resolved = existing.canonicalize().ok()?;

@@ -4,37 +4,59 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
 use object_store::{
     CopyOptions, Error as StoreError, GetOptions, GetRange, GetResult, GetResultPayload, ListResult, MultipartUpload,
-    ObjectMeta, ObjectStore, ObjectStoreExt, PutMultipartOptions, PutOptions, PutPayload, PutResult,
-    Result as StoreResult,
+    ObjectMeta, ObjectStore, PutMultipartOptions, PutOptions, PutPayload, PutResult, Result as StoreResult,
 };
 use sedonaj_raster::{Error, Result};
+use url::{Position, Url};
 
+use super::staged::{Staged, StagedFile};
 use super::{Part, Place, Stores, bucket, changed, join, not_found, redact};
 
+/// A store is known by its URL up to the path. So that a signed URL's query is not lost on the way, the
+/// server's whole URL travels as the password of this user, where messages hide it too.
+const SIGNED: &str = "sedonaj-signed";
+
 impl Stores {
-    /// The store in which `location` lies, and its key there. The store's keys count from the root of
-    /// the file system, bucket or server, and it sends a signed URL's query with every request.
-    pub fn object_store(&self, location: &str) -> Result<(Arc<dyn ObjectStore>, Key)> {
-        let unusable = |error: &dyn fmt::Display| Error::query(format!("{}: {error}", redact(location)));
-        let (root, key) = match Place::parse(location)? {
+    /// A URL that means exactly `location`, whatever characters that holds. A folder's ends in a slash.
+    pub fn table_url(&self, location: &str) -> Result<Url> {
+        let unusable = || Error::query(format!("'{}' cannot be the location of a table", redact(location)));
+        let (mut url, is_folder) = match self.place(location)? {
             Place::Local(path) => {
-                let path = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(|error| unusable(&error))?;
-                ("/".into(), Key::from_absolute_path(path))
+                let path = super::allowed::resolve(&path).ok_or_else(unusable)?;
+                (Url::from_file_path(&path).map_err(|()| unusable())?, path.is_dir())
             }
+            Place::Web(url) if url.query().is_none() => return Ok(url),
             Place::Web(mut url) => {
-                let key = Key::from_url_path(url.path());
-                url.set_path("/");
-                (url.into(), key)
+                let root = format!("{}/{}", &url[..Position::BeforePath], &url[Position::AfterPath..Position::AfterQuery]);
+                url.set_query(None);
+                let carried = url.set_username(SIGNED).and(url.set_password(Some(&BASE64_URL_SAFE_NO_PAD.encode(root))));
+                return carried.map(|()| url).map_err(|()| unusable());
             }
-            Place::Object(bucket, key) => (bucket.to_string(), Ok(key)),
+            Place::Object(bucket, key) => {
+                let mut url = Url::parse(&format!("{bucket}/")).map_err(|_| unusable())?;
+                url.path_segments_mut().map_err(|()| unusable())?.pop_if_empty().extend(key.parts());
+                (url, false)
+            }
         };
-        Ok((Arc::new(Tables { stores: self.clone(), root }), key.map_err(|error| unusable(&error))?))
+        if is_folder || location.ends_with('/') {
+            url.path_segments_mut().map_err(|()| unusable())?.pop_if_empty().push("");
+        }
+        Ok(url)
+    }
+
+    /// The store in which a [`Self::table_url`] lies. It takes writes only if they can be `staged`.
+    pub fn object_store(&self, url: &Url, staged: Option<Arc<Staged>>) -> Arc<dyn ObjectStore> {
+        let signed = || String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(url.password().filter(|_| url.username() == SIGNED)?).ok()?).ok();
+        let root = signed().unwrap_or_else(|| format!("{}/", &url[..Position::BeforePath]));
+        Arc::new(Tables { stores: self.clone(), root, staged })
     }
 }
 
@@ -43,6 +65,7 @@ impl Stores {
 struct Tables {
     stores: Stores,
     root: String,
+    staged: Option<Arc<Staged>>,
 }
 
 impl Tables {
@@ -58,11 +81,13 @@ impl Tables {
         match self.place(key)? {
             Place::Local(_) => Ok(Arc::new(LocalFileSystem::new())),
             Place::Object(bucket, _) => Ok(self.stores.client(&bucket).await.map_err(wrap)?.store),
-            Place::Web(_) => {
-                let location = self.location(key);
-                Err(wrap(Error::query(format!("{}: no such file, and a web URL cannot be listed or written", redact(&location)))))
-            }
+            Place::Web(_) => Err(wrap(not_found(&self.location(key)))),
         }
+    }
+
+    async fn create(&self, key: &Key) -> StoreResult<StagedFile> {
+        let staged = self.staged.clone().ok_or_else(|| refuse("written, except by COPY and INSERT"))?;
+        staged.create(&self.stores, &self.location(key)).await.map_err(wrap)
     }
 
     /// `object_store`'s own HTTP store takes neither signed URLs nor servers that ignore `Range`.
@@ -88,8 +113,17 @@ impl Tables {
     }
 }
 
-fn wrap(error: Error) -> StoreError {
+pub(super) fn wrap(error: Error) -> StoreError {
     StoreError::Generic { store: "storage", source: Box::new(error) }
+}
+
+/// Such as `_SUCCESS`, a checksum, or a file that is still being written.
+fn is_hidden(key: &Key) -> bool {
+    key.filename().is_some_and(|name| name.starts_with(['.', '_']))
+}
+
+fn refuse(action: &str) -> StoreError {
+    wrap(Error::query(format!("a table's files cannot be {action}")))
 }
 
 /// Takes the secrets out of an error, and keeps the kinds that callers act on.
@@ -97,7 +131,6 @@ fn scrub(error: StoreError) -> StoreError {
     let source = Box::new(Error::io(bucket::explain(&error)));
     match error {
         StoreError::NotFound { path, .. } => StoreError::NotFound { source: Box::new(not_found(&path)), path },
-        StoreError::AlreadyExists { path, .. } => StoreError::AlreadyExists { path, source },
         StoreError::Precondition { path, .. } => StoreError::Precondition { path, source },
         _ => wrap(*source),
     }
@@ -105,12 +138,14 @@ fn scrub(error: StoreError) -> StoreError {
 
 #[async_trait]
 impl ObjectStore for Tables {
-    async fn put_opts(&self, key: &Key, payload: PutPayload, options: PutOptions) -> StoreResult<PutResult> {
-        self.store(key).await?.put_opts(key, payload, options).await.map_err(scrub)
+    async fn put_opts(&self, key: &Key, payload: PutPayload, _: PutOptions) -> StoreResult<PutResult> {
+        let mut file = self.create(key).await?;
+        file.put_part(payload).await?;
+        file.complete().await
     }
 
-    async fn put_multipart_opts(&self, key: &Key, options: PutMultipartOptions) -> StoreResult<Box<dyn MultipartUpload>> {
-        self.store(key).await?.put_multipart_opts(key, options).await.map_err(scrub)
+    async fn put_multipart_opts(&self, key: &Key, _: PutMultipartOptions) -> StoreResult<Box<dyn MultipartUpload>> {
+        Ok(Box::new(self.create(key).await?))
     }
 
     async fn get_opts(&self, key: &Key, options: GetOptions) -> StoreResult<GetResult> {
@@ -122,12 +157,7 @@ impl ObjectStore for Tables {
     }
 
     fn delete_stream(&self, keys: BoxStream<'static, StoreResult<Key>>) -> BoxStream<'static, StoreResult<Key>> {
-        let this = self.clone();
-        let delete = move |key: Key| {
-            let this = this.clone();
-            async move { this.store(&key).await?.delete(&key).await.map_err(scrub).map(|()| key) }
-        };
-        keys.and_then(delete).boxed()
+        keys.map(|_| Err(refuse("deleted"))).boxed()
     }
 
     fn list(&self, prefix: Option<&Key>) -> BoxStream<'static, StoreResult<ObjectMeta>> {
@@ -147,9 +177,8 @@ impl ObjectStore for Tables {
         self.store(prefix.unwrap_or(&Key::default())).await?.list_with_delimiter(prefix).await.map_err(scrub)
     }
 
-    async fn copy_opts(&self, from: &Key, to: &Key, options: CopyOptions) -> StoreResult<()> {
-        self.place(to)?;
-        self.store(from).await?.copy_opts(from, to, options).await.map_err(scrub)
+    async fn copy_opts(&self, _: &Key, _: &Key, _: CopyOptions) -> StoreResult<()> {
+        Err(refuse("copied"))
     }
 }
 

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt};
 use object_store::path::Path as Key;
 use object_store::{MultipartUpload, ObjectStoreExt};
 use sedonaj_raster::{Error, Result};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::place::Bucket;
 use super::{Place, Stores, failed, local, redact};
@@ -21,23 +21,30 @@ const PARTS_AT_ONCE: usize = 4;
 
 /// A file in the making, on the local disk until [`Self::commit`]. Dropping it leaves nothing.
 pub struct Upload {
+    file: std::fs::File,
+    written: Written,
+}
+
+/// An [`Upload`] that holds no descriptor.
+pub(super) struct Written {
     stores: Stores,
     location: String,
     overwrite: bool,
+    temporary: TempPath,
     target: Target,
 }
 
 enum Target {
-    Local(NamedTempFile, PathBuf),
-    Object(std::fs::File, Bucket, Key),
+    Local(PathBuf),
+    Object(Bucket, Key),
 }
 
 impl Stores {
     /// Begins a file, making missing folders. Unless `overwrite`, an existing one is an error.
     pub async fn create(&self, location: &str, overwrite: bool) -> Result<Upload> {
-        let unwritable = |error| failed(location, format_args!("cannot write: {error}"));
+        let unwritable = |error| unwritable(location, error);
         let is_folder = || Error::query(format!("{} is a folder, not the name of a file", redact(location)));
-        let target = match self.place(location)? {
+        let (file, target) = match self.place(location)? {
             Place::Web(_) => return Err(Error::query(format!("{}: a web URL cannot be written", redact(location)))),
             _ if location.ends_with('/') => return Err(is_folder()),
             Place::Local(path) if path.is_dir() => return Err(is_folder()),
@@ -48,19 +55,23 @@ impl Stores {
                 if path.exists() && !path.is_file() {
                     return Err(Error::query(format!("{} is a pipe or a device, not a file", redact(location))));
                 }
-                Target::Local(file_beside(&path).map_err(unwritable)?, path)
+                (file_beside(&path), Target::Local(path))
             }
             Place::Object(_, key) if key.is_root() => return Err(is_folder()),
-            Place::Object(bucket, key) => Target::Object(tempfile::tempfile().map_err(unwritable)?, bucket, key),
+            Place::Object(bucket, key) => (NamedTempFile::with_prefix("sedonaj-"), Target::Object(bucket, key)),
         };
-        let upload = Upload { stores: self.clone(), location: location.into(), overwrite, target };
-        upload.check_vacant().await?;
-        Ok(upload)
+        let (file, temporary) = file.map_err(unwritable)?.into_parts();
+        let written = Written { stores: self.clone(), location: location.into(), overwrite, temporary, target };
+        written.check_vacant().await?;
+        Ok(Upload { file, written })
     }
 }
 
 fn file_beside(path: &Path) -> std::io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
+    if let Some(file) = folder.ancestors().find(|ancestor| ancestor.is_file()) {
+        return Err(std::io::Error::other(format!("{} is a file, not a folder", file.display())));
+    }
     std::fs::create_dir_all(folder)?;
     // The umask narrows this to what any new file gets.
     let permissions = path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
@@ -71,26 +82,44 @@ fn exists(location: &str) -> Error {
     Error::query(format!("{} exists already; the option overwrite=true replaces it", redact(location)))
 }
 
+fn unwritable(location: &str, error: std::io::Error) -> Error {
+    failed(location, format_args!("cannot write: {error}"))
+}
+
 impl Upload {
     /// Where to write the bytes.
     pub fn file(&self) -> &std::fs::File {
-        match &self.target {
-            Target::Local(file, _) => file.as_file(),
-            Target::Object(file, ..) => file,
-        }
+        &self.file
+    }
+
+    /// The file's path until it is committed, for a library that writes by name.
+    pub fn path(&self) -> &Path {
+        &self.written.temporary
     }
 
     /// A nameless file for passing data, on the same disk.
     pub fn scratch(&self) -> Result<std::fs::File> {
-        let file = match &self.target {
-            Target::Local(_, path) => tempfile::tempfile_in(path.parent().unwrap_or(path)),
-            Target::Object(..) => tempfile::tempfile(),
-        };
-        file.map_err(|error| failed(&self.location, error))
+        tempfile::tempfile_in(self.path().parent().unwrap_or(self.path())).map_err(|error| self.error(error))
     }
 
+    /// The error for a failure to write to [`Self::file`].
+    pub fn error(&self, error: std::io::Error) -> Error {
+        unwritable(&self.written.location, error)
+    }
+
+    pub(super) fn close(self) -> Written {
+        self.written
+    }
+
+    /// Gives the file its name.
+    pub async fn commit(self) -> Result<()> {
+        self.close().commit().await
+    }
+}
+
+impl Written {
     async fn check_vacant(&self) -> Result<()> {
-        if let (Target::Object(_, bucket, key), false) = (&self.target, self.overwrite)
+        if let (Target::Object(bucket, key), false) = (&self.target, self.overwrite)
             && self.stores.client(bucket).await?.head(key, &self.location).await?.is_some()
         {
             return Err(exists(&self.location));
@@ -98,19 +127,21 @@ impl Upload {
         Ok(())
     }
 
-    /// Gives the file its name.
     pub async fn commit(self) -> Result<()> {
         self.check_vacant().await?;
-        let location = &self.location;
-        match self.target {
-            Target::Local(file, path) => {
-                let persisted = if self.overwrite { file.persist(path) } else { file.persist_noclobber(path) };
-                persisted.map(drop).map_err(|failure| match failure.error.kind() {
-                    ErrorKind::AlreadyExists => exists(location),
-                    _ => failed(location, failure.error),
+        let Self { stores, location, overwrite, temporary, target } = self;
+        match target {
+            Target::Local(path) => {
+                let persisted = if overwrite { temporary.persist(path) } else { temporary.persist_noclobber(path) };
+                persisted.map_err(|failure| match failure.error.kind() {
+                    ErrorKind::AlreadyExists => exists(&location),
+                    _ => unwritable(&location, failure.error),
                 })
             }
-            Target::Object(file, bucket, key) => send(&self.stores, &file, &bucket, &key, location).await,
+            Target::Object(bucket, key) => {
+                let file = std::fs::File::open(&temporary).map_err(|error| unwritable(&location, error))?;
+                send(&stores, &file, &bucket, &key, &location).await
+            }
         }
     }
 }
