@@ -20,6 +20,7 @@ use sedonaj_raster::{Error, Result};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::error::from_datafusion;
+use crate::files::{self, Registry};
 use crate::frame::Frame;
 use crate::function::{Function, FunctionUdf};
 use crate::session::{new_session, query_of};
@@ -38,6 +39,7 @@ pub struct Context {
     session: SessionContext,
     reader: Arc<Reader>,
     stores: Stores,
+    registry: Arc<Registry>,
 }
 
 impl Context {
@@ -45,8 +47,9 @@ impl Context {
         let reader = Arc::new(Reader::new(options.memory_limit));
         reader.register(tiff::FORMAT, Arc::new(TiffLoader));
         let stores = Stores::new(options.allowed_locations.map(Allowed::only).transpose()?.unwrap_or_default());
-        let session = new_session(reader.memory()).map_err(from_datafusion)?;
-        let context = Self { session, reader, stores };
+        let registry = Arc::new(Registry::default());
+        let session = new_session(reader.memory(), registry.clone()).map_err(from_datafusion)?;
+        let context = Self { session, reader, stores, registry };
         for (key, value) in &options.settings {
             context.set(key, Some(value))?;
         }
@@ -63,7 +66,10 @@ impl Context {
             LogicalPlan::Statement(Statement::SetVariable(set)) => return self.set_by_sql(&set.variable, Some(&set.value)),
             LogicalPlan::Statement(Statement::ResetVariable(reset)) => return self.set_by_sql(&reset.variable, None),
             LogicalPlan::Statement(_) => self.session.execute_logical_plan(plan).await,
-            LogicalPlan::Ddl(ddl) => {
+            LogicalPlan::Ddl(mut ddl) => {
+                if let DdlStatement::CreateExternalTable(table) = &mut ddl {
+                    files::resolve_locations(table, query_of(state.config()).stores()).await?;
+                }
                 let plan = LogicalPlan::Ddl(with_rows_at_hand(ddl, &state).await?);
                 SessionContext::new_with_state(state.clone()).execute_logical_plan(plan).await
             }
@@ -77,7 +83,11 @@ impl Context {
             plan = crate::output::prepare(copy, state).await.map_err(from_datafusion)?;
         }
         match plan {
-            LogicalPlan::Dml(_) | LogicalPlan::Copy(_) => Frame::new(run(&plan, state).await?),
+            LogicalPlan::Dml(_) => Frame::new(run(&plan, state).await?),
+            LogicalPlan::Copy(mut copy) => {
+                copy.output_url = query_of(state.config()).stores().table_url(&copy.output_url)?.into();
+                Frame::new(run(&LogicalPlan::Copy(copy), state).await?)
+            }
             LogicalPlan::Statement(_) | LogicalPlan::Ddl(_) => Err(Error::query(format!("{} is not supported", plan.display()))),
             _ => Frame::new(plan),
         }
@@ -142,6 +152,7 @@ impl Context {
         if let Some(settings) = state.config_mut().options_mut().extensions.get_mut::<Settings>() {
             (settings.memory_limit, settings.partitions) = (self.memory().limit(), partitions);
             self.reader.set_cache_capacity(settings.cache_max_bytes());
+            self.registry.follow(self.stores.with_settings(settings.stores.clone()));
         }
     }
 
@@ -185,15 +196,17 @@ impl Context {
 
 /// Runs a plan now, and gives a scan of its rows.
 async fn run(plan: &LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
+    let (context, written) = files::staging(state);
     let rows = async {
-        let batches = collect_partitioned(state.create_physical_plan(plan).await?, state.task_ctx()).await?;
+        let batches = collect_partitioned(state.create_physical_plan(plan).await?, context).await?;
         let schema = plan.schema().inner();
         let labelled = |batch: RecordBatch| RecordBatch::try_new(schema.clone(), batch.columns().to_vec());
         let batches = batches.into_iter().map(|part| part.into_iter().map(labelled).collect()).collect::<Result<_, _>>()?;
         let table = datafusion::datasource::provider_as_source(Arc::new(MemTable::try_new(schema.clone(), batches)?));
         datafusion::logical_expr::LogicalPlanBuilder::scan("outcome", table, None)?.build()
     };
-    rows.await.map_err(from_datafusion)
+    let rows = rows.await.map_err(from_datafusion)?;
+    written.commit().await.map(|()| rows)
 }
 
 /// DataFusion drops the old table before it runs the query for the new one, which may fail.

@@ -4,6 +4,7 @@ use std::error::Error as StdError;
 
 use arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
+use sedonaj_io::store::redact_text;
 use sedonaj_raster::{Error, ErrorKind};
 
 pub fn to_datafusion(error: Error) -> DataFusionError {
@@ -27,5 +28,5 @@ pub fn from_datafusion(error: DataFusionError) -> Error {
         DataFusionError::Internal(_) | DataFusionError::ExecutionJoin(_) => ErrorKind::Internal,
         _ => ErrorKind::Query,
     };
-    Error::new(kind, root.strip_backtrace())
+    Error::new(kind, redact_text(&root.strip_backtrace()))
 }

@@ -17,8 +17,7 @@ use sedonaj_io::store::{Found, Stores, join, redact};
 use sedonaj_raster::{Error, Result};
 
 pub use self::registry::{Registry, staging};
-pub use self::text::ReadCsv;
-use self::text::{Syntax, TextTable};
+pub use self::text::{Syntax, TextTable};
 use crate::error::{from_datafusion, to_datafusion};
 use crate::session::query_of;
 

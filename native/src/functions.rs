@@ -11,6 +11,7 @@ mod json;
 mod make;
 mod metadata;
 mod open;
+mod output;
 mod pixels;
 mod sampling;
 mod st;
@@ -45,6 +46,7 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Pixels", sampling::functions),
     ("Pixels", pixels::functions),
     ("Pixels", conversion::functions),
+    ("Files and pictures", output::functions),
     ("Geometry", st::functions),
     ("JSON", json::functions),
 ];

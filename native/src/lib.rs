@@ -4,6 +4,7 @@ mod bridge;
 mod bulk;
 mod context;
 mod error;
+mod files;
 mod frame;
 mod function;
 mod functions;

@@ -11,6 +11,7 @@ use sedonaj_io::{Memory, Query};
 use sedonaj_raster::{Error, ErrorKind};
 use tokio_util::sync::CancellationToken;
 
+use crate::files::Registry;
 use crate::functions::SCALAR_FUNCTIONS;
 use crate::pool::OperatorPool;
 use crate::settings::Settings;
@@ -23,13 +24,20 @@ tokio::task_local! {
     pub static CANCELLED: CancellationToken;
 }
 
-pub fn new_session(memory: &Arc<Memory>) -> Result<SessionContext> {
+pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<SessionContext> {
     let mut config = SessionConfig::new().with_information_schema(true).with_option_extension(Settings::default());
     // A writer holds a whole row group, and only the serial one can bound that in bytes.
     let parquet = &mut config.options_mut().execution.parquet;
     parquet.max_row_group_bytes = Some(MaxRowGroupBytes::try_new(ROW_GROUP_BYTES)?);
     parquet.allow_single_file_parallelism = false;
-    let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(OperatorPool::new(memory.clone()))).build_arc()?;
+    let runtime = RuntimeEnvBuilder::new()
+        .with_memory_pool(Arc::new(OperatorPool::new(memory.clone())))
+        .with_object_store_registry(registry)
+        // These caches miss new files, and mix up files of one name, size and second.
+        .with_object_list_cache_limit(0)
+        .with_file_statistics_cache_limit(0)
+        .with_metadata_cache_limit(0)
+        .build_arc()?;
     let mut builder = SessionStateBuilder::new()
         .with_config(config)
         .with_runtime_env(runtime)
@@ -43,7 +51,7 @@ pub fn new_session(memory: &Arc<Memory>) -> Result<SessionContext> {
     formats.retain(|format| format.get_ext() != "parquet");
     formats.extend(["parquet", "geoparquet"].map(|extension| Arc::new(tables::GeoParquetFactory(extension)) as _));
     formats.extend(crate::output::FeatureFormat::ALL.map(|format| Arc::new(format) as _));
-    let session = SessionContext::new_with_state(builder.build()).enable_url_table();
+    let session = SessionContext::new_with_state(builder.build());
     tables::register(&session);
     Ok(session)
 }

@@ -20,6 +20,7 @@ pub async fn plan(state: &SessionState, text: &str, parameters: Vec<ScalarValue>
     depth::check_tree(&mut statement)?;
     let mut state = std::borrow::Cow::Borrowed(state);
     parameters::bind(&mut statement, &parameters, &mut state)?;
+    crate::files::admit_locations(&statement, &mut state)?;
     let plan = column_case::plan(&state, statement).await.map_err(from_datafusion)?;
     // Type coercion settles the schema, which is promised before the query runs.
     Ok(match plan {

@@ -15,6 +15,7 @@ pub mod store;
 pub mod tasks;
 pub mod tiff;
 mod uri;
+pub mod write;
 
 pub use loader::{Access, Layout, LoadRequest, Loader, Metadata, Source};
 pub use memory::{Memory, Reservation};

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{Schema, SchemaRef};
 use async_trait::async_trait;
-use datafusion::catalog::{Session, TableFunctionArgs, TableFunctionImpl, TableProvider};
+use datafusion::catalog::{Session, TableProvider};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_plan::ExecutionPlan;
@@ -25,30 +25,12 @@ use self::csv::Csv;
 use self::source::Sources;
 use super::{Format, format_of, is_data};
 use crate::error::to_datafusion;
-use crate::session::{query_of, wait};
-use crate::tables::location_and_options;
-
-const CSV_OPTIONS: [&str; 5] = ["delimiter", "decimal", "encoding", "header", "skip"];
+use crate::session::{cancellation_of, query_of};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
     Csv,
     Json,
-}
-
-/// `read_csv(location [, options])`.
-#[derive(Debug)]
-pub struct ReadCsv;
-
-impl TableFunctionImpl for ReadCsv {
-    fn call_with_args(&self, args: TableFunctionArgs) -> datafusion::error::Result<Arc<dyn TableProvider>> {
-        let stores = query_of(args.session().config()).stores().clone();
-        let table = wait(async {
-            let (location, options) = location_and_options("read_csv", args.exprs(), &CSV_OPTIONS)?;
-            TextTable::open(&location, Syntax::Csv, &options, &stores).await
-        });
-        Ok(Arc::new(table.map_err(to_datafusion)?))
-    }
 }
 
 /// The columns are settled when it is opened. Each scan finds and reads the files anew.
@@ -140,7 +122,7 @@ impl PartitionStream for Part {
         let read = move || {
             let config = context.session_config();
             let stores = Stores::clone(query_of(config).stores());
-            let sources = Sources::new(stores, files, &options, crate::session::cancellation_of(config))?;
+            let sources = Sources::new(stores, files, &options, cancellation_of(config))?;
             let send = |columns, rows| {
                 let batch = RecordBatch::try_new_with_options(schema.clone(), columns, &RecordBatchOptions::new().with_row_count(Some(rows)))?;
                 Ok(sender.blocking_send(Ok(batch)).is_ok())

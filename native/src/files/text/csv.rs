@@ -130,6 +130,8 @@ struct Rows {
     reader: Reader<Text>,
     names: Vec<Name>,
     header: Vec<String>,
+    /// How many cells a row may fill.
+    most_filled: usize,
     to_skip: usize,
     has_ended: bool,
 }
@@ -153,7 +155,8 @@ impl Rows {
         let text = Cursor::new(head).chain(text).chain(Cursor::new(format!("\n{END}\n")));
         let reader = reader(Box::new(text) as Text, delimiter, width, BATCH_CELLS / width)?;
         let to_skip = first + usize::from(given.header != Some(false));
-        Ok(Self { reader, names: Name::all(&header, width), header, to_skip, has_ended: false })
+        let most_filled = if given.header.is_none() { header.len() } else { width };
+        Ok(Self { reader, names: Name::all(&header, width), header, most_filled, to_skip, has_ended: false })
     }
 
     /// A batch, and which of its rows hold data: not the empty ones, nor the header again where files were joined.
@@ -170,7 +173,15 @@ impl Rows {
             let is_remark = self.header.len() > 1 && cell(&batch, row, 0).starts_with("# ") && cells().skip(1).all(str::is_empty);
             !is_header && !is_remark && cells().any(|cell| !cell.is_empty())
         };
-        let kept = (skipped..batch.num_rows() - usize::from(self.has_ended)).filter(holds_data).collect();
+        let kept = (skipped..batch.num_rows() - usize::from(self.has_ended)).filter(holds_data).collect_vec();
+        let overflows = |&&row: &&usize| (self.most_filled..batch.num_columns()).any(|column| !cell(&batch, row, column).is_empty());
+        if let Some(&row) = kept.iter().find(overflows) {
+            return Err(Error::data(format!(
+                "the row ({:.60}) has more cells than the header has names; quote any value that holds the delimiter, \
+                 or keep the extra columns with read_csv(location, 'header=true')",
+                (0..batch.num_columns()).map(|column| cell(&batch, row, column)).join(", ")
+            )));
+        }
         Ok(Some((batch, kept)))
     }
 }
@@ -217,14 +228,10 @@ impl Layout {
     }
 
     fn under(head: &str, delimiter: u8, skip: usize) -> Result<Self> {
-        let (mut width, mut cells, mut quoted) = (1, 1, false);
-        for letter in head.bytes() {
-            quoted ^= letter == b'"';
-            cells = if matches!(letter, b'\n' | b'\r') && !quoted { 1 } else { cells + usize::from(letter == delimiter) };
-            width = width.max(cells);
+        let width = most_cells(head, delimiter);
+        if width > MOST_COLUMNS {
+            return Err(Error::data(format!("a row has more than the limit of {MOST_COLUMNS} cells")));
         }
-        // A stray quote, as in 5" disks, makes the count too high, never too low.
-        let width = width.min(MOST_COLUMNS);
         let batch = reader(head.as_bytes(), delimiter, width, skip.min(1 << 12) + HEAD_ROWS)?.next().transpose().map_err(from_arrow)?;
         let row = |batch: &RecordBatch, row: usize| {
             let length = (0..width).rposition(|column| !cell(batch, row, column).is_empty()).map_or(0, |last| last + 1);
@@ -235,6 +242,22 @@ impl Layout {
         let usual = counted.map(Vec::len).counts().into_iter().max_by_key(|&(length, count)| (count, length));
         Ok(Self { delimiter, usual: usual.map_or(0, |(length, _)| length), rows, width })
     }
+}
+
+/// Arrow's reader must be told how many cells a row may have.
+fn most_cells(text: &str, delimiter: u8) -> usize {
+    let (mut most, mut cells, mut quoted, mut may_open) = (1, 1, false, true);
+    for letter in text.bytes() {
+        match letter {
+            b'"' if quoted || may_open => (quoted, may_open) = (!quoted, true),
+            _ if quoted => {}
+            b'\n' | b'\r' => (cells, may_open) = (1, true),
+            _ if letter == delimiter => (cells, may_open) = (cells + 1, true),
+            _ => may_open = false,
+        }
+        most = most.max(cells);
+    }
+    most
 }
 
 fn reader<R: Read>(text: R, delimiter: u8, width: usize, rows: usize) -> Result<Reader<R>> {
