@@ -1,6 +1,7 @@
 //! The table functions. Each has a module, and one line in [`register`].
 
 mod area;
+mod csv;
 mod parquet;
 mod stac;
 mod stored;
@@ -24,6 +25,7 @@ pub use self::vector::GEOMETRY;
 /// A table reads through `crate::session::query_of` the session or task that it is planned or run in.
 pub fn register(session: &SessionContext) {
     session.register_udtf("read_stac", Arc::new(stac::ReadStac));
+    session.register_udtf("read_csv", Arc::new(csv::ReadCsv));
     session.register_udtf("read_vector", Arc::new(vector::ReadVector));
 }
 

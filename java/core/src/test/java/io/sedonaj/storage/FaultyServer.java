@@ -1,0 +1,175 @@
+package io.sedonaj.storage;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A web server on loopback that notes each request, and misbehaves on demand. */
+final class FaultyServer implements AutoCloseable {
+  enum Fault {
+    NONE,
+    UNAVAILABLE,
+    FORBIDDEN,
+    HANGS_UP,
+    BREAKS_OFF,
+    IGNORES_RANGE,
+    GIVES_NO_LENGTH
+  }
+
+  /** {@code target} is the path and query as they were sent; header names are in lower case. */
+  record Request(String method, String target, Map<String, String> headers, int bytes) {}
+
+  private static final Pattern RANGE = Pattern.compile("bytes=(\\d*)-(\\d*)");
+
+  private final ServerSocket socket = new ServerSocket(0, 256, InetAddress.getByName("127.0.0.1"));
+  private final Map<String, byte[]> files = new ConcurrentHashMap<>();
+  private final Map<String, String> redirects = new ConcurrentHashMap<>();
+  private final List<Request> requests = new CopyOnWriteArrayList<>();
+  private IntFunction<Fault> faults = number -> Fault.NONE;
+  private int answered;
+
+  FaultyServer() throws IOException {
+    inBackground(this::accept);
+  }
+
+  String url() {
+    return "http://127.0.0.1:" + socket.getLocalPort();
+  }
+
+  /** Returns the file's URL. */
+  String put(String path, byte[] bytes) {
+    files.put(path, bytes);
+    return url() + path;
+  }
+
+  /** Returns the URL that redirects. */
+  String redirect(String path, String target) {
+    redirects.put(path, target);
+    return url() + path;
+  }
+
+  /** Sets the fault of each request from now on, counted from 0. */
+  synchronized void misbehave(IntFunction<Fault> faults) {
+    this.faults = faults;
+    answered = 0;
+  }
+
+  List<Request> requests() {
+    return requests;
+  }
+
+  @Override
+  public void close() throws IOException {
+    socket.close();
+  }
+
+  private synchronized Fault nextFault() {
+    return faults.apply(answered++);
+  }
+
+  private interface Work {
+    void run() throws IOException;
+  }
+
+  private static void inBackground(Work work) {
+    Runnable quietly =
+        () -> {
+          try {
+            work.run();
+          } catch (IOException expected) {
+            // The server was closed, or a client had seen enough.
+          }
+        };
+    var thread = new Thread(quietly);
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private void accept() throws IOException {
+    while (!socket.isClosed()) {
+      Socket connection = socket.accept();
+      inBackground(() -> serve(connection));
+    }
+  }
+
+  private void serve(Socket connection) throws IOException {
+    try (connection) {
+      var in = new BufferedReader(new InputStreamReader(connection.getInputStream(), ISO_8859_1));
+      String first = in.readLine();
+      if (first == null) {
+        return;
+      }
+      Map<String, String> headers = new HashMap<>();
+      for (String line = in.readLine(); line != null && !line.isEmpty(); line = in.readLine()) {
+        String[] header = line.split(": *", 2);
+        headers.put(header[0].toLowerCase(Locale.ROOT), header[1]);
+      }
+      String[] words = first.split(" ", -1);
+      answer(new Request(words[0], words[1], headers, 0), connection.getOutputStream());
+    }
+  }
+
+  private void answer(Request request, OutputStream out) throws IOException {
+    Fault fault = nextFault();
+    String path = request.target().split("\\?", 2)[0];
+    byte[] file = files.get(path);
+    if (file != null && !List.of(Fault.UNAVAILABLE, Fault.FORBIDDEN, Fault.HANGS_UP).contains(fault)) {
+      send(request, file, fault, out);
+      return;
+    }
+    requests.add(request);
+    String moved = redirects.containsKey(path) ? "302 Found\r\nLocation: " + redirects.get(path) : "";
+    String status =
+        switch (fault) {
+          case UNAVAILABLE -> "503 Service Unavailable";
+          case FORBIDDEN -> "403 Forbidden";
+          default -> moved.isEmpty() ? "404 Not Found" : moved;
+        };
+    if (fault != Fault.HANGS_UP) {
+      out.write(head(status + "\r\nContent-Length: 0"));
+    }
+  }
+
+  private void send(Request request, byte[] file, Fault fault, OutputStream out) throws IOException {
+    Matcher range = RANGE.matcher(request.headers().getOrDefault("range", ""));
+    int start = 0;
+    int end = file.length;
+    String head = "200 OK";
+    if (range.matches() && fault != Fault.IGNORES_RANGE && fault != Fault.GIVES_NO_LENGTH) {
+      long last = range.group(2).isEmpty() ? end : Long.parseUnsignedLong(range.group(2));
+      if (range.group(1).isEmpty()) {
+        start = (int) Math.max(0, end - last);
+      } else {
+        start = Integer.parseInt(range.group(1));
+        end = (int) Math.min(end, last + 1);
+      }
+      head = "206 Partial Content\r\nContent-Range: bytes %d-%d/%d".formatted(start, end - 1, file.length);
+    }
+    head += "\r\nETag: \"" + Arrays.hashCode(file) + "\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
+    head += fault == Fault.GIVES_NO_LENGTH ? "" : "\r\nContent-Length: " + (end - start);
+    int bytes = request.method().equals("HEAD") ? 0 : (end - start) / (fault == Fault.BREAKS_OFF ? 2 : 1);
+    requests.add(new Request(request.method(), request.target(), request.headers(), bytes));
+    out.write(head(head));
+    out.write(file, start, bytes);
+  }
+
+  private static byte[] head(String statusAndHeaders) {
+    return ("HTTP/1.1 " + statusAndHeaders + "\r\nConnection: close\r\n\r\n").getBytes(ISO_8859_1);
+  }
+}

@@ -1,0 +1,126 @@
+package io.sedonaj.storage;
+
+import static io.sedonaj.testing.Checks.fails;
+import static io.sedonaj.testing.Checks.row;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.sedonaj.InvalidDataException;
+import io.sedonaj.Row;
+import io.sedonaj.SedonaContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TextTablesTest {
+  private static final String CLEAN = "id,name,lon\n1,Zoë,13.25\n2,NA,-0.5\n3,\"a, b\",\n";
+  private static final List<List<?>> ROWS =
+      List.of(Arrays.asList(1L, "Zoë", 13.25), Arrays.asList(2L, "NA", -0.5), Arrays.asList(3L, "a, b", null));
+
+  @AutoClose private final SedonaContext sedona = SedonaContext.create();
+  private final Path folder;
+
+  TextTablesTest(@TempDir Path folder) {
+    this.folder = folder;
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        CLEAN,
+        "\uFEFFid,name,lon\r\n1,Zoë,13.25\r\n2,NA,-0.5\r\n3,\"a, b\",",
+        "id,name,lon\r1,Zoë,13.25\r2,NA,-0.5\r3,\"a, b\"\r",
+        "id;name;lon\n1;Zoë;13,25\n2;NA;-0,5\n3;a, b;\n",
+        "sep=;\nid;name;lon\n1;Zoë;13.25\n2;NA;-0.5\n3;a, b;#N/A\n",
+        "id\tname\tlon\n1\tZoë\t1.325E+1\n2\tNA\t-.5\n3\ta, b\tNULL\n",
+        "Sites of 2024,,,\n,,,\n id , name ,lon,\n1, \"Zoë\", +13.25,\n,,,\n\n2,NA,-0.5,\n3,\"a, b\",NA,\n,,,\n",
+        "# made by a logger, v2\nid,name,lon\n1,Zoë,13.25\nid,name,lon\n2,NA,-0.5\n3,\"a, b\",\n# end\n",
+        "\"id\",\"name\",\"lon\"\n\"1\",\"Zoë\",\"13.25\"\n\"2\",\"NA\",\"-0.5\"\n\"3\",\"a, b\",\"\"\n"
+      })
+  void csvIsTheSameHoweverItWasSaved(String text) throws IOException {
+    assertEquals(ROWS, rows("SELECT * FROM '" + save("a.csv", text) + "' ORDER BY id"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'id':1,'name':'Zoë','lon':13.25}\n{'id':2,'name':'NA','lon':-0.5}\n{'id':3,'name':'a, b'}",
+        "\uFEFF[\r\n {'id':1,'name':'Zo\\u00eb','lon':13.25},\r\n {'lon':-5e-1,\n'name':'NA','id':2},{'id':3,'name':'a, b','lon':null}\r\n]\r\n"
+      })
+  void jsonMayBeLinesOrAnArray(String text) throws IOException {
+    assertEquals(ROWS, rows("SELECT id, name, lon FROM '" + save("a.json", text.replace('\'', '"')) + "' ORDER BY id"));
+  }
+
+  @Test
+  void aLateKeyOrFractionInJsonIsKept() throws IOException {
+    Path file = save("late.jsonl", "{\"n\": 1}\n".repeat(5000) + "{\"n\": 0.5, \"note\": \"]\\\"\"}\n");
+    assertEquals(List.of(5000.5, "]\""), row(sedona, "SELECT sum(n), max(note) FROM '" + file + "'").values());
+    assertEquals(5001, row(sedona, "SELECT count(*) FROM '" + file + "'").getLong(0));
+  }
+
+  @Test
+  void anEncodingIsToldByItsMarkOrNamed() throws IOException {
+    assertEquals(ROWS, rows("SELECT * FROM '" + Files.writeString(folder.resolve("wide.CSV"), CLEAN, UTF_16) + "'"));
+    Path latin = Files.writeString(folder.resolve("latin.csv"), CLEAN, ISO_8859_1);
+    fails(InvalidDataException.class, () -> rows("SELECT * FROM '" + latin + "'"), "latin.csv", "encoding=");
+    assertEquals(ROWS, rows("SELECT * FROM read_csv('" + latin + "', 'encoding=windows-1252')"));
+  }
+
+  @Test
+  void whatIsAmbiguousStaysText() throws IOException {
+    Path file = save("a.csv", "zip;area;day;iso\n01234;1,234;01/02/2024;2024-02-01\n");
+    assertEquals(List.of(List.of("01234", "1,234", "01/02/2024", LocalDate.of(2024, 2, 1))), rows("SELECT * FROM '" + file + "'"));
+    assertEquals(1.234, row(sedona, "SELECT area FROM read_csv('" + file + "', 'decimal=comma')").getDouble(0));
+  }
+
+  @Test
+  void dataIsNeverTakenForTheHeader() throws IOException {
+    Path file = save("bare.csv", "a,1.5\nb,2.5\n");
+    fails(InvalidDataException.class, () -> rows("SELECT * FROM '" + file + "'"), "bare.csv", "header=false");
+    assertEquals(4.0, row(sedona, "SELECT sum(column_2) FROM read_csv('" + file + "', 'header=false')").getDouble(0));
+  }
+
+  @Test
+  void damageIsNamed() throws IOException {
+    assertRefused("a.csv", "", "empty");
+    assertRefused("a.csv", "id,name\n1,\"open\n2,b\n", "quote");
+    assertRefused("a.csv", "id,name\n1,a\n2,b\n3,c, d\n", "3, c, d");
+    assertRefused("a.csv", "id,n\n" + "1,2\n".repeat(300_000) + "2,many\n", "'many'");
+    assertRefused("a.json", "[{\"n\": 1},", "truncated");
+    assertRefused("a.json", "{\"n\": 1}\n{\"n\": }\n", "line 2");
+    assertRefused("a.json", "[1, 2]", "object");
+  }
+
+  @Test
+  void filesAreJoinedByColumnName() throws IOException {
+    save("a.csv", "id,n\n1,10\n");
+    save("b.csv", "n;id;note\n0.5;2;x\n");
+    save("_SUCCESS", "");
+    for (String location : List.of(folder.toString(), folder + "/*.csv")) {
+      assertEquals(List.of(Arrays.asList(1L, 10.0, null), List.of(2L, 0.5, "x")), rows("SELECT * FROM '" + location + "' ORDER BY id"));
+    }
+  }
+
+  private void assertRefused(String name, String text, String cause) throws IOException {
+    Path file = save(name, text);
+    fails(InvalidDataException.class, () -> rows("SELECT * FROM '" + file + "'"), name, cause);
+  }
+
+  private Path save(String name, String text) throws IOException {
+    return Files.writeString(folder.resolve(name), text, UTF_8);
+  }
+
+  private List<?> rows(String sql) {
+    return sedona.sql(sql).collect().stream().map(Row::values).toList();
+  }
+}
