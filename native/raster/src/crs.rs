@@ -1,6 +1,7 @@
 //! Coordinate reference systems, over the bundled PROJ. In every CRS, x is east.
 
 mod definition;
+mod fit;
 mod memo;
 mod proj;
 mod transformer;
@@ -12,6 +13,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize};
 
 pub use self::definition::Ellipsoid;
+pub(crate) use self::fit::Fit;
 use self::definition::{Definition, Syntax};
 use self::memo::Memo;
 pub use self::transformer::Transformer;

@@ -85,8 +85,10 @@ impl<'a> Sampler<'a> {
 
     pub fn plan(self) -> Result<Sampling> {
         let plan_group = |Group { plane, placement, interpolation, mut points }| {
-            if let Some(placement) = placement {
-                placement.points_to_pixels(&mut points)?;
+            match (placement, interpolation) {
+                (None, _) => {}
+                (Some(placement), Interpolation::Nearest) => placement.points_into_pixels(&mut points)?,
+                (Some(placement), Interpolation::Bilinear) => placement.points_to_pixels(&mut points)?,
             }
             let grid = plane.window();
             let (places, points) = match interpolation {

@@ -301,6 +301,14 @@ impl Operation {
         Ok(Self { raw, context })
     }
 
+    pub fn is_one_formula(&mut self) -> bool {
+        // SAFETY: both are live. A set of alternative operations has no type.
+        unsafe {
+            proj_get_type(self.raw) != PJ_TYPE_PJ_TYPE_UNKNOWN
+                && proj_coordoperation_get_grid_used_count(self.context.raw, self.raw) == 0
+        }
+    }
+
     pub fn transform_coords(&mut self, coords: &mut [Coord]) {
         let first = coords.as_mut_ptr();
         if !coords.is_empty() {

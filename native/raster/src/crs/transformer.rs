@@ -79,6 +79,11 @@ impl Transformer {
         self.with_operation(|operation| operation.transform_bounds(bounds))
     }
 
+    /// Whether one formula serves everywhere: there is no choice among operations by area, and no grid of shifts.
+    pub(super) fn is_one_formula(&self) -> Result<bool> {
+        self.with_operation(|operation| operation.is_one_formula())
+    }
+
     fn with_operation<T>(&self, work: impl FnOnce(&mut Operation) -> T) -> Result<T> {
         let idle = self.0.idle.lock().pop();
         let mut operation = idle.map_or_else(|| operation(self.source(), self.target()), Ok)?;

@@ -7,11 +7,14 @@ use geo::{
 };
 
 use super::reproject::{nearest_turn, reproject};
-use crate::crs::Transformer;
+use crate::crs::{Fit, Transformer};
 use crate::{Crs, Error, GeoTransform, Grid, Result};
 
 /// A projected shape that spans more metres than this has been torn by the projection, or goes round the globe.
 const TORN_METRES: f64 = 1.5e7;
+
+/// Fewer points are transformed faster than a polynomial is fitted to their box.
+const LEAST_FITTED_POINTS: usize = 512;
 
 /// Puts geometries of one CRS onto one grid. Cheap enough to make for each row.
 ///
@@ -54,6 +57,43 @@ impl Placement {
             *point = self.transform.to_pixel(self.wrap_longitude(point.x), point.y).into();
         }
         Ok(())
+    }
+
+    /// Like [`Self::points_to_pixels`], but each result is only sure to lie in the right pixel. A polynomial
+    /// places most of a crowd; those that it leaves near a pixel's edge are transformed exactly.
+    pub fn points_into_pixels(&self, points: &mut [Coord]) -> Result<()> {
+        let Some(fit) = self.fit(points)? else { return self.points_to_pixels(points) };
+        let at_origin = GeoTransform { origin_x: 0.0, origin_y: 0.0, ..self.transform };
+        let (east, north) = (at_origin.to_pixel(fit.error.x, 0.0), at_origin.to_pixel(0.0, fit.error.y));
+        let margin = 1e-6 + east.0.abs() + east.1.abs() + north.0.abs() + north.1.abs();
+        let is_clear = |at: f64| (at - at as i64 as f64).abs() > margin && (at - at as i64 as f64).abs() < 1.0 - margin;
+        let mut placed = points.to_vec();
+        fit.apply(&mut placed);
+        let (mut places, mut doubtful) = (Vec::new(), Vec::new());
+        for (place, (point, world)) in points.iter_mut().zip(placed).enumerate() {
+            let (column, row) = self.transform.to_pixel(world.x, world.y);
+            let may_wrap = self.turn.is_some() && !self.extent.intersects(&world);
+            if is_clear(column) && is_clear(row) && !may_wrap {
+                *point = Coord { x: column, y: row };
+            } else {
+                places.push(place);
+                doubtful.push(*point);
+            }
+        }
+        self.points_to_pixels(&mut doubtful)?;
+        places.into_iter().zip(doubtful).for_each(|(place, point)| points[place] = point);
+        Ok(())
+    }
+
+    fn fit(&self, points: &[Coord]) -> Result<Option<Fit>> {
+        let Some(transformer) = self.transformer.as_ref().filter(|_| points.len() >= LEAST_FITTED_POINTS) else {
+            return Ok(None);
+        };
+        let (mut min, mut max) = (Coord { x: f64::MAX, y: f64::MAX }, Coord { x: f64::MIN, y: f64::MIN });
+        for point in points {
+            (min, max) = ((min.x.min(point.x), min.y.min(point.y)).into(), (max.x.max(point.x), max.y.max(point.y)).into());
+        }
+        Fit::new(transformer, Rect::new(min, max))
     }
 
     /// The fractional column and row; `None` if the point has no place in the grid's CRS.

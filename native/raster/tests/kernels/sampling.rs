@@ -3,7 +3,8 @@
 use geo::Coord;
 use proptest::prelude::*;
 use sedonaj_raster::sampling::{Coordinates, Interpolation, Sampler};
-use sedonaj_raster::{Band, GeoTransform, Grid, Raster};
+use sedonaj_raster::geometry::Placement;
+use sedonaj_raster::{Band, Crs, GeoTransform, Grid, Raster};
 
 use crate::scene::{Scene, assert_close, layouts, scenes, seeded};
 
@@ -50,5 +51,36 @@ proptest! {
             assert_eq!(found.is_some(), expected.is_some());
             assert_close(found.unwrap_or(0.0), expected.unwrap_or(0.0));
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    /// Crowds from metres to thousands of kilometres wide: in a UTM zone, over a datum shift, around a pole,
+    /// and across the antimeridian in both directions.
+    #[test]
+    fn a_crowd_falls_into_the_pixels_of_its_exact_transformation(
+        site in prop::sample::select(vec![
+            (4326, (15.0, 50.0), 1.0, 32633, 10.0),
+            (4326, (-2.0, 53.0), 1.0, 27700, 1.0),
+            (3031, (0.0, 0.0), 1e5, 4326, 0.01),
+            (32660, (830_000.0, 0.0), 1e5, 4326, 0.001),
+            (4326, (180.0, 10.0), 1.0, 3857, 30.0),
+        ]),
+        magnitude in -4.0..1.5, offsets in prop::collection::vec([-1.0..1.0, -1.0..1.0], 600),
+    ) {
+        let (source, (x, y), unit, target, size) = site;
+        let reach: f64 = unit * 10_f64.powf(magnitude);
+        let transform = GeoTransform::from_gdal([0.0, size, 0.0, 90.0, 0.0, -size]);
+        let grid = Grid { width: 200_000, height: 200_000, transform, crs: Some(Crs::epsg(target)) };
+        let placement = Placement::new(&grid, Some(&Crs::epsg(source))).unwrap();
+        let mut exact: Vec<_> = offsets.iter().map(|[east, north]: &[f64; 2]| Coord { x: x + east * reach, y: y + north * reach }).collect();
+        exact.push(Coord { x: f64::NAN, y: f64::NAN });
+        let mut fast = exact.clone();
+        placement.points_to_pixels(&mut exact).unwrap();
+        placement.points_into_pixels(&mut fast).unwrap();
+        let pixel = |at: &Coord| at.x.is_finite().then(|| (at.x.floor(), at.y.floor()));
+        itertools::assert_equal(fast.iter().map(pixel), exact.iter().map(pixel));
     }
 }
