@@ -1,3 +1,4 @@
 //! One test binary for the whole crate, because each binary costs a link.
 
 mod reader;
+mod tiff;
