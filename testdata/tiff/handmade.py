@@ -39,7 +39,9 @@ def write(path: Path, strips: Sequence[bytes], fields: dict[int, Value], next_di
     body += b"\0" * (len(body) % 2)
     start = 8 + len(body)
     link = struct.pack("<I", start if next_directory is None else next_directory)
-    path.write_bytes(struct.pack("<2sHI", b"II", 42, start) + body + struct.pack("<H", len(entries)) + b"".join(entries) + link)
+    path.write_bytes(
+        struct.pack("<2sHI", b"II", 42, start) + body + struct.pack("<H", len(entries)) + b"".join(entries) + link
+    )
 
 
 def geo_keys(keys: dict[int, int | float | str]) -> dict[int, Value]:

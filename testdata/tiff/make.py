@@ -61,11 +61,20 @@ def encodings() -> None:
         write(f"read/{codec}-strips.tif", pattern("uint16", 2), compress=codec, blockysize=8)
     write("read/none-tiles.tif", pattern("uint8"), **TILES)
     for count in [2, 3, 4, 5]:
-        write(f"read/chunky-{count}.tif", pattern("uint8", count), compress="zstd", predictor=2, photometric="minisblack")
+        write(
+            f"read/chunky-{count}.tif", pattern("uint8", count), compress="zstd", predictor=2, photometric="minisblack"
+        )
     write("read/chunky-4-uint16.tif", pattern("uint16", 4), compress="zstd", predictor=2, **TILES)
     write("read/planar.tif", pattern("int16", 3), compress="lzw", predictor=2, interleave="band", **TILES)
     write("read/bigtiff.tif", pattern("uint16"), compress="deflate", bigtiff="yes", **TILES)
-    write("read/big-endian-bigtiff.tif", pattern("int32"), compress="deflate", predictor=2, bigtiff="yes", endianness="big")
+    write(
+        "read/big-endian-bigtiff.tif",
+        pattern("int32"),
+        compress="deflate",
+        predictor=2,
+        bigtiff="yes",
+        endianness="big",
+    )
     write("read/big-endian-float64.tif", pattern("float64"), compress="deflate", endianness="big")
     write("read/big-endian-predictor3.tif", pattern("float32"), compress="deflate", predictor=3, endianness="big")
     write("read/float32-predictor3.tif", pattern("float32", 3), compress="deflate", predictor=3, **TILES)
@@ -78,7 +87,7 @@ def encodings() -> None:
     holes[0, 3:9, 5:20] = holes[1, 7:12, 2:9] = np.nan
     write("read/lerc-nan.tif", holes, compress="lerc", **TILES)
     write("read/webp-lossless.tif", smooth(3), compress="webp", webp_lossless=True, **TILES)
-    for name, pixels, options in [
+    lossy: list[tuple[str, NDArray[Any], dict[str, Any]]] = [
         ("jpeg-grey", smooth(1), {"compress": "jpeg", "blockysize": 8}),
         ("jpeg-2", smooth(2), {"compress": "jpeg"}),
         ("jpeg-rgb", smooth(3), {"compress": "jpeg"}),
@@ -86,7 +95,8 @@ def encodings() -> None:
         ("jpeg-planar", smooth(3), {"compress": "jpeg", "interleave": "band", "jpegtablesmode": 0}),
         ("jpeg-ycbcr", smooth(3), {"compress": "jpeg", "photometric": "ycbcr", **TILES}),
         ("webp", smooth(3), {"compress": "webp", **TILES}),
-    ]:
+    ]
+    for name, pixels, options in lossy:
         write(f"lossy/{name}.tif", pixels, **options)
         with rasterio.open(HERE / f"lossy/{name}.tif") as file:
             write(f"lossy/{name}.decoded.tif", file.read(), compress="deflate", predictor=2, photometric="minisblack")
@@ -253,7 +263,8 @@ def reading(path: Path, overview: int) -> dict[str, Any]:
             "transform": transform.to_gdal(),
             "pixels": [zlib.crc32(band.tobytes()) for band in pixels],
             "mask": zlib.crc32(valid.astype("uint8") * np.uint8(255)) if is_masked else None,
-            "corner": file.crs and np.ravel(rasterio.warp.transform(file.crs, 4326, [transform.c], [transform.f])).tolist(),
+            "corner": file.crs
+            and np.ravel(rasterio.warp.transform(file.crs, 4326, [transform.c], [transform.f])).tolist(),
         }
 
 
