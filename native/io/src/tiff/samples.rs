@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use bytemuck::Pod;
+use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 use multiversion::multiversion;
 use sedonaj_raster::{Error, PixelBuffer, PixelType, Result};
 
@@ -77,13 +78,12 @@ fn widen(encoding: &Encoding, stored: &[u8]) -> Result<PixelBuffer> {
             PixelType::UInt8 => unpack(row, bits, wide, |value| value as u8),
             PixelType::UInt16 => unpack(row, bits, wide, |value| value as u16),
             PixelType::UInt32 => unpack(row, bits, wide, |value| value as u32),
-            PixelType::UInt64 | PixelType::Float64 => unpack(row, bits, wide, |value| value),
+            PixelType::UInt64 => unpack(row, bits, wide, |value| value),
             PixelType::Int8 => unpack(row, bits, wide, |value| signed(value) as i8),
             PixelType::Int16 => unpack(row, bits, wide, |value| signed(value) as i16),
             PixelType::Int32 => unpack(row, bits, wide, |value| signed(value) as i32),
             PixelType::Int64 => unpack(row, bits, wide, signed),
-            PixelType::Float32 if bits == 16 => unpack(row, bits, wide, |value| half::f16::from_bits(value as u16).to_f32()),
-            PixelType::Float32 => unpack(row, bits, wide, |value| float24(value as u32)),
+            PixelType::Float32 | PixelType::Float64 => widen_floats(row, bits, bytemuck::cast_slice_mut(wide)),
         }
     }
     Ok(block)
@@ -106,19 +106,25 @@ fn spread_bits(row: &[u8], wide: &mut [u8]) {
     }
 }
 
-/// Samples of 16 and 24 bits are little-endian by now. Others are a stream of bits, the highest first.
+/// Integers are a stream of bits, the highest first. GDAL has those of 24 bits so in a little-endian
+/// file, and reversed in a big-endian one.
 fn unpack<T: Pod>(row: &[u8], bits: usize, wide: &mut [u8], convert: impl Fn(u64) -> T) {
-    let samples = bytemuck::cast_slice_mut::<u8, T>(wide).iter_mut();
-    if matches!(bits, 16 | 24) {
-        return samples.zip(row.chunks_exact(bits / 8)).for_each(|(sample, bytes)| *sample = convert(ByteOrder::Little.unsigned(bytes)));
-    }
     let (mut bytes, mut pending, mut count) = (row.iter(), 0_u128, 0);
-    for sample in samples {
+    for sample in bytemuck::cast_slice_mut::<u8, T>(wide) {
         while count < bits {
             (pending, count) = (pending << 8 | u128::from(bytes.next().copied().unwrap_or(0)), count + 8);
         }
         count -= bits;
         *sample = convert((pending >> count) as u64 & (u64::MAX >> (64 - bits)));
+    }
+}
+
+fn widen_floats(row: &[u8], bits: usize, wide: &mut [f32]) {
+    if bits == 16 {
+        return bytemuck::cast_slice::<u8, u16>(row).reinterpret_cast::<half::f16>().convert_to_f32_slice(wide);
+    }
+    for (sample, &[low, middle, high]) in wide.iter_mut().zip(row.as_chunks().0) {
+        *sample = float24(u32::from_le_bytes([low, middle, high, 0]));
     }
 }
 

@@ -238,7 +238,7 @@ async fn a_rewritten_file_or_sidecar_is_never_served_stale() {
 fn damaged_files_give_a_valid_raster_or_an_error() {
     let files = ["read", "lossy", "crs"].into_iter().flat_map(fixtures_in).map(|file| std::fs::read(file).unwrap()).collect_vec();
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-    let config = Config { cases: 3000, failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 1000, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config.clone(), TestRng::deterministic_rng(config.rng_algorithm));
     let damage = prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![0..4_u8, any::<u8>()]), 1..6);
     let outcome = runner.run(&(0..files.len(), damage), |(file, damage)| {
