@@ -3,6 +3,7 @@
 mod area;
 mod csv;
 mod parquet;
+mod raster;
 mod stac;
 mod stored;
 mod vector;
@@ -10,10 +11,6 @@ mod vector;
 use std::sync::Arc;
 
 use datafusion::logical_expr::Expr;
-mod raster;
-
-use std::sync::Arc;
-
 use datafusion::prelude::SessionContext;
 use sedonaj_io::Options;
 use sedonaj_raster::{Error, Result};
@@ -24,6 +21,7 @@ pub use self::vector::GEOMETRY;
 
 /// A table reads through `crate::session::query_of` the session or task that it is planned or run in.
 pub fn register(session: &SessionContext) {
+    session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
     session.register_udtf("read_stac", Arc::new(stac::ReadStac));
     session.register_udtf("read_csv", Arc::new(csv::ReadCsv));
     session.register_udtf("read_vector", Arc::new(vector::ReadVector));
@@ -37,5 +35,4 @@ fn location_and_options(function: &str, args: &[Expr], known: &[&str]) -> Result
         Some([location, options]) => Ok((location.to_string(), Options::parse(options, known)?)),
         _ => Err(Error::query(format!("{function} takes (location: text, [options: text]), as constants"))),
     }
-    session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
 }
