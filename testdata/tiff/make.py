@@ -169,6 +169,7 @@ def georeferencing() -> None:
         "vandg": "+proj=vandg +R_A +lon_0=9 +datum=WGS84",
         "cea": "+proj=cea +lat_ts=31 +lon_0=2 +datum=WGS84",
         "mollweide": "+proj=moll +lon_0=9 +datum=WGS84",
+        "mollweide-esri": "ESRI:54009",
         "code-in-feet": "EPSG:2263",
     }.items():
         write(f"crs/{name}.tif", tiny, crs=CRS.from_user_input(text), transform=near)

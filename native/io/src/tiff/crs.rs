@@ -49,7 +49,7 @@ static DEFINED: LazyLock<Mutex<LruCache<GeoKeys, Readable<Option<Crs>>>>> =
 /// A plain code is not looked up, so that opening a file does not wait for PROJ's database.
 pub(super) fn of(keys: &GeoKeys) -> Readable<Option<Crs>> {
     let is_projected = keys.code(MODEL) != Some(GEOGRAPHIC_MODEL)
-        && (keys.code(MODEL).is_some() || [PROJECTED_CRS, PROJECTION, METHOD].iter().any(|&key| keys.number(key).is_some()));
+        && [MODEL, PROJECTED_CRS, PROJECTION, METHOD].iter().any(|&key| keys.number(key).is_some_and(|code| code != 0.0));
     let in_metres = keys.code(LINEAR_UNIT).is_none_or(|unit| unit == METRE);
     match keys.code(if is_projected { PROJECTED_CRS } else { GEOGRAPHIC_CRS }) {
         Some(code) if !is_projected || in_metres => return Ok(Some(Crs::epsg(code))),
