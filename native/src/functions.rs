@@ -1,6 +1,7 @@
 //! The SQL functions. Each module declares some, and has one line in [`MODULES`].
 
 mod conversion;
+mod decode;
 mod dimensions;
 mod distribution;
 mod editing;
@@ -47,6 +48,7 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Pixels", pixels::functions),
     ("Pixels", conversion::functions),
     ("Files and pictures", output::functions),
+    ("Files and pictures", decode::functions),
     ("Geometry", st::functions),
     ("JSON", json::functions),
 ];
