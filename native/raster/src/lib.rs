@@ -4,6 +4,7 @@ mod band;
 mod block;
 mod buffer;
 pub mod crs;
+pub mod derived;
 mod error;
 pub mod geometry;
 mod grid;

@@ -55,6 +55,21 @@ impl Window {
         (!common.is_empty()).then_some(common)
     }
 
+    /// Wider by `margin` on every side.
+    pub fn grown(&self, margin: i64) -> Self {
+        Self::new(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
+    }
+
+    pub fn shifted(&self, columns: i64, rows: i64) -> Self {
+        Self { x: self.x + columns, y: self.y + rows, ..*self }
+    }
+
+    /// The columns and rows of the squares under this window, when a plane is cut into squares.
+    pub fn in_squares_of(&self, side: i64) -> Self {
+        let along = |range: Range<i64>| range.start.div_euclid(side)..(range.end - 1).div_euclid(side) + 1;
+        Self::spanning(along(self.columns()), along(self.rows()))
+    }
+
     /// The smallest window that holds both.
     pub fn union(&self, other: &Self) -> Self {
         Self::spanning(

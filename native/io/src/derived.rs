@@ -1,0 +1,41 @@
+//! Rasters made from other rasters.
+//!
+//! Each band is a recipe: one step over some input bands. Where the inputs are loaded, the [`Maker`]
+//! follows the recipe at once. Otherwise the band stays unloaded and carries the recipe as its format,
+//! and [`RecipeLoader`] computes any window of it from windows of the inputs.
+
+mod analysis;
+mod combine;
+mod job;
+mod loader;
+mod maker;
+mod recipe;
+mod refill;
+mod regrid;
+mod stored;
+
+use std::sync::Arc;
+
+use sedonaj_raster::{Band, Grid, Raster, Result, Window};
+
+pub use loader::RecipeLoader;
+pub use maker::Maker;
+pub use regrid::Uncovered;
+
+/// The key of [`RecipeLoader`].
+pub const FORMAT: &str = "derived";
+
+/// A window of the raster that may overhang it. The overhang, and every invalid pixel, gets the fill:
+/// `nodata`, else the band's own, else the lowest value of its type. The fill becomes the nodata.
+pub fn pad(raster: &Raster, window: &Window, nodata: Option<f64>) -> Result<Raster> {
+    Maker::default().pad(raster, window, nodata)
+}
+
+/// A plane that lies on `from`, on the grid `to` by nearest pixel, and invalid where it does not reach.
+pub fn align(plane: &Arc<Band>, from: &Grid, to: &Grid) -> Result<Arc<Band>> {
+    Maker::default().align(plane, from, to)
+}
+
+pub(crate) fn is_recipe(format: &str) -> bool {
+    format.strip_prefix(FORMAT).is_some_and(|rest| rest.starts_with(':'))
+}
