@@ -46,6 +46,7 @@ impl Context {
     pub fn new(options: ContextOptions) -> Result<Self> {
         let reader = Arc::new(Reader::new(options.memory_limit));
         reader.register(tiff::FORMAT, Arc::new(TiffLoader));
+        reader.register(sedonaj_io::derived::FORMAT, Arc::new(sedonaj_io::derived::RecipeLoader));
         let stores = Stores::new(options.allowed_locations.map(Allowed::only).transpose()?.unwrap_or_default());
         let registry = Arc::new(Registry::default());
         let session = new_session(reader.memory(), registry.clone()).map_err(from_datafusion)?;

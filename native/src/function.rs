@@ -11,6 +11,7 @@
 //!     })
 //! ```
 
+mod aggregate;
 mod args;
 pub mod nested;
 mod rows;
@@ -27,6 +28,7 @@ use sedonaj_io::Query;
 use sedonaj_raster::{BlockTask, Result};
 
 use crate::geometry::Link;
+pub use aggregate::FunctionUdaf;
 pub use args::{Args, Column};
 pub use signature::{Kind, Signature};
 pub use udf::FunctionUdf;

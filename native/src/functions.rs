@@ -2,6 +2,7 @@
 
 mod conversion;
 mod decode;
+mod derived;
 mod dimensions;
 mod distribution;
 mod editing;
@@ -40,6 +41,7 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Editing", editing::functions),
     ("Editing", tile::functions),
     ("Dimensions", dimensions::functions),
+    ("Derived rasters", derived::functions),
     ("Coordinates and footprints", footprint::functions),
     ("Statistics", summary::functions),
     ("Statistics", zonal::functions),
@@ -52,6 +54,9 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Geometry", st::functions),
     ("JSON", json::functions),
 ];
+
+/// Functions whose body is given the rows of a group, in order, and returns one value.
+pub const AGGREGATES: (&str, Module) = ("Aggregates", derived::aggregates);
 
 /// Built once, because every context has the same.
 pub static SCALAR_FUNCTIONS: LazyLock<Vec<Arc<ScalarUDF>>> = LazyLock::new(|| {

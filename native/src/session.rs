@@ -12,7 +12,8 @@ use sedonaj_raster::{Error, ErrorKind};
 use tokio_util::sync::CancellationToken;
 
 use crate::files::Registry;
-use crate::functions::SCALAR_FUNCTIONS;
+use crate::function::FunctionUdaf;
+use crate::functions::{AGGREGATES, SCALAR_FUNCTIONS};
 use crate::pool::OperatorPool;
 use crate::settings::Settings;
 use crate::{plan, tables};
@@ -47,6 +48,7 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
         .with_relation_planners(vec![Arc::new(tables::ImportingPlanner)])
         .with_query_planner(Arc::new(plan::RasterPlanner));
     builder.scalar_functions().get_or_insert_default().extend(SCALAR_FUNCTIONS.iter().cloned());
+    builder.aggregate_functions().get_or_insert_default().extend(AGGREGATES.1().into_iter().map(FunctionUdaf::udaf));
     let formats = builder.file_formats().get_or_insert_default();
     formats.retain(|format| format.get_ext() != "parquet");
     formats.extend(["parquet", "geoparquet"].map(|extension| Arc::new(tables::GeoParquetFactory(extension)) as _));

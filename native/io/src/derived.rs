@@ -6,6 +6,7 @@
 
 mod analysis;
 mod combine;
+mod inherited;
 mod job;
 mod loader;
 mod maker;
@@ -18,6 +19,8 @@ use std::sync::Arc;
 
 use sedonaj_raster::{Band, Grid, Raster, Result, Window};
 
+pub use inherited::overviews;
+pub(crate) use inherited::palette_source;
 pub use loader::RecipeLoader;
 pub use maker::Maker;
 pub use regrid::Uncovered;

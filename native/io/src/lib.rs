@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod geojson;
+pub mod derived;
 mod loader;
 mod memory;
 mod metrics;

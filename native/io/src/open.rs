@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sedonaj_raster::{Band, Error, GeoTransform, Grid, Origin, Raster, Result};
 
 use crate::store::{local_path, redact};
-use crate::{BandUri, Metadata, Options, Query, tiff};
+use crate::{BandUri, Metadata, Options, Query, derived, tiff};
 
 /// The key of the loader for whatever no native one reads.
 const GDAL: &str = "gdal";
@@ -66,6 +66,10 @@ impl Query {
             Some(format) => format.clone(),
             None => detect_format(uri, self).await?,
         };
+        if derived::is_recipe(&format) {
+            let Some(source) = derived::palette_source(band)? else { return Ok(Metadata::default()) };
+            return Ok(Metadata { palette: Box::pin(self.metadata(&source)).await?.palette, ..Metadata::default() });
+        }
         self.reader().loader(&format)?.metadata(uri, self).await
     }
 

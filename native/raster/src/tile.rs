@@ -47,9 +47,13 @@ impl Tile {
         let mut pixels = PixelBuffer::dirty(window.pixels().saturating_mul(pixel_type.size()))?;
         with_pixel_type!(pixel_type, T => {
             for (row, out) in (0..).zip(pixels.pixels_mut::<T>().chunks_mut(window.width.max(1) as usize)) {
-                for (column, pixel) in (0..).zip(out) {
+                let pixel_at = |column: i64| -> T {
                     let at = (first + row * row_stride + column * column_stride) as usize * size_of::<T>();
-                    *pixel = bytemuck::pod_read_unaligned(&block.data[at..at + size_of::<T>()]);
+                    bytemuck::pod_read_unaligned(&block.data[at..at + size_of::<T>()])
+                };
+                match column_stride {
+                    0 => out.fill(pixel_at(0)),
+                    _ => (0..).zip(out).for_each(|(column, pixel)| *pixel = pixel_at(column)),
                 }
             }
         });

@@ -75,7 +75,7 @@ impl Tiling {
         let window = Window::new(i64::from(x) * self.width, i64::from(y) * self.height, self.width, self.height);
         match window.intersection(&self.raster.grid.window()) {
             Some(inside) if inside == window || !self.pad => Ok(self.raster.cropped(&inside)),
-            _ => Err(Error::query(format!("cannot pad with {:?}", self.fill))),
+            _ => sedonaj_io::derived::pad(&self.raster, &window, self.fill),
         }
     }
 }

@@ -71,7 +71,7 @@ async fn layout(source: &Source, query: &Query) -> Result<Layout> {
     };
     let (height, width) = match (&plan.tool, &input) {
         (Tool::Mapping(mapping), _) => {
-            let side = 1 << ((WARPED_SIDE / mapping.reduction()?).clamp(1.0, CELL as f64) as i64).max(16).ilog2();
+            let side = 1 << ((WARPED_SIDE / mapping.reduction()?) as i64).clamp(16, CELL).ilog2();
             (side, side)
         }
         (_, Some((band, Layout { access: Access::Blocks(block) | Access::Computed(block) | Access::Windows(Some(block)), .. }))) => {

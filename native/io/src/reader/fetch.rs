@@ -55,7 +55,9 @@ impl Query {
 
     async fn load_claimed(&self, needs: &[Need], claimed: Vec<(usize, Claim)>) -> Result<Vec<(usize, Block)>> {
         let mut bundles = Vec::new();
-        for bundle in claimed.into_iter().into_group_map_by(|(index, _)| needs[*index].source.identity.registration).into_values() {
+        // One computed block may draw on another of these, and so must not wait in one call with it.
+        let call = |source: &Resolved| (source.identity.registration, source.identity.computed.then_some(source.dataset));
+        for bundle in claimed.into_iter().into_group_map_by(|(index, _)| call(&needs[*index].source)).into_values() {
             // A computed block is counted once it exists: holding room for it while its inputs wait
             // for theirs could stall every query.
             let stored = bundle.iter().map(|(index, _)| &needs[*index]).filter(|need| !need.source.identity.computed);

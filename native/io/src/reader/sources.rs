@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use sedonaj_raster::{Band, Error, Origin, PixelType, Region, Result, Shape};
 
 use super::hash_of;
+use crate::derived::is_recipe;
 use crate::open::detect_format;
 use crate::store::redact;
 use crate::{Access, Layout, Loader, Query, Source};
@@ -31,8 +32,8 @@ pub(crate) struct Identity {
     name: Name,
 }
 
-/// A source as a band names it. Of the format only the start counts, because a recipe may be long
-/// and its URI is its hash.
+/// A source as a band names it. The text of a recipe does not count, because it may be long and its
+/// URI is its hash.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Name {
     uri: Arc<str>,
@@ -43,7 +44,7 @@ struct Name {
 
 impl Name {
     fn of(band: &Band, origin: &Origin) -> Self {
-        let format = origin.format.as_ref().map(|format| hash_of(&format.as_bytes()[..format.len().min(128)]));
+        let format = origin.format.as_deref().map(|format| hash_of(if is_recipe(format) { "" } else { format }));
         Self { uri: origin.uri.clone(), format, shape: band.source_shape.clone(), pixel_type: band.pixel_type }
     }
 }

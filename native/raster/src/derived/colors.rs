@@ -1,80 +1,43 @@
 //! Colour maps.
 
-use colorous::Gradient;
-
 use super::by_name;
 use super::doubles::{read_doubles, rows_mut};
 use crate::{Error, PixelBuffer, Result, Tile};
 
 const LEVELS: usize = 256;
-
-#[derive(Clone, Copy)]
-enum Named {
-    Gradient(Gradient),
-    /// Places from 0 to 1, and their colours.
-    Stops(&'static [(f64, [u8; 4])]),
-}
-
-const NAMED: &[(&str, Named)] = &[
-    ("viridis", Named::Gradient(colorous::VIRIDIS)),
-    ("magma", Named::Gradient(colorous::MAGMA)),
-    ("inferno", Named::Gradient(colorous::INFERNO)),
-    ("plasma", Named::Gradient(colorous::PLASMA)),
-    ("cividis", Named::Gradient(colorous::CIVIDIS)),
-    ("turbo", Named::Gradient(colorous::TURBO)),
-    ("spectral", Named::Gradient(colorous::SPECTRAL)),
-    ("rdylgn", Named::Gradient(colorous::RED_YELLOW_GREEN)),
-    ("rdbu", Named::Gradient(colorous::RED_BLUE)),
-    ("blues", Named::Gradient(colorous::BLUES)),
-    ("greens", Named::Gradient(colorous::GREENS)),
-    ("reds", Named::Gradient(colorous::REDS)),
-    ("gray", Named::Stops(&[(0.0, [0, 0, 0, 255]), (1.0, [255, 255, 255, 255])])),
-    (
-        "terrain",
-        Named::Stops(&[
-            (0.0, [51, 51, 153, 255]),
-            (0.15, [0, 153, 255, 255]),
-            (0.25, [0, 204, 102, 255]),
-            (0.5, [255, 255, 153, 255]),
-            (0.75, [128, 92, 84, 255]),
-            (1.0, [255, 255, 255, 255]),
-        ]),
-    ),
-];
+const NAMED: &str = include_str!("colors.txt");
 
 /// Red, green, blue and alpha for each level.
 pub struct ColorMap([[u8; 4]; LEVELS]);
 
 impl ColorMap {
-    /// A name, or two or more evenly spaced `#rrggbb` or `#rrggbbaa`, parted by commas or spaces.
+    /// A name, which `_r` reverses, or two or more evenly spaced `#rrggbb` or `#rrggbbaa`, parted by
+    /// commas or spaces.
     pub fn parse(text: &str) -> Result<Self> {
-        let words: Vec<_> = text.split([',', ' ']).filter(|word| !word.is_empty()).collect();
-        if let [_, others @ ..] = &words[..]
-            && !others.is_empty()
-        {
-            let stop = |(index, word): (usize, &&str)| Ok((index as f64 / others.len() as f64, hex_color(word)?));
-            return Ok(Self::between(&words.iter().enumerate().map(stop).collect::<Result<Vec<_>>>()?));
+        let text = text.trim().to_ascii_lowercase();
+        if text.starts_with('#') || text.contains([',', ' ']) {
+            return Self::through(&text);
         }
-        Ok(match by_name("colour map", text.trim(), NAMED)? {
-            Named::Stops(stops) => Self::between(stops),
-            Named::Gradient(gradient) => Self::sampled(|place| {
-                let color = gradient.eval_continuous(place);
-                [color.r, color.g, color.b, u8::MAX]
-            }),
-        })
+        let named: Vec<_> = NAMED.split("\n\n").skip(1).filter_map(|paragraph| paragraph.split_once('\n')).collect();
+        let mut map = Self::through(by_name("colour map", text.strip_suffix("_r").unwrap_or(&text), &named)?)?;
+        if text.ends_with("_r") {
+            map.0.reverse();
+        }
+        Ok(map)
     }
 
-    fn sampled(color: impl Fn(f64) -> [u8; 4]) -> Self {
-        Self(std::array::from_fn(|level| color(level as f64 / (LEVELS - 1) as f64)))
-    }
-
-    fn between(stops: &[(f64, [u8; 4])]) -> Self {
-        Self::sampled(|place| {
-            let next = stops.partition_point(|stop| stop.0 < place).clamp(1, stops.len() - 1);
-            let ((start, from), (end, to)) = (stops[next - 1], stops[next]);
-            let share = (place - start) / (end - start);
+    fn through(colors: &str) -> Result<Self> {
+        let words = colors.split([',', ' ', '\n']).filter(|word| !word.is_empty());
+        let stops = words.map(hex_color).collect::<Result<Vec<_>>>()?;
+        if stops.len() < 2 {
+            return Err(Error::query(format!("the colour map '{colors}' needs two colours or more")));
+        }
+        Ok(Self(std::array::from_fn(|level| {
+            let place = (level * (stops.len() - 1)) as f64 / (LEVELS - 1) as f64;
+            let before = (place as usize).min(stops.len() - 2);
+            let (from, to, share) = (stops[before], stops[before + 1], place - before as f64);
             std::array::from_fn(|channel| (f64::from(from[channel]) * (1.0 - share) + f64::from(to[channel]) * share).round() as u8)
-        })
+        })))
     }
 
     /// One channel of the tile's colours, with `min` to `max` in equal levels. Invalid pixels are 0.

@@ -5,7 +5,7 @@ use super::fill::filled;
 use crate::{Nodata, PixelBuffer, PixelType, Result, Tile};
 
 /// The tile in another type: cut toward zero for integers, and clamped. Invalid pixels become
-/// `nodata`, or 0, and valid ones never do.
+/// `nodata`, or else NaN or 0, and valid ones never become `nodata`.
 pub fn convert(tile: &Tile, pixel_type: PixelType, nodata: Option<Nodata>) -> Result<PixelBuffer> {
     let window = tile.window;
     let fill = nodata.or_else(|| Nodata::held(f64::NAN, pixel_type));

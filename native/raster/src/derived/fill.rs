@@ -13,7 +13,7 @@ pub fn filled(window: &Window, pixel_type: PixelType, fill: Option<Nodata>) -> R
 }
 
 /// A window of `fill`, but for the tile's pixels in `spans`, which are rows and columns inside both.
-/// The tile's own nodata becomes `fill` too.
+/// The tile's own nodata, and what its mask hides, become `fill` too.
 pub fn keep_spans(
     tile: &Tile,
     spans: impl Iterator<Item = (i64, Range<i64>)>,
@@ -24,17 +24,21 @@ pub fn keep_spans(
     with_pixel_type!(tile.pixel_type, T => {
         for (row, columns) in spans {
             let start = ((row - window.y) * window.width + columns.start - window.x) as usize;
-            copy_replacing::<T>(tile.span(row, columns), tile.nodata(), fill.get(), &mut pixels.pixels_mut()[start..]);
+            let (mask, out) = (tile.mask_span(row, columns.clone()), &mut pixels.pixels_mut()[start..]);
+            copy_replacing::<T>(tile.span(row, columns), tile.nodata(), mask, fill.get(), out);
         }
     });
     Ok(pixels)
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn copy_replacing<T: Pixel>(pixels: &[T], nodata: Option<T>, fill: T, out: &mut [T]) {
-    let Some(nodata) = nodata else { return out[..pixels.len()].copy_from_slice(pixels) };
+fn copy_replacing<T: Pixel>(pixels: &[T], nodata: Option<T>, mask: Option<&[u8]>, fill: T, out: &mut [T]) {
+    let nodata = nodata.unwrap_or(fill);
     for (out, &pixel) in out.iter_mut().zip(pixels) {
         *out = if (pixel == nodata) | (pixel.is_nan() & nodata.is_nan()) { fill } else { pixel };
+    }
+    for (out, &mask) in out.iter_mut().zip(mask.unwrap_or_default()) {
+        *out = if mask == 0 { fill } else { *out };
     }
 }
 

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use canvas::Canvas;
 use filter::Filter;
-pub use mapping::Mapping;
+pub use mapping::{Mapping, in_one_crs};
 use mapping::Patch;
 
 use super::by_name;
@@ -24,8 +24,8 @@ use crate::{Error, Result, Window};
 
 /// The side of the squares in which the source is read.
 const PIECE: i64 = 512;
-/// As many as a source of a million by a million pixels has.
-const MOST_PIECES: usize = 4 << 20;
+/// As many as a source of half a million by half a million pixels has.
+const MOST_PIECES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -96,7 +96,7 @@ pub struct Piece {
 /// What to read for a window of the output, in the order in which to paint it.
 pub fn plan(mapping: &Mapping, algorithm: Algorithm, window: Window) -> Result<Vec<Piece>> {
     let mut parts = Vec::new();
-    for patch in mapping.patches(window) {
+    for patch in mapping.patches(window)? {
         split(patch, algorithm, &mapping.source_window(), &mut parts);
     }
     let Some(all) = parts.iter().map(|(_, reach)| *reach).reduce(|a, b| a.union(&b)) else { return Ok(Vec::new()) };

@@ -3,7 +3,7 @@
 use super::totals::Totals;
 use super::{Algorithm, Piece, point};
 use crate::derived::doubles::{Doubles, write_doubles};
-use crate::derived::fill::filled;
+use crate::derived::fill::{filled, keep_spans};
 use crate::{Nodata, PixelBuffer, PixelType, Result, Tile, Window, with_pixel_type};
 
 pub struct Canvas {
@@ -25,6 +25,15 @@ impl Canvas {
     /// `tile` is the piece's window of the source.
     pub fn paint(&mut self, piece: &Piece, tile: &Tile) -> Result<()> {
         let Self { algorithm, window, pixel_type, nodata, .. } = *self;
+        let unmasked;
+        let tile = match nodata.filter(|_| algorithm == Algorithm::Nearest && tile.mask.is_some()) {
+            Some(nodata) => {
+                let rows = tile.window.rows().map(|row| (row, tile.window.columns()));
+                unmasked = Tile::new(tile.window, pixel_type, Some(nodata), keep_spans(tile, rows, &tile.window, nodata)?);
+                &unmasked
+            }
+            None => tile,
+        };
         for patch in &piece.patches {
             let Some(reach) = algorithm.reach(patch).intersection(&tile.window) else { continue };
             // Without a nodata the unpainted 0 is valid, so a NaN has to be carried over.

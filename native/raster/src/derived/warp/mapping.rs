@@ -137,12 +137,32 @@ impl Mapping {
         self.source.window()
     }
 
-    /// About how many source pixels lie along the side of an output pixel.
+    /// About how many source pixels lie along the side of an output pixel, and 1 at least. It is
+    /// measured in the middle of the smaller grid, where both CRSs are likeliest to hold.
     pub fn reduction(&self) -> Result<f64> {
-        let middle = Window::new(self.output.width / 2, self.output.height / 2, 1, 1);
-        let [origin, _, right, _, _, _, below, ..] = self.samples(middle)?;
+        let backward = Self::new(&self.output, &self.source).and_then(|backward| backward.middle_pixel_side());
+        let (forward, backward) = (self.middle_pixel_side()?, backward.map_or(f64::NAN, f64::recip));
+        let source_is_smaller = (self.source.width.max(self.source.height) as f64) < backward * self.output.width as f64;
+        let side = if source_is_smaller || !forward.is_finite() { backward } else { forward };
+        Ok(if side.is_finite() { side.max(1.0) } else { 1.0 })
+    }
+
+    fn middle_pixel_side(&self) -> Result<f64> {
+        let [origin, _, right, _, _, _, below, ..] = self.samples(Window::new(self.output.width / 2, self.output.height / 2, 1, 1))?;
         let (across, down) = (right - origin, below - origin);
-        Ok((across.x * down.y - across.y * down.x).abs().sqrt().max(1.0))
+        Ok((across.x * down.y - across.y * down.x).abs().sqrt())
+    }
+
+    /// Whether the two grids share some area. Meant for a small output.
+    pub fn overlaps(&self) -> Result<bool> {
+        let (width, height, rim) = (self.source.width as f64, self.source.height as f64, 1e-3);
+        let inside = geo::Rect::new((rim, rim), (width - rim, height - rim));
+        Ok(self.patches(self.output.window())?.iter().any(|patch| {
+            let (columns, rows) = (patch.window.columns(), patch.window.rows());
+            let ring = [(columns.start, rows.start), (columns.end, rows.start), (columns.end, rows.end), (columns.start, rows.end)];
+            let ring = ring.map(|(column, row)| patch.at(column as f64, row as f64));
+            geo::Intersects::intersects(&geo::Polygon::new(ring.to_vec().into(), Vec::new()), &inside)
+        }))
     }
 
     /// Patches for those pixels of `window` that may lie on the source. Where longitude wraps, a pixel
