@@ -24,6 +24,7 @@ pub fn register(session: &SessionContext) {
     session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
     session.register_udtf("read_stac", Arc::new(stac::ReadStac));
     session.register_udtf("read_csv", Arc::new(csv::ReadCsv));
+    session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
     session.register_udtf("read_vector", Arc::new(vector::ReadVector));
 }
 
