@@ -158,8 +158,6 @@ fn plan_coverage(args: &Args) -> Result<BlockPlan> {
 }
 
 fn weights_on(weights: &Raster, grid: &Grid) -> Result<Arc<Band>> {
-    if weights.grid != *grid {
-        return Err(Error::query("the weights lie on another grid; align them with RS_ReprojectMatch"));
-    }
-    weights.plane(1).map_err(|error| error.within("weights"))
+    let aligned = weights.plane(1).and_then(|plane| sedonaj_io::derived::align(&plane, &weights.grid, grid));
+    aligned.map_err(|error| error.within("weights"))
 }
