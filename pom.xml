@@ -20,6 +20,8 @@
   <modules>
     <module>java/core</module>
     <module>java/cli</module>
+    <module>java/testkit</module>
+    <module>java/benchmarks</module>
   </modules>
 
   <properties>

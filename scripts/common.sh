@@ -2,6 +2,8 @@
 # What the project's scripts share. Source it; it sets `root` to the checkout.
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 
+java_bin=${JAVA_HOME:+$JAVA_HOME/bin/}
+
 say() { echo "sedonaj: $*" >&2; }
 
 # Installs the Debian packages that are named and missing, where it may; else names them and fails.
@@ -51,4 +53,11 @@ build_if_changed() {
     "${@:3}" </dev/null >&2 9>&-
     echo "$current" >"$stamp"
   ) 9>"$stamp.lock"
+}
+
+# compile_into FOLDER CLASSPATH ARGUMENT...: runs javac, since Maven would take several times as long.
+compile_into() {
+  rm -rf "$1"
+  "${java_bin}javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -g -proc:none -encoding UTF-8 \
+    -source 17 -target 17 -Xlint:-options -d "$1" -cp "$2" "${@:3}"
 }

@@ -2,4 +2,4 @@ import io.sedonaj.*;
 import java.time.*;
 import org.locationtech.jts.geom.Geometry;
 
-SedonaContext sedona = SedonaContext.create();
+SedonaContext sedona = io.sedonaj.cli.Shell.open();

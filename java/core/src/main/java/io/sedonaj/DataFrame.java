@@ -48,8 +48,8 @@ public final class DataFrame {
   }
 
   /**
-   * Returns a frame whose runs call {@code listener} five times a second, on the thread that waits
-   * for them, and once more when they end.
+   * Returns a frame whose runs call {@code listener} on the thread that waits for them: five times
+   * a second, when rows arrive after such a wait, and once more when they end.
    */
   public DataFrame onProgress(Consumer<QueryStats> listener) {
     return new DataFrame(frame, timeout, Objects.requireNonNull(listener, "listener"));

@@ -96,7 +96,9 @@ public final class Row {
   /** Returns a number that a long holds exactly. */
   public long getLong(int column) {
     Number number = require(column, Number.class);
-    return number instanceof Long exact ? exact : new BigDecimal(number.toString()).longValueExact();
+    return number instanceof Long exact
+        ? exact
+        : new BigDecimal(number.toString()).longValueExact();
   }
 
   /** Returns a number that a long holds exactly. */
@@ -157,10 +159,7 @@ public final class Row {
   /** Returns a list whose items are all of {@code itemType}, or null. */
   public <T> List<T> getList(int column, Class<T> itemType) {
     List<?> items = require(column, List.class);
-    items.forEach(itemType::cast);
-    @SuppressWarnings("unchecked") // Each item was just checked.
-    List<T> typed = (List<T>) items;
-    return typed;
+    return items.stream().map(itemType::cast).toList();
   }
 
   /** Returns a list whose items are all of {@code itemType}, or null. */

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.ServiceLoader;
+import java.util.function.Consumer;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.jspecify.annotations.Nullable;
 
@@ -27,10 +28,12 @@ import org.jspecify.annotations.Nullable;
 public final class SedonaContext implements AutoCloseable {
   private final Session session;
   private final @Nullable Duration queryTimeout;
+  private final @Nullable Consumer<QueryStats> listener;
 
-  private SedonaContext(Session session, @Nullable Duration queryTimeout) {
+  private SedonaContext(Session session, Builder builder) {
     this.session = session;
-    this.queryTimeout = queryTimeout;
+    this.queryTimeout = builder.queryTimeout;
+    this.listener = builder.listener;
   }
 
   /** Returns a context with the default settings and no memory limit. */
@@ -47,20 +50,20 @@ public final class SedonaContext implements AutoCloseable {
    * Plans a query. A statement ({@code SET}, {@code CREATE}, {@code COPY}, {@code INSERT}) is run
    * at once, and its frame only holds the outcome.
    *
-   * @param parameters the values of {@code $1}, {@code $2} and so on: null, booleans, numbers, text,
-   *     paths, bytes, {@code java.time} values, JTS geometries, or collections or arrays of one of
-   *     those
+   * @param parameters the values of {@code $1}, {@code $2} and so on: null, booleans, numbers,
+   *     text, paths, bytes, {@code java.time} values, JTS geometries, or collections or arrays of
+   *     one of those
    */
   public DataFrame sql(String sql, @Nullable Object @Nullable ... parameters) {
     // Java passes a lone null as the array itself.
     List<?> values =
         parameters == null ? Collections.singletonList(null) : Arrays.asList(parameters);
-    return new DataFrame(session.sql(sql, values, queryTimeout), queryTimeout, null);
+    return new DataFrame(session.sql(sql, values, queryTimeout), queryTimeout, listener);
   }
 
   /**
-   * Makes {@code loader} supply the bands of {@code format}. It replaces any earlier loader for that
-   * format, a built-in one too, and drops that format's cached blocks. The context closes it.
+   * Makes {@code loader} supply the bands of {@code format}. It replaces any earlier loader for
+   * that format, a built-in one too, and drops that format's cached blocks. The context closes it.
    */
   public void registerLoader(String format, AsyncByteLoader loader) {
     session.registerLoader(format, Objects.requireNonNull(loader, "loader"));
@@ -113,6 +116,7 @@ public final class SedonaContext implements AutoCloseable {
     private @Nullable List<String> allowedLocations;
     private @Nullable Duration queryTimeout;
     private @Nullable CredentialSupplier credentials;
+    private @Nullable Consumer<QueryStats> listener;
 
     private Builder() {}
 
@@ -149,6 +153,12 @@ public final class SedonaContext implements AutoCloseable {
       return this;
     }
 
+    /** Gives every frame this {@linkplain DataFrame#onProgress listener}, until it gets another. */
+    public Builder onProgress(Consumer<QueryStats> listener) {
+      this.listener = Objects.requireNonNull(listener, "listener");
+      return this;
+    }
+
     /** Has buckets' credentials come from {@code supplier}, which is asked again as they expire. */
     public Builder credentials(CredentialSupplier supplier) {
       credentials = Objects.requireNonNull(supplier, "supplier");
@@ -165,7 +175,7 @@ public final class SedonaContext implements AutoCloseable {
         for (LoaderProvider provider : ServiceLoader.load(LoaderProvider.class)) {
           session.registerLoader(provider.format(), provider.create());
         }
-        return new SedonaContext(session, queryTimeout);
+        return new SedonaContext(session, this);
       } catch (RuntimeException | Error e) {
         session.close();
         throw e;

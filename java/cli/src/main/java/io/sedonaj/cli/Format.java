@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +24,16 @@ enum Format {
   CSV {
     @Override
     void print(DataFrame frame, PrintStream out) throws IOException {
-      try (Stream<Row> stream = frame.stream()) {
-        Iterator<Row> rows = stream.iterator();
-        // A query that fails at once prints no header.
-        if (rows.hasNext() || !frame.columnNames().isEmpty()) {
-          printCsv(frame.columnNames(), out);
-        }
-        forEach(rows, out, row -> printCsv(row.values(), out));
-      }
+      printCsv(frame, out, "", text -> text);
+    }
+  },
+
+  /** CSV that a spreadsheet reads as UTF-8, and in which it finds no formula. */
+  SPREADSHEET {
+    @Override
+    void print(DataFrame frame, PrintStream out) throws IOException {
+      printCsv(
+          frame, out, Scripts.BYTE_ORDER_MARK, text -> FORMULA.matcher(text).replaceFirst("'"));
     }
   },
 
@@ -53,6 +56,7 @@ enum Format {
 
   private static final int ROWS_BETWEEN_FLUSHES = 1024;
   private static final Pattern NEEDS_QUOTES = Pattern.compile("[\",\r\n]|^$");
+  private static final Pattern FORMULA = Pattern.compile("^(?=\\s*[-=+@]|[\t\r])");
 
   abstract void print(DataFrame frame, PrintStream out) throws IOException;
 
@@ -71,15 +75,30 @@ enum Format {
     }
   }
 
+  private static void printCsv(
+      DataFrame frame, PrintStream out, String start, UnaryOperator<String> guard)
+      throws IOException {
+    try (Stream<Row> stream = frame.stream()) {
+      Iterator<Row> rows = stream.iterator();
+      // A query that fails at once prints no header.
+      if (rows.hasNext() || !frame.columnNames().isEmpty()) {
+        out.print(start);
+        printLine(frame.columnNames(), out, guard);
+      }
+      forEach(rows, out, row -> printLine(row.values(), out, guard));
+    }
+  }
+
   /** NULL is an empty field, and empty text is {@code ""}. */
-  private static void printCsv(List<? extends @Nullable Object> values, PrintStream out)
+  private static void printLine(
+      List<? extends @Nullable Object> values, PrintStream out, UnaryOperator<String> guard)
       throws IOException {
     var line = new StringBuilder();
     for (int i = 0; i < values.size(); i++) {
       line.append(i == 0 ? "" : ",");
       Object value = values.get(i);
       if (value != null) {
-        String text = Values.text(value);
+        String text = value instanceof String own ? guard.apply(own) : Values.text(value);
         line.append(
             NEEDS_QUOTES.matcher(text).find() ? '"' + text.replace("\"", "\"\"") + '"' : text);
       }

@@ -55,7 +55,8 @@ public final class Main implements Callable<Integer> {
   @Option(
       names = "--format",
       paramLabel = "FORMAT",
-      description = "table (the default), csv, or json with one object a line.")
+      description =
+          "table (the default); csv; spreadsheet, a CSV without formulas; or json, one object a line.")
   private Format format = Format.TABLE;
 
   @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting, as SET takes it.")

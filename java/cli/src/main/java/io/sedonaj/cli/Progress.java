@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 /** Shows on a terminal how one statement is going, and steps aside for its output. */
 final class Progress implements AutoCloseable {
   /** Set by {@code scripts/sedonaj}, since Java cannot tell whether standard error is one. */
-  private static final String TERMINAL_PROPERTY = "sedonaj.cli.terminal";
+  static final String TERMINAL_PROPERTY = "sedonaj.cli.terminal";
 
-  private static final long DELAY_MILLIS = 1000;
+  static final long DELAY_MILLIS = 1000;
   private static final long PERIOD_MILLIS = 250;
-  private static final String CLEAR_LINE = "\r\033[K";
+  static final String CLEAR_LINE = "\r\033[K";
 
   private final PrintStream out;
   private final PrintStream err;

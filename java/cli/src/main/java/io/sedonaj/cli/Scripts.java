@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 
 /** Reads SQL scripts, and cuts them into statements. */
 final class Scripts {
-  private static final String BYTE_ORDER_MARK = "\uFEFF";
+  static final String BYTE_ORDER_MARK = "\uFEFF";
 
   /** A comment, a semicolon, or any other token; one that is not closed runs to the end. */
   private static final Pattern TOKEN =

@@ -54,7 +54,8 @@ public final class FunctionAdapter {
     Objects.requireNonNull(body, "body");
     return (arguments, result) -> {
       List<String> names = Schemas.names(arguments.getSchema().getFields());
-      List<ValueReader> columns = arguments.getFieldVectors().stream().map(ValueReader::of).toList();
+      List<ValueReader> columns =
+          arguments.getFieldVectors().stream().map(ValueReader::of).toList();
       for (int row = 0; row < arguments.getRowCount(); row++) {
         if (Thread.interrupted()) {
           throw new InterruptedException();

@@ -43,7 +43,8 @@ final class Geometries {
 
   static ValueReader wkbReader(ValueVector vector) {
     String metadata = vector.getField().getMetadata().getOrDefault(METADATA, "");
-    Object value = Json.parse(metadata.getBytes(UTF_8)) instanceof Map<?, ?> m ? m.get("crs") : null;
+    Object value =
+        Json.parse(metadata.getBytes(UTF_8)) instanceof Map<?, ?> m ? m.get("crs") : null;
     String crs = value instanceof Map ? new String(Json.write(value), UTF_8) : text(value);
     int srid = srid(crs);
     var reader = new WKBReader();

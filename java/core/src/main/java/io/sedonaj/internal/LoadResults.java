@@ -4,7 +4,6 @@ import io.sedonaj.LoadResult;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.ReferenceManager;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +35,8 @@ final class LoadResults {
             "it returned " + results.size() + " results for " + expected + " requests");
       }
       if (owned.size() != expected) {
-        throw new IllegalStateException("it returned a null result, or a buffer that it had closed");
+        throw new IllegalStateException(
+            "it returned a null result, or a buffer that it had closed");
       }
       taken = call.answerBuffers(buffers);
     } finally {
@@ -47,12 +47,12 @@ final class LoadResults {
   }
 
   /**
-   * Returns the results whose memory is alive, with a reference for each. Slices of one buffer share
-   * its single reference, and releasing that for the first would free the rest while in use.
+   * Returns the results whose memory is alive, with a reference for each. Slices of one buffer
+   * share its single reference, and releasing that for the first would free the rest while in use.
    */
   private static List<LoadResult> claim(List<LoadResult> results) {
     List<LoadResult> owned = new ArrayList<>(results.size());
-    Map<ReferenceManager, Integer> claims = new IdentityHashMap<>(results.size());
+    var claims = new IdentityHashMap<ReferenceManager, Integer>(results.size());
     for (LoadResult result : results) {
       if (result != null && result.buffer().refCnt() > 0) {
         ReferenceManager memory = result.buffer().getReferenceManager();

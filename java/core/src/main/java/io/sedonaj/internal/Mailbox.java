@@ -49,7 +49,9 @@ final class Mailbox implements MemoryUsage {
   }
 
   private void run() {
-    for (long[] events; (events = Native.nextEvents(session)).length > 0; ) {
+    for (long[] events = Native.nextEvents(session);
+        events.length > 0;
+        events = Native.nextEvents(session)) {
       for (int i = 0; i < events.length; i += 3) {
         try {
           handle((int) events[i], events[i + 1], events[i + 2]);

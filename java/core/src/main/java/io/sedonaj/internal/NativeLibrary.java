@@ -79,6 +79,7 @@ final class NativeLibrary {
   }
 
   /** Left alone, Arrow unpacks its JNI library to java.io.tmpdir, where a kill leaves it. */
+  @SuppressWarnings("LockOnNonEnclosingClassLiteral")
   private static void linkArrow() {
     String name = System.mapLibraryName("arrow_cdata_jni");
     String folder = "arrow_cdata_jni/" + machine().replace("aarch64", "aarch_64") + "/";

@@ -15,14 +15,21 @@ final class QueryReport {
   private final @Nullable QueryEvent event = Recording.isOn() ? QueryEvent.start() : null;
   private volatile Map<String, Long> counters = Map.of();
   private volatile long rows;
+  private boolean waited;
 
   QueryReport(Watch watch, @Nullable Consumer<QueryStats> listener) {
     this.watch = watch;
     this.listener = listener;
   }
 
-  synchronized void addRows(int more) {
+  /** Only the thread that reads the rows calls this and {@link #tick}. */
+  @SuppressWarnings("NonAtomicVolatileUpdate")
+  void addRows(int more) {
     rows += more;
+    if (waited) {
+      tick();
+      waited = false;
+    }
   }
 
   /** Reads the engine's figures, if anybody wants them. */
@@ -41,6 +48,7 @@ final class QueryReport {
   }
 
   void tick() {
+    waited = true;
     if (listener != null) {
       listener.accept(new QueryStats(watch.elapsed(), rows, counters, false));
     }

@@ -29,7 +29,8 @@ final class Rasters {
   }
 
   static ValueReader reader(StructVector vector) {
-    List<ValueReader> fields = vector.getChildrenFromFields().stream().map(ValueReader::of).toList();
+    List<ValueReader> fields =
+        vector.getChildrenFromFields().stream().map(ValueReader::of).toList();
     return index -> {
       try {
         long[] size = longs(fields.get(3).get(index));
@@ -99,6 +100,10 @@ final class Rasters {
   }
 
   private static List<?> toFields(Band band, @Nullable String name) {
+    if (!band.isLoaded()) {
+      throw new IllegalArgumentException(
+          "it returned a band without pixels; declare the function withPixels()");
+    }
     ByteBuffer pixels = band.pixels();
     byte[] data = new byte[pixels.remaining()];
     pixels.get(data);
@@ -133,8 +138,7 @@ final class Rasters {
     return Objects.requireNonNull(value, "the raster layout has no null here");
   }
 
-  private static Stream<Number> numbers(
-      @Nullable Object list) {
+  private static Stream<Number> numbers(@Nullable Object list) {
     return ((List<?>) required(list)).stream().map(Number.class::cast);
   }
 

@@ -8,6 +8,7 @@ import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.locationtech.jts.geom.Geometry;
@@ -17,6 +18,7 @@ public final class TextTable {
   private static final int PAGE_ROWS = 1000;
   private static final int GEOMETRY_CHARACTERS = 60;
   private static final int SHOWN_BYTES = 16;
+  private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}&&[^\\n]]");
 
   private final PrintStream out;
   private final int[] widths;
@@ -34,10 +36,11 @@ public final class TextTable {
     if (names.isEmpty()) {
       return;
     }
-    table.widen(List.of(names));
+    List<String> header = names.stream().map(TextTable::printable).toList();
+    table.widen(List.of(header));
     table.widen(page);
     table.rule();
-    table.row(names);
+    table.row(header);
     table.rule();
     while (!page.isEmpty() && !out.checkError()) {
       table.widen(page);
@@ -88,7 +91,12 @@ public final class TextTable {
       double size = Math.abs(((Number) value).doubleValue());
       return size >= 1e7 && size < 1e15 ? cell(new BigDecimal(value.toString())) : value.toString();
     }
-    return value == null ? "NULL" : value.toString();
+    return value == null ? "NULL" : printable(value.toString());
+  }
+
+  /** A terminal would obey a control character from a file, instead of showing it. */
+  private static String printable(String text) {
+    return CONTROL.matcher(text).replaceAll(c -> "\\\\x%02x".formatted((int) c.group().charAt(0)));
   }
 
   private void widen(List<List<String>> rows) {

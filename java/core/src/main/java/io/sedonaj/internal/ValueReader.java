@@ -119,7 +119,8 @@ interface ValueReader {
       return Geometries.itemReader(vector);
     }
     List<String> names = Schemas.names(vector.getField().getChildren());
-    List<ValueReader> fields = vector.getChildrenFromFields().stream().map(ValueReader::of).toList();
+    List<ValueReader> fields =
+        vector.getChildrenFromFields().stream().map(ValueReader::of).toList();
     return index -> {
       Map<String, @Nullable Object> map = new LinkedHashMap<>();
       for (int i = 0; i < fields.size(); i++) {

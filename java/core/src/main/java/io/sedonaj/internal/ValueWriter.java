@@ -70,9 +70,11 @@ final class ValueWriter {
     Instant instant =
         value instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : (Instant) value;
     long whole = Math.multiplyExact(instant.getEpochSecond(), 1_000_000_000L / nanosPerUnit);
-    ((TimeStampVector) vector).setSafe(index, Math.addExact(whole, instant.getNano() / nanosPerUnit));
+    ((TimeStampVector) vector)
+        .setSafe(index, Math.addExact(whole, instant.getNano() / nanosPerUnit));
   }
 
+  @SuppressWarnings("JavaPeriodGetDays") // The months are set too.
   private static void setInterval(IntervalMonthDayNanoVector vector, int index, Object value) {
     if (value instanceof Period period) {
       vector.setSafe(index, Math.toIntExact(period.toTotalMonths()), period.getDays(), 0);

@@ -36,7 +36,8 @@ record SqlRecord(int line, String kind, List<String> options, String sql, List<S
   private boolean isWellFormed() {
     return switch (kind) {
       case "statement" -> options.isEmpty() && expected.isEmpty();
-      case "query" -> options.stream().allMatch(o -> o.matches("(tolerance|absolute)=.+|unordered"));
+      case "query" ->
+          options.stream().allMatch(o -> o.matches("(tolerance|absolute)=.+|unordered"));
       case "error" -> options.size() <= 1 && !expected.isEmpty();
       case "contains" -> options.isEmpty() && !expected.isEmpty();
       default -> false;
@@ -81,6 +82,7 @@ record SqlRecord(int line, String kind, List<String> options, String sql, List<S
 
   private Optional<String> fault(List<String> got) {
     String wanted = String.join("\n", expected).indent(2);
-    return Optional.of("wanted " + kind + "\n" + wanted + "got\n" + String.join("\n", got).indent(2));
+    return Optional.of(
+        "wanted " + kind + "\n" + wanted + "got\n" + String.join("\n", got).indent(2));
   }
 }

@@ -1,0 +1,69 @@
+package io.sedonaj.benchmarks;
+
+import static io.sedonaj.SqlType.BIGINT;
+
+import io.sedonaj.DataFrame;
+import io.sedonaj.Row;
+import io.sedonaj.SedonaContext;
+import io.sedonaj.SqlFunction;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.BigIntVector;
+
+/** What one crossing between the engine and Java costs. */
+final class Crossing {
+  private static final int ROWS = 1_000_000;
+  private static final int LOADS = 2000;
+
+  private Crossing() {}
+
+  static boolean run() throws Exception {
+    System.out.println("| | Microseconds |\n|---|---|");
+    SedonaContext.Builder builder =
+        SedonaContext.builder()
+            .set("datafusion.execution.target_partitions", 1)
+            .set("sedona.raster.cache_max_bytes", 0);
+    try (SedonaContext sedona = FlatLoader.open(builder)) {
+      sedona.registerFunction(SqlFunction.of("by_row", BIGINT, BIGINT), row -> row.getLong(0) + 1);
+      sedona.registerFunction(
+          SqlFunction.of("by_batch", BIGINT, BIGINT),
+          (arguments, result) -> {
+            var values = (BigIntVector) arguments.getVector(0);
+            for (int row = 0; row < arguments.getRowCount(); row++) {
+              ((BigIntVector) result).setSafe(row, values.get(row) + 1);
+            }
+          });
+      String numbers = " FROM range(" + ROWS + ")";
+      DataFrame three = sedona.sql("SELECT value, value / 2.0, CAST(value AS VARCHAR)" + numbers);
+      print("A row of three columns, by `toArrow`", ROWS, () -> Drained.of(three));
+      print("The same, by `stream`", ROWS, () -> sum(three));
+      print(
+          "A row of a batch function",
+          ROWS,
+          sedona.sql("SELECT sum(by_batch(value))" + numbers)::collect);
+      print(
+          "A row of a row function",
+          ROWS,
+          sedona.sql("SELECT sum(by_row(value))" + numbers)::collect);
+
+      String load = "SELECT count(RS_EnsureLoaded(r)) FROM " + FlatLoader.rasters(LOADS, 8);
+      print("A request in a loader's bundle", LOADS, sedona.sql(load)::collect);
+      sedona.sql("SET sedona.raster.max_batch_bytes = 1");
+      print("A call of a loader", LOADS, sedona.sql(load)::collect);
+      sedona.sql("SET datafusion.execution.batch_size = 1");
+      DataFrame single = sedona.sql("SELECT value FROM range(" + LOADS + ")");
+      print("A batch, by `toArrow`", LOADS, () -> Drained.of(single));
+    }
+    return true;
+  }
+
+  private static long sum(DataFrame frame) {
+    try (Stream<Row> rows = frame.stream()) {
+      return rows.mapToLong(row -> row.getLong(0)).sum();
+    }
+  }
+
+  private static void print(String what, int count, Callable<?> work) throws Exception {
+    System.out.printf("| %s | %.3f |%n", what, Timings.of(5, work).quantile(0.5) * 1e6 / count);
+  }
+}

@@ -1,0 +1,39 @@
+package io.sedonaj.benchmarks;
+
+import io.sedonaj.AsyncByteLoader;
+import io.sedonaj.LoadRequest;
+import io.sedonaj.SedonaContext;
+import java.util.Arrays;
+import org.apache.arrow.memory.ArrowBuf;
+
+/** UInt8 rasters whose pixels all have one value, which follows from the number in the URI. */
+final class FlatLoader {
+  private static final int CHUNK_BYTES = 4096;
+
+  private FlatLoader() {}
+
+  static SedonaContext open(SedonaContext.Builder builder) {
+    SedonaContext sedona = builder.build();
+    sedona.registerLoader("flat", AsyncByteLoader.blocking(Runnable::run, FlatLoader::fill));
+    return sedona;
+  }
+
+  static int value(long id) {
+    return (int) (id % 200) + 1;
+  }
+
+  /** Returns a subquery of {@code id} from 0, and a square raster {@code r}. */
+  static String rasters(long rows, long side) {
+    return "(SELECT value AS id, RS_OutDb(CAST(value AS VARCHAR), 'flat', 'UInt8', %d, %d) AS r FROM range(%d))"
+        .formatted(side, side, rows);
+  }
+
+  static void fill(LoadRequest request, ArrowBuf pixels) {
+    long bytes = request.windowBytes();
+    byte[] chunk = new byte[(int) Math.min(bytes, CHUNK_BYTES)];
+    Arrays.fill(chunk, (byte) value(Long.parseLong(request.uri())));
+    for (long offset = 0; offset < bytes; offset += chunk.length) {
+      pixels.setBytes(offset, chunk, 0, Math.min(chunk.length, bytes - offset));
+    }
+  }
+}
