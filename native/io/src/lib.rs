@@ -3,6 +3,7 @@
 mod cache;
 pub mod geojson;
 pub mod derived;
+pub mod cube;
 mod loader;
 mod memory;
 mod metrics;
@@ -17,6 +18,7 @@ pub mod tasks;
 pub mod tiff;
 mod uri;
 pub mod write;
+pub mod zarr;
 
 pub use loader::{Access, Layout, LoadRequest, Loader, Metadata, Source};
 pub use memory::{Memory, Reservation};

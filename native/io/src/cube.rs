@@ -1,0 +1,219 @@
+//! Data cubes under the CF conventions, whichever format stores them.
+
+mod attributes;
+mod axes;
+mod coordinates;
+mod crs;
+mod grid_mapping;
+mod packing;
+mod place;
+pub mod time;
+mod unpack;
+
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+use async_trait::async_trait;
+use itertools::Itertools;
+use sedonaj_raster::{Band, Error, Nodata, Origin, PixelType, Raster, Result, Shape};
+
+pub use attributes::Attributes;
+pub(crate) use packing::{Packing, missing_value};
+pub(crate) use place::Place;
+pub use unpack::UnpackLoader;
+
+use crate::Options;
+
+/// The arrays of one file or store.
+#[async_trait]
+pub trait Dataset: Send + Sync {
+    /// Those of the whole file, or of the group that holds the variable at `path`.
+    async fn attributes(&self, path: &str) -> Result<Attributes>;
+
+    /// The paths of the variables, sorted.
+    async fn paths(&self) -> Result<Vec<String>>;
+
+    async fn variable(&self, path: &str) -> Result<Option<Variable>>;
+
+    /// All values of a variable with one axis, as they are stored: numbers or text.
+    async fn values(&self, variable: &Variable) -> Result<ArrayRef>;
+
+    /// Where the whole of a variable is loaded from.
+    fn origin(&self, variable: &Variable) -> Origin;
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// With `/` between groups, and none in front. Empty for a bare Zarr array.
+    pub path: String,
+    pub dimensions: Vec<Arc<str>>,
+    pub shape: Shape,
+    /// `None` if the values are not real numbers.
+    pub pixel_type: Option<PixelType>,
+    pub attributes: Attributes,
+    /// A missing value that the format states outside the attributes.
+    pub fill: Option<Nodata>,
+}
+
+impl Variable {
+    /// The variable at `path`, or an error that lists those that exist. An empty path takes the only one.
+    pub(crate) async fn find(dataset: &dyn Dataset, path: &str) -> Result<Self> {
+        if let Some(variable) = dataset.variable(path.trim_matches('/')).await? {
+            return Ok(variable);
+        }
+        if path.is_empty()
+            && let Ok([only]) = <[Self; 1]>::try_from(Self::grids(dataset).await?)
+        {
+            return Ok(only);
+        }
+        Err(Self::missing(dataset, path).await)
+    }
+
+    /// The error for a path that names no variable. It lists those that exist, where they can be listed.
+    pub(crate) async fn missing(dataset: &dyn Dataset, path: &str) -> Error {
+        let known = Self::grids(dataset).await.unwrap_or_default().iter().map(|grid| &grid.path).join(", ");
+        match (path, &*known) {
+            ("", "") => Error::data("there is no numeric variable with two or more axes"),
+            ("", _) => Error::query(format!("name one variable of {known}")),
+            (_, "") => Error::query(format!("there is no variable '{path}'")),
+            _ => Error::query(format!("there is no variable '{path}'; the variables are {known}")),
+        }
+    }
+
+    /// The variables that can be rasters: not coordinates, cell bounds or text.
+    pub async fn grids(dataset: &dyn Dataset) -> Result<Vec<Self>> {
+        let paths = dataset.paths().await?;
+        let all = futures::future::try_join_all(paths.iter().map(|path| dataset.variable(path))).await?;
+        Ok(Self::grids_among(all.into_iter().flatten().collect()))
+    }
+
+    pub(crate) fn grids_among(mut variables: Vec<Self>) -> Vec<Self> {
+        let named = |variable: &Self| {
+            let lists = ["coordinates", "bounds", "climatology"].map(|key| variable.attributes.words(key).map(String::from));
+            lists.into_iter().flatten().collect_vec()
+        };
+        let helpers = variables.iter().flat_map(named).collect_vec();
+        variables.retain(|variable| {
+            variable.shape.len() >= 2 && variable.pixel_type.is_some() && !helpers.iter().any(|name| name == variable.name())
+        });
+        variables
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The variable that this one means by `name`: in its own group, or else in the nearest one above.
+    async fn neighbour(&self, name: &str, dataset: &dyn Dataset) -> Result<Option<Self>> {
+        if let Some(path) = name.strip_prefix('/') {
+            return dataset.variable(path).await;
+        }
+        let groups = self.path.rmatch_indices('/').map(|(slash, _)| &self.path[..=slash]).chain([""]).collect_vec();
+        for group in groups {
+            if let Some(found) = dataset.variable(&format!("{group}{name}")).await? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// All of this variable, still packed, with no origin.
+    pub(crate) fn band(&self) -> Result<Band> {
+        let refuse = |why: &str| Error::data(format!("the variable '{}' {why}, so it is no raster", self.path));
+        let pixel_type = self.pixel_type.ok_or_else(|| refuse("does not hold real numbers"))?;
+        if self.shape.len() < 2 {
+            return Err(refuse("has fewer than two axes"));
+        }
+        if !self.dimensions.iter().all_unique() {
+            return Err(refuse("has one axis twice"));
+        }
+        let band = Band::new(pixel_type, self.dimensions.iter().cloned().zip(self.shape.iter().copied()));
+        let name = (!self.path.is_empty()).then(|| self.path.as_str().into());
+        Ok(Band { name, ..band }.with_nodata(Packing::of(self, pixel_type).nodata()))
+    }
+}
+
+/// The options of `read_cube`.
+#[derive(Clone, Copy, Debug)]
+pub struct CubeOptions {
+    /// Without, the grid counts pixels, which lets an uneven or curvilinear one be read.
+    pub georeference: bool,
+    pub decode_times: bool,
+}
+
+impl CubeOptions {
+    pub fn parse(text: &str) -> Result<Self> {
+        let options = Options::parse(text, &["georeference", "decode_times"])?;
+        let on = |key| options.flag(key).map(|flag| flag.unwrap_or(true));
+        Ok(Self { georeference: on("georeference")?, decode_times: on("decode_times")? })
+    }
+}
+
+/// One variable as a stack of planes.
+#[derive(Debug)]
+pub struct Cube {
+    /// One band, with scale, offset and fill applied, whose last two axes are y and x.
+    raster: Raster,
+    /// The name and the coordinates of each other axis.
+    pub axes: Vec<(Arc<str>, ArrayRef)>,
+}
+
+impl Cube {
+    pub async fn open(dataset: &dyn Dataset, path: &str, options: CubeOptions) -> Result<Self> {
+        let variable = Variable::find(dataset, path).await?;
+        let raster = whole_raster(dataset, &variable, options.georeference, Unpack::IfPacked).await?;
+        let others = &raster.bands[0].axes[..variable.shape.len() - 2];
+        let columns = others.iter().map(|axis| coordinates::column(dataset, &variable, axis.source_axis, options));
+        let columns = futures::future::try_join_all(columns).await?;
+        let axes = others.iter().map(|axis| axis.name.clone()).zip(columns).collect();
+        Ok(Self { raster, axes })
+    }
+
+    /// The plane at an index on each of [`Self::axes`].
+    pub fn plane(&self, position: &[i64]) -> Raster {
+        let whole = Band::clone(&self.raster.bands[0]);
+        self.raster.with_bands([position.iter().fold(whole, |band, &index| band.sliced(0, index))])
+    }
+}
+
+/// When a band is to be Float64 values, with nodata NaN, instead of the stored numbers.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Unpack {
+    Never,
+    IfPacked,
+    Always,
+}
+
+/// A raster whose one band is all of `variable`, with y and x last.
+pub(crate) async fn whole_raster(
+    dataset: &dyn Dataset,
+    variable: &Variable,
+    georeference: bool,
+    unpack: Unpack,
+) -> Result<Raster> {
+    let mut band = variable.band()?;
+    let (packing, origin) = (Packing::of(variable, band.pixel_type), dataset.origin(variable));
+    band = match unpack {
+        Unpack::Always => unpack::unpacked(band, origin, packing)?,
+        Unpack::IfPacked if !packing.is_plain() => unpack::unpacked(band, origin, packing)?,
+        _ => Band { origin: Some(origin), ..band },
+    };
+    Ok(Place::of(dataset, variable, georeference).await?.raster([band]))
+}
+
+/// The type of [`Dataset::values`] for a numeric variable.
+pub(crate) fn arrow_type(pixel_type: PixelType) -> DataType {
+    match pixel_type {
+        PixelType::UInt8 => DataType::UInt8,
+        PixelType::UInt16 => DataType::UInt16,
+        PixelType::UInt32 => DataType::UInt32,
+        PixelType::UInt64 => DataType::UInt64,
+        PixelType::Int8 => DataType::Int8,
+        PixelType::Int16 => DataType::Int16,
+        PixelType::Int32 => DataType::Int32,
+        PixelType::Int64 => DataType::Int64,
+        PixelType::Float32 => DataType::Float32,
+        PixelType::Float64 => DataType::Float64,
+    }
+}
