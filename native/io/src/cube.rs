@@ -23,7 +23,8 @@ pub(crate) use packing::{Packing, missing_value};
 pub(crate) use place::Place;
 pub use unpack::UnpackLoader;
 
-use crate::Options;
+use crate::store::{is_remote, local_path};
+use crate::{Metadata, Options, Query, gdal, zarr};
 
 /// The arrays of one file or store.
 #[async_trait]
@@ -43,6 +44,35 @@ pub trait Dataset: Send + Sync {
     fn origin(&self, variable: &Variable) -> Origin;
 }
 
+/// A Zarr store, or else a file that GDAL can show as arrays.
+pub async fn open_dataset(location: &str, query: &Query) -> Result<Box<dyn Dataset>> {
+    let path = location.split('?').next().unwrap_or_default().trim_end_matches('/').to_lowercase();
+    let is_file = match local_path(location) {
+        Some(path) => path.is_file(),
+        None => [".nc", ".nc4", ".h5", ".hdf", ".he5", ".grib", ".grib2", ".grb2"].iter().any(|end| path.ends_with(end)),
+    };
+    // Nothing tells a folder from a file on a server, but a store answers for its metadata.
+    if !is_file && is_remote(location) && !path.ends_with(".zarr") {
+        if let Some(store) = zarr::Store::try_open(location, query).await? {
+            return Ok(Box::new(store));
+        }
+    } else if !is_file {
+        return Ok(Box::new(zarr::Store::open(location, query).await?));
+    }
+    Ok(Box::new(gdal::Arrays::open(location, query).await?))
+}
+
+/// The attributes of a variable and of its group, as tags.
+pub(crate) async fn metadata(dataset: &dyn Dataset, path: &str) -> Result<Metadata> {
+    let variable = Variable::find(dataset, path).await?;
+    Ok(Metadata {
+        file_tags: dataset.attributes(path).await?.to_tags(),
+        band_tags: variable.attributes.to_tags(),
+        description: (!path.is_empty()).then(|| path.to_owned()),
+        ..Metadata::default()
+    })
+}
+
 #[derive(Clone, Debug)]
 pub struct Variable {
     /// With `/` between groups, and none in front. Empty for a bare Zarr array.
@@ -57,17 +87,21 @@ pub struct Variable {
 }
 
 impl Variable {
-    /// The variable at `path`, or an error that lists those that exist. An empty path takes the only one.
+    /// The variable at `path`, or an error that lists those that exist. An empty path takes the only one,
+    /// and a name the only one so named in any group.
     pub(crate) async fn find(dataset: &dyn Dataset, path: &str) -> Result<Self> {
         if let Some(variable) = dataset.variable(path.trim_matches('/')).await? {
             return Ok(variable);
         }
-        if path.is_empty()
-            && let Ok([only]) = <[Self; 1]>::try_from(Self::grids(dataset).await?)
-        {
-            return Ok(only);
+        let grids = match Self::grids(dataset).await {
+            Err(error) if path.is_empty() => return Err(error),
+            grids => grids.unwrap_or_default(),
+        };
+        let only = grids.into_iter().filter(|grid| path.is_empty() || grid.name() == path).exactly_one().ok();
+        match only {
+            Some(only) => Ok(only),
+            None => Err(Self::missing(dataset, path).await),
         }
-        Err(Self::missing(dataset, path).await)
     }
 
     /// The error for a path that names no variable. It lists those that exist, where they can be listed.
@@ -102,6 +136,10 @@ impl Variable {
 
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn description(&self) -> Option<&str> {
+        ["long_name", "description", "standard_name"].into_iter().find_map(|key| self.attributes.text(key))
     }
 
     /// The variable that this one means by `name`: in its own group, or else in the nearest one above.

@@ -4,6 +4,7 @@ mod cache;
 pub mod geojson;
 pub mod derived;
 pub mod cube;
+pub mod gdal;
 mod loader;
 mod memory;
 mod metrics;

@@ -15,6 +15,7 @@ use parking_lot::RwLock;
 use sedonaj_raster::{Error, Result};
 
 use crate::cache::Cache;
+use crate::gdal::Gdal;
 use crate::{Loader, Memory};
 pub(crate) use sources::{Identity, Sources};
 
@@ -27,6 +28,7 @@ pub struct Reader {
     registrations: AtomicU64,
     pub(crate) cache: Arc<Cache>,
     memory: Arc<Memory>,
+    pub(crate) gdal: RwLock<Option<Arc<Gdal>>>,
 }
 
 impl Reader {
@@ -34,7 +36,7 @@ impl Reader {
     pub fn new(memory_limit: Option<usize>) -> Self {
         let cache = Arc::new(Cache::new());
         let memory = Arc::new(Memory::new(memory_limit, Arc::downgrade(&cache)));
-        Self { loaders: RwLock::default(), registrations: AtomicU64::new(0), cache, memory }
+        Self { loaders: RwLock::default(), registrations: AtomicU64::new(0), cache, memory, gdal: RwLock::default() }
     }
 
     pub fn memory(&self) -> &Arc<Memory> {
@@ -74,6 +76,7 @@ impl Reader {
     /// Lets go of every loader and block.
     pub fn clear(&self) {
         self.loaders.write().clear();
+        self.gdal.write().take();
         self.cache.set_capacity(0);
     }
 }

@@ -1,5 +1,7 @@
 //! The attributes of a variable or group, which writers store in many shapes.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -43,7 +45,7 @@ impl Attributes {
     }
 
     /// Each value as text, as `RS_Tags` shows it.
-    pub fn to_tags(&self) -> Vec<(String, String)> {
+    pub(crate) fn to_tags(&self) -> BTreeMap<String, String> {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
         self.0.iter().map(|(key, value)| (key.clone(), text(value))).collect()
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Packing;
 use crate::store::redact;
-use crate::{Access, Layout, LoadRequest, Loader, Query, Source};
+use crate::{Access, Layout, LoadRequest, Loader, Metadata, Query, Source};
 
 /// The number is the version of the JSON that follows, which is stored with the band.
 const FORMAT_PREFIX: &str = "unpack:1:";
@@ -56,6 +56,12 @@ fn planes(whole: &Band, region: &Region) -> Vec<Band> {
 
 #[async_trait]
 impl Loader for UnpackLoader {
+    async fn metadata(&self, uri: &str, query: &Query) -> Result<Metadata> {
+        let location = uri.rsplit_once("#array=").map_or(uri, |(location, _)| location);
+        let path = uri[location.len()..].trim_start_matches("#array=");
+        super::metadata(&*super::open_dataset(location, query).await?, path).await
+    }
+
     async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
         let bands: Vec<Band> = sources.iter().map(|source| Ok(stored(source)?.0)).collect::<Result<_>>()?;
         let layouts = query.layouts(&bands.iter().collect_vec()).await?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use itertools::{Itertools, izip};
-use sedonaj_raster::{Band, Error, Raster, Region, Result, Shape, Window};
+use sedonaj_raster::{Band, Error, Raster, Result, Shape, Window};
 
 use super::array::Array;
 use super::uri::ArrayUri;
@@ -54,10 +54,9 @@ impl Chunks {
         open.await.map_err(|error| error.within(redact(location)))
     }
 
-    /// Every position on the chunk grid, last axis fastest.
-    pub fn positions(&self) -> impl Iterator<Item = Shape> + use<> {
-        let counts = self.shape.iter().zip(&self.chunk_shape).map(|(&end, &size)| (end as u64).div_ceil(size as u64) as i64);
-        Region::whole(&counts.collect_vec()).positions()
+    /// How many chunks there are along each axis.
+    pub fn counts(&self) -> Shape {
+        self.shape.iter().zip(&self.chunk_shape).map(|(&end, &size)| (end as u64).div_ceil(size as u64) as i64).collect()
     }
 
     /// The source of each band is the whole chunk, as in SedonaDB; its view ends where the array does.

@@ -13,7 +13,7 @@ use super::uri::ArrayUri;
 use crate::cube::{Unpack, Variable, whole_raster};
 use crate::open::OpenOptions;
 use crate::store::redact;
-use crate::{Access, Layout, LoadRequest, Loader, Query, Source};
+use crate::{Access, Layout, LoadRequest, Loader, Metadata, Query, Source};
 
 #[derive(Debug)]
 pub struct ZarrLoader;
@@ -61,6 +61,11 @@ impl Loader for ZarrLoader {
             Ok(whole.with_bands(whole.bands[0].planes()))
         };
         described.await.map_err(|error| error.within(redact(location)))
+    }
+
+    async fn metadata(&self, uri: &str, query: &Query) -> Result<Metadata> {
+        let uri = ArrayUri::parse(uri)?;
+        crate::cube::metadata(&Store::open(uri.store, query).await?, uri.path).await
     }
 
     /// A chunk can be rewritten while the metadata stays, so nothing short of the chunks tells a version.

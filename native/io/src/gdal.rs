@@ -1,0 +1,143 @@
+//! The formats that only GDAL reads. Java calls the library; this side decides what it may open, counts its
+//! memory, and makes cubes and tables of its answers.
+
+mod arrays;
+mod confinement;
+mod loader;
+mod vectors;
+
+use std::sync::{Arc, Weak};
+
+use arrow::array::{ArrayRef, RecordBatch, StringArray};
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use sedonaj_raster::{Error, Result};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+pub use arrays::Arrays;
+pub use loader::decode;
+pub use vectors::{Layer, write_geopackage};
+
+use crate::store::{Part, changed, is_remote, local_path, not_found, redact, redact_text};
+use crate::{Query, Reader, Reservation};
+
+/// The loader of 2-D bands, as GDAL's raster drivers show them.
+pub const FORMAT: &str = "gdal";
+/// The loader of whole N-dimensional variables. Its URIs are `<location>#array=<path>`.
+pub const ARRAY_FORMAT: &str = "gdal-array";
+
+const MOST_CACHE_BYTES: usize = 128 << 20;
+
+/// Java's `GdalService`.
+#[async_trait]
+pub trait Service: Send + Sync {
+    /// The first value of the first column is a request in JSON. Other columns are rows to write.
+    async fn call(&self, request: RecordBatch) -> Result<Vec<u8>>;
+}
+
+pub(crate) struct Gdal {
+    service: Arc<dyn Service>,
+    /// The room for GDAL's block cache, which the queries that use GDAL at one time share.
+    cache: Mutex<Weak<Reservation>>,
+}
+
+/// Takes over Java's loaders of [`FORMAT`] and [`ARRAY_FORMAT`], which must be registered already.
+pub fn install(reader: &Reader, service: Arc<dyn Service>) -> Result<()> {
+    for format in [FORMAT, ARRAY_FORMAT] {
+        reader.register(format, Arc::new(loader::GdalLoader { java: reader.loader(format)?, format }));
+    }
+    *reader.gdal.write() = Some(Arc::new(Gdal { service, cache: Mutex::default() }));
+    Ok(())
+}
+
+impl Gdal {
+    fn of(query: &Query) -> Result<Arc<Self>> {
+        query.reader().gdal.read().clone().ok_or_else(|| Error::query("this context has no GDAL"))
+    }
+
+    async fn send(&self, request: &Value, rows: &[ArrayRef]) -> Result<Vec<u8>> {
+        let (text, count) = (request.to_string(), rows.first().map_or(1, |column| column.len()));
+        let first: ArrayRef = Arc::new((0..count).map(|row| (row == 0).then_some(&text)).collect::<StringArray>());
+        let columns = [&first].into_iter().chain(rows).enumerate();
+        let batch = RecordBatch::try_from_iter(columns.map(|(index, column)| (index.to_string(), column.clone())))?;
+        self.service.call(batch).await.map_err(without_secrets)
+    }
+
+    fn reserve_cache(&self, query: &Query) -> Arc<Reservation> {
+        let mut shared = self.cache.lock();
+        shared.upgrade().unwrap_or_else(|| {
+            let bytes = query.memory().limit().map_or(usize::MAX, |limit| limit / 8).min(MOST_CACHE_BYTES);
+            let room = Arc::new(query.memory().force_reserve(bytes));
+            *shared = Arc::downgrade(&room);
+            room
+        })
+    }
+}
+
+/// GDAL's messages quote whole URLs.
+fn without_secrets(error: Error) -> Error {
+    let message = error.to_string();
+    let shown = redact_text(&message);
+    if shown == message { error } else { Error::new(error.kind(), shown) }
+}
+
+/// A location that GDAL may open in this query, and of which it holds nothing out of date.
+struct Admitted {
+    gdal: Arc<Gdal>,
+    location: String,
+    version: Option<Arc<str>>,
+    _cache: Arc<Reservation>,
+}
+
+impl Admitted {
+    async fn of(location: &str, query: &Query) -> Result<Arc<Self>> {
+        query.once(location, Self::new(location, confinement::Origin::User, query)).await
+    }
+
+    async fn new(location: &str, origin: confinement::Origin, query: &Query) -> Result<Self> {
+        let gdal = Gdal::of(query)?;
+        confinement::check(&gdal, location, origin, query).await?;
+        let version = version(location, query).await?;
+        let cache = gdal.reserve_cache(query);
+        let request = json!({"op": "refresh", "version": version, "cache_bytes": cache.bytes()});
+        let admitted = Self { gdal, location: location.to_owned(), version, _cache: cache };
+        admitted.ask::<Value>(request, query).await.map(|_| admitted)
+    }
+
+    async fn ask_for_bytes(&self, mut request: Value, query: &Query) -> Result<Vec<u8>> {
+        request["location"] = self.location.as_str().into();
+        request["options"] = json!(query.stores().options(&self.location).await?);
+        self.gdal.send(&request, &[]).await.map_err(|error| error.within(redact(&self.location)))
+    }
+
+    async fn ask<T: DeserializeOwned>(&self, request: Value, query: &Query) -> Result<T> {
+        parse(&self.ask_for_bytes(request, query).await?)
+    }
+
+    /// GDAL itself would mix the blocks of a file that is replaced while it is open.
+    async fn check_unchanged(&self, query: &Query) -> Result<()> {
+        if self.version.is_some() && version(&self.location, query).await? != self.version {
+            return Err(changed(&self.location));
+        }
+        Ok(())
+    }
+}
+
+/// `None` for a folder, a connection string, or a server that tells none. Asking our own stores first also gives
+/// their retries and their messages for a wrong key or a missing file.
+async fn version(location: &str, query: &Query) -> Result<Option<Arc<str>>> {
+    let is_file = match local_path(location) {
+        Some(path) => path.is_file(),
+        None => is_remote(location) && !location.starts_with("vrt://"),
+    };
+    if !is_file {
+        return Ok(None);
+    }
+    let piece = query.stores().read(location, Part::Range(0..1)).await?;
+    Ok(piece.ok_or_else(|| not_found(location))?.info.version)
+}
+
+fn parse<T: DeserializeOwned>(answer: &[u8]) -> Result<T> {
+    serde_json::from_slice(answer).map_err(|error| Error::data(format!("GDAL's answer is malformed: {error}")))
+}

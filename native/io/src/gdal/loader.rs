@@ -1,0 +1,127 @@
+//! Java's two GDAL loaders, as the reader uses them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::future::try_join_all;
+use itertools::Itertools;
+use sedonaj_raster::{Band, Block, Crs, Error, Raster, Result, Shape};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::confinement::Origin;
+use super::{ARRAY_FORMAT, Admitted, FORMAT, without_secrets};
+use crate::open::OpenOptions;
+use crate::store::is_remote;
+use crate::{Access, BandUri, Layout, LoadRequest, Loader, Metadata, Query, Source};
+
+/// Smaller chunks and strips are read several at a time, since each call crosses to Java.
+const FEWEST_BLOCK_PIXELS: i64 = 1 << 16;
+
+pub(super) struct GdalLoader {
+    pub java: Arc<dyn Loader>,
+    pub format: &'static str,
+}
+
+impl GdalLoader {
+    fn location<'a>(&self, uri: &'a str) -> &'a str {
+        match self.format {
+            ARRAY_FORMAT => uri.rsplit_once("#array=").map_or(uri, |(location, _)| location),
+            _ => BandUri::location_of(uri),
+        }
+    }
+
+    async fn admit(&self, uris: Vec<&str>, query: &Query) -> Result<Vec<Arc<Admitted>>> {
+        let locations = uris.into_iter().map(|uri| self.location(uri)).unique().collect_vec();
+        try_join_all(locations.into_iter().map(|location| Admitted::of(location, query)).collect_vec()).await
+    }
+}
+
+#[derive(Deserialize)]
+struct Stated {
+    file_tags: BTreeMap<String, String>,
+    band_tags: BTreeMap<String, String>,
+    description: Option<String>,
+    palette: Vec<[u8; 4]>,
+    overviews: Vec<(i64, i64)>,
+}
+
+#[async_trait]
+impl Loader for GdalLoader {
+    async fn describe(&self, location: &str, options: &OpenOptions, query: &Query) -> Result<Raster> {
+        Admitted::of(location, query).await?;
+        let mut raster = self.java.describe(location, options, query).await.map_err(without_secrets)?;
+        raster.grid.crs = raster.grid.crs.as_ref().map(Crs::compact);
+        Ok(raster)
+    }
+
+    async fn metadata(&self, uri: &str, query: &Query) -> Result<Metadata> {
+        if self.format == ARRAY_FORMAT {
+            return super::arrays::metadata(uri, query).await;
+        }
+        let file = Admitted::of(self.location(uri), query).await?;
+        let Stated { file_tags, band_tags, description, palette, overviews } =
+            file.ask(json!({"op": "metadata", "uri": uri}), query).await?;
+        Ok(Metadata { file_tags, band_tags, description, palette, overviews })
+    }
+
+    async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
+        self.admit(sources.iter().map(|source| &*source.uri).collect(), query).await?;
+        let layouts = self.java.layouts(sources, query).await.map_err(without_secrets)?;
+        let adapted = |(layout, source): (Layout, &Arc<Source>)| {
+            let access = match layout.access {
+                // A shape that the band claims wrongly is refused by `load`, which can say what the file has.
+                Access::Windows(Some(block)) if block.len() != source.shape.len() => Access::Windows(None),
+                // A chunk that spans many planes is decoded once for all of them.
+                Access::Windows(Some(chunk)) if self.format == ARRAY_FORMAT => Access::Blocks(grown(chunk, &source.shape)),
+                Access::Windows(block) => {
+                    Access::Windows(Some(grown(block.unwrap_or_else(|| smallvec::smallvec![1; source.shape.len()]), &source.shape)))
+                }
+                other => other,
+            };
+            Layout { access, remote: is_remote(&source.uri), ..layout }
+        };
+        Ok(layouts.into_iter().zip(sources).map(adapted).collect())
+    }
+
+    async fn load(&self, requests: &[LoadRequest], query: &Query) -> Result<Vec<Block>> {
+        let files = self.admit(requests.iter().map(|request| &*request.source.uri).collect(), query).await?;
+        let blocks = self.java.load(requests, query).await.map_err(without_secrets);
+        try_join_all(files.iter().map(|file| file.check_unchanged(query)).collect_vec()).await?;
+        blocks
+    }
+}
+
+/// As many blocks along the last two axes as make it worth a call.
+fn grown(mut block: Shape, source: &[i64]) -> Shape {
+    for axis in (0..block.len()).rev().take(2) {
+        let pixels = block.iter().fold(1_i64, |pixels, &length| pixels.saturating_mul(length)).max(1);
+        let needed = (source[axis].max(1) as u64).div_ceil(block[axis].max(1) as u64) as i64;
+        block[axis] *= (FEWEST_BLOCK_PIXELS / pixels).clamp(1, needed);
+    }
+    block
+}
+
+/// The loaded raster in a whole file of any format that GDAL tells by its content.
+pub async fn decode(bytes: &[u8], query: &Query) -> Result<Raster> {
+    // The libraries behind NetCDF and HDF read only real files.
+    let unwritable = |error| Error::io(format!("cannot keep a temporary copy for GDAL: {error}"));
+    let folder = tempfile::TempDir::with_prefix("sedonaj-").map_err(unwritable)?;
+    let location = folder.path().join("bytes").to_string_lossy().into_owned();
+    std::fs::write(&location, bytes).map_err(unwritable)?;
+
+    let decoded = async {
+        let file = query.once(&location, Admitted::new(&location, Origin::Temporary, query)).await?;
+        let options = OpenOptions { format: Some(FORMAT.into()), ..OpenOptions::default() };
+        let loaded = async { query.streaming().load_raster(&query.open(&location, &options).await?).await }.await;
+        file.ask::<Value>(json!({"op": "forget"}), query).await?;
+        loaded
+    };
+    let raster = decoded.await.map_err(|error| {
+        Error::new(error.kind(), error.to_string().replace(&location, "the given bytes"))
+    })?;
+    let detached = |band: &Band| Band { origin: None, ..band.clone() };
+    let with_mask = |band: &Arc<Band>| Band { mask: band.mask.as_deref().map(|mask| Arc::new(detached(mask))), ..detached(band) };
+    Ok(raster.with_bands(raster.bands.iter().map(with_mask)))
+}

@@ -1,0 +1,191 @@
+//! Reading any OGR layer, and writing GeoPackage.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+use arrow::array::{ArrayRef, RecordBatch};
+use arrow::compute::{CastOptions, cast_with_options};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use arrow::ipc::reader::StreamReader;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
+use itertools::Itertools;
+use sedonaj_raster::{Crs, Error, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Admitted, Gdal};
+use crate::Query;
+use crate::store::redact;
+
+const GEOMETRY: &str = "geometry";
+const ROWS_PER_WRITE: usize = 4096;
+
+/// A layer that Java holds open. The id is ours, so that even one whose opening was cancelled gets closed.
+struct Handle {
+    gdal: Arc<Gdal>,
+    id: i64,
+    runtime: tokio::runtime::Handle,
+}
+
+impl Handle {
+    fn new(gdal: Arc<Gdal>) -> Self {
+        static NEXT_ID: AtomicI64 = AtomicI64::new(0);
+        Self { gdal, id: NEXT_ID.fetch_add(1, Relaxed), runtime: tokio::runtime::Handle::current() }
+    }
+
+    async fn send(&self, op: &str, rows: &[ArrayRef]) -> Result<Vec<u8>> {
+        self.gdal.send(&json!({"op": op, "id": self.id}), rows).await
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        let (gdal, request) = (self.gdal.clone(), json!({"op": "close", "id": self.id}));
+        self.runtime.spawn(async move { gdal.send(&request, &[]).await });
+    }
+}
+
+/// One pass over the features of a layer.
+pub struct Layer {
+    file: Arc<Admitted>,
+    handle: Handle,
+    schema: SchemaRef,
+    /// For each of the schema's columns, its place in GDAL's batches.
+    columns: Vec<usize>,
+    crs: Option<Crs>,
+    query: Query,
+}
+
+#[derive(Deserialize)]
+struct Opened {
+    crs: Option<String>,
+    /// The place of the first geometry column.
+    geometry: Option<usize>,
+}
+
+impl Layer {
+    /// Without a name, the only layer, or else the only one that has geometry.
+    pub async fn open(location: &str, name: Option<&str>, query: &Query) -> Result<Self> {
+        let file = Admitted::of(location, query).await?;
+        let handle = Handle::new(file.gdal.clone());
+        let opened: Opened = file.ask(json!({"op": "layer", "id": handle.id, "layer": name}), query).await?;
+        let stated = handle.send("schema", &[]).await.map_err(|error| error.within(redact(location)))?;
+        let stated = StreamReader::try_new(stated.as_slice(), None)?.schema();
+
+        let mut columns = (0..stated.fields().len()).filter(|&index| Some(index) != opened.geometry).collect_vec();
+        let mut taken = opened.geometry.map(|_| GEOMETRY.to_owned()).into_iter().collect_vec();
+        let mut fields = Vec::new();
+        for field in columns.iter().map(|&index| stated.field(index)) {
+            let mut name = field.name().clone();
+            while taken.contains(&name) {
+                name.push('_');
+            }
+            fields.push(Field::new(&name, shown_type(field.data_type()), true));
+            taken.push(name);
+        }
+        fields.extend(opened.geometry.map(|_| Field::new(GEOMETRY, DataType::Binary, true)));
+        columns.extend(opened.geometry);
+        let crs = opened.crs.as_deref().map(Crs::parse).transpose()?.flatten().map(|crs| crs.compact());
+        Ok(Self { file, handle, schema: Arc::new(Schema::new(fields)), columns, crs, query: query.clone() })
+    }
+
+    /// The attributes, then `geometry` as plain WKB if the layer has any.
+    pub fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    pub fn crs(&self) -> Option<Crs> {
+        self.crs.clone()
+    }
+
+    pub fn into_batches(self) -> BoxStream<'static, Result<RecordBatch>> {
+        let step = |layer: Self| async move {
+            let batch = layer.next().await.map_err(|error| error.within(redact(&layer.file.location)))?;
+            Ok(batch.map(|batch| (batch, layer)))
+        };
+        futures::stream::try_unfold(self, step).boxed()
+    }
+
+    async fn next(&self) -> Result<Option<RecordBatch>> {
+        let bytes = self.handle.send("next", &[]).await?;
+        // The reader validates, so text in a wrong encoding cannot get further.
+        let hint = |error| Error::data(format!("{error}; if its text is not UTF-8, state the encoding, as a .cpg file does"));
+        let Some(batch) = StreamReader::try_new(bytes.as_slice(), None)?.next().transpose().map_err(hint)? else {
+            return self.file.check_unchanged(&self.query).await.map(|()| None);
+        };
+        let shown = |(&index, field): (&usize, &Arc<Field>)| cast(batch.column(index), field.data_type());
+        let columns = self.columns.iter().zip(self.schema.fields()).map(shown).try_collect()?;
+        Ok(Some(RecordBatch::try_new(self.schema.clone(), columns)?))
+    }
+}
+
+fn shown_type(stated: &DataType) -> DataType {
+    match stated {
+        DataType::Dictionary(_, values) => values.as_ref().clone(),
+        other => other.clone(),
+    }
+}
+
+fn cast(column: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
+    Ok(cast_with_options(column, data_type, &CastOptions { safe: false, ..CastOptions::default() })?)
+}
+
+/// The name that Java knows a column's kind by, and the type in which its values go there.
+fn written_type(field: &Field) -> Result<(&'static str, DataType)> {
+    use DataType::*;
+    Ok(match shown_type(field.data_type()) {
+        Boolean => ("BOOLEAN", Boolean),
+        Int8 | Int16 | Int32 | UInt8 | UInt16 => ("INTEGER", Int64),
+        Int64 | UInt32 | UInt64 => ("BIGINT", Int64),
+        Float16 | Float32 | Float64 | Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..) => ("REAL", Float64),
+        Null | Utf8 | LargeUtf8 | Utf8View | Time32(_) | Time64(_) => ("TEXT", Utf8),
+        Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => ("BLOB", Binary),
+        Date32 | Date64 => ("DATE", Date32),
+        Timestamp(_, zone) => ("DATETIME", Timestamp(TimeUnit::Microsecond, zone.map(|_| "+00:00".into()))),
+        _ => {
+            let name = field.name();
+            return Err(Error::query(format!("GeoPackage has no type for the column '{name}'; select its parts, or cast it")));
+        }
+    })
+}
+
+/// Writes a new GeoPackage of one layer, and gives its number of rows. The caller chooses `file`, which is not
+/// checked against the allowed locations, and deletes it after a failure.
+pub async fn write_geopackage(
+    file: &Path,
+    layer: &str,
+    schema: SchemaRef,
+    geometry_column: usize,
+    crs: Option<&Crs>,
+    mut batches: BoxStream<'_, Result<RecordBatch>>,
+    query: &Query,
+) -> Result<u64> {
+    let attributes = (0..schema.fields().len()).filter(|&index| index != geometry_column).collect_vec();
+    let types: Vec<_> = attributes.iter().map(|&index| written_type(schema.field(index))).try_collect()?;
+    let fields = attributes.iter().zip(&types).map(|(&index, (kind, _))| json!([schema.field(index).name(), kind]));
+    let crs = match crs {
+        Some(crs) => Some(crs.srid().map_or_else(|| crs.to_wkt(), |code| Ok(format!("EPSG:{code}")))?),
+        None => None,
+    };
+    let handle = Handle::new(Gdal::of(query)?);
+    let (geometry, fields) = (schema.field(geometry_column).name(), fields.collect::<Value>());
+    let request =
+        json!({"op": "create", "id": handle.id, "file": file, "layer": layer, "geometry": geometry, "fields": fields, "crs": crs});
+    handle.gdal.send(&request, &[]).await?;
+
+    let mut written = 0;
+    while let Some(batch) = batches.try_next().await? {
+        for start in (0..batch.num_rows()).step_by(ROWS_PER_WRITE) {
+            let rows = batch.slice(start, ROWS_PER_WRITE.min(batch.num_rows() - start));
+            let mut columns = vec![cast(rows.column(geometry_column), &DataType::Binary)?];
+            for (&index, (_, data_type)) in attributes.iter().zip(&types) {
+                columns.push(cast(rows.column(index), data_type).map_err(|error| error.within(schema.field(index).name()))?);
+            }
+            handle.send("write", &columns).await?;
+        }
+        written += batch.num_rows() as u64;
+    }
+    handle.send("finish", &[]).await.map(|_| written)
+}
