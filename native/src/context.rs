@@ -13,9 +13,10 @@ use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF, Statement};
 use datafusion::physical_plan::{collect_partitioned, execute_stream};
 use datafusion::prelude::SessionContext;
 use futures::{Stream, StreamExt};
+use sedonaj_io::cube::UnpackLoader;
 use sedonaj_io::store::{Allowed, Setting, Stores};
 use sedonaj_io::tiff::{self, TiffLoader};
-use sedonaj_io::{Loader, Memory, Metrics, Query, Reader};
+use sedonaj_io::{Loader, Memory, Metrics, Query, Reader, gdal, zarr};
 use sedonaj_raster::{Error, Result};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -47,6 +48,8 @@ impl Context {
         let reader = Arc::new(Reader::new(options.memory_limit));
         reader.register(tiff::FORMAT, Arc::new(TiffLoader));
         reader.register(sedonaj_io::derived::FORMAT, Arc::new(sedonaj_io::derived::RecipeLoader));
+        reader.register(zarr::FORMAT, Arc::new(zarr::ZarrLoader));
+        reader.register(UnpackLoader::FORMAT, Arc::new(UnpackLoader));
         let stores = Stores::new(options.allowed_locations.map(Allowed::only).transpose()?.unwrap_or_default());
         let registry = Arc::new(Registry::default());
         let session = new_session(reader.memory(), registry.clone()).map_err(from_datafusion)?;
@@ -159,6 +162,11 @@ impl Context {
 
     pub fn register_loader(&self, format: &str, loader: Arc<dyn Loader>) {
         self.reader.register(format, loader);
+    }
+
+    /// Completes the GDAL loaders that Java has registered.
+    pub fn serve_gdal(&self, service: Arc<dyn gdal::Service>) -> Result<()> {
+        gdal::install(&self.reader, service)
     }
 
     pub fn registered_formats(&self) -> Vec<String> {

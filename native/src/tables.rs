@@ -11,6 +11,9 @@ mod vector;
 use std::sync::Arc;
 
 use datafusion::logical_expr::Expr;
+mod cubes;
+mod generated;
+
 use datafusion::prelude::SessionContext;
 use sedonaj_io::Options;
 use sedonaj_raster::{Error, Result};
@@ -18,6 +21,8 @@ use sedonaj_raster::{Error, Result};
 pub use self::parquet::GeoParquetFactory;
 pub use self::stored::{ImportingPlanner, imported, imported_batches};
 pub use self::vector::GEOMETRY;
+
+use generated::Generator;
 
 /// A table reads through `crate::session::query_of` the session or task that it is planned or run in.
 pub fn register(session: &SessionContext) {
@@ -36,4 +41,7 @@ fn location_and_options(function: &str, args: &[Expr], known: &[&str]) -> Result
         Some([location, options]) => Ok((location.to_string(), Options::parse(options, known)?)),
         _ => Err(Error::query(format!("{function} takes (location: text, [options: text]), as constants"))),
     }
+    session.register_udtf("list_variables", Generator::<cubes::Variables>::function());
+    session.register_udtf("read_cube", Generator::<cubes::Planes>::function());
+    session.register_udtf("read_zarr", Generator::<cubes::ZarrChunks>::function());
 }

@@ -25,6 +25,7 @@ use sedonaj_raster::layout::is_raster;
 use sedonaj_raster::{Error, Result};
 
 use crate::error::{from_datafusion, to_datafusion};
+use crate::function::FunctionUdf;
 use crate::session::{query_of, wait};
 
 /// Rows by number. Columns that are not rasters come first, and are cheap.
@@ -98,7 +99,7 @@ impl<R: Rows> TableProvider for Table<R> {
         let is_dear = |expr: &Expr| {
             Ok(match expr {
                 Expr::Column(column) => cheap.index_of(&column.name).is_err(),
-                Expr::ScalarFunction(call) => expr.is_volatile_node() || crate::function::is_ours(&call.func),
+                Expr::ScalarFunction(call) => expr.is_volatile_node() || FunctionUdf::function_of(&call.func).is_some(),
                 Expr::ScalarSubquery(_) | Expr::InSubquery(_) | Expr::Exists(_) => true,
                 _ => false,
             })
