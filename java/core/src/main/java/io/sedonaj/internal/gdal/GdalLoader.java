@@ -1,0 +1,113 @@
+package io.sedonaj.internal.gdal;
+
+import io.sedonaj.AsyncByteLoader;
+import io.sedonaj.BandDescription;
+import io.sedonaj.LoadRequest;
+import io.sedonaj.LoadResult;
+import io.sedonaj.OpenRequest;
+import io.sedonaj.RasterDescription;
+import io.sedonaj.SourceLayout;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
+
+/** The loader of the format {@code gdal}: the 2-D bands of any raster driver. */
+final class GdalLoader implements AsyncByteLoader {
+  private final Sources sources;
+
+  GdalLoader(Sources sources) {
+    this.sources = sources;
+  }
+
+  private Dataset dataset(Location location, BandUri uri) {
+    Optional<String> variable = uri.variable();
+    return sources.dataset(
+        location,
+        variable.map(name -> "/" + name).orElse(""),
+        Dataset.RASTER,
+        () -> Variables.open(location.path(), variable));
+  }
+
+  @Override
+  public CompletableFuture<List<LoadResult>> load(
+      List<LoadRequest> requests, BufferAllocator allocator) {
+    return sources.load(requests, allocator, uri -> BandUri.parse(uri).location(), this::read);
+  }
+
+  private void read(LoadRequest request, ArrowBuf pixels) {
+    BandUri uri = BandUri.parse(request.uri());
+    Location location = sources.locate(uri.location(), request.storeOptions());
+    sources.reading(
+        location,
+        () -> {
+          new RasterBand(dataset(location, uri).bands(), uri).read(request, pixels);
+          return pixels;
+        });
+  }
+
+  @Override
+  public Optional<RasterDescription> describe(String uri) {
+    return open(OpenRequest.of(BandUri.parse(uri).location()));
+  }
+
+  @Override
+  public Optional<RasterDescription> open(OpenRequest request) {
+    var first =
+        new BandUri(
+            request.uri(), 1, request.overview(), request.unscale(), request.variable(), false);
+    Location location = sources.locate(request.uri(), request.storeOptions());
+    return Optional.of(
+        sources.call(location, () -> description(dataset(location, first), first, request.mask())));
+  }
+
+  private static RasterDescription description(Dataset dataset, BandUri uri, boolean masked) {
+    List<Long> bands = dataset.bands();
+    var first = new RasterBand(bands, uri);
+    BandDescription[] described =
+        IntStream.rangeClosed(1, bands.size())
+            .mapToObj(number -> new RasterBand(bands, uri.withBand(number)).describe())
+            .toArray(BandDescription[]::new);
+    double[] transform = new double[6];
+    if (Gdal.api().GDALGetGeoTransform(dataset.handle, transform) != 0) {
+      transform = new double[] {0, 1, 0, 0, 0, -1};
+    }
+    double[] reduction = first.reduction();
+    for (int term : new int[] {1, 2, 4, 5}) {
+      transform[term] *= reduction[term % 3 - 1];
+    }
+    RasterDescription raster =
+        RasterDescription.of(first.width(), first.height(), described).withTransform(transform);
+    Optional<String> crs = Gdal.wkt(Gdal.api().GDALGetSpatialRef(dataset.handle));
+    raster = crs.isPresent() ? raster.withCrs(crs.get()) : raster;
+    return masked && first.hasMask()
+        ? raster.withMask(new RasterBand(bands, uri.ofMask()).describe())
+        : raster;
+  }
+
+  @Override
+  public SourceLayout layout(String uri, Map<String, String> storeOptions) {
+    BandUri band = BandUri.parse(uri);
+    Location location = sources.locate(band.location(), storeOptions);
+    return sources.call(
+        location,
+        () -> {
+          Dataset dataset = dataset(location, band);
+          List<Long> blocks = new RasterBand(dataset.bands(), band).blockShape();
+          return new SourceLayout(sources.version(location, dataset), Optional.of(blocks));
+        });
+  }
+
+  Map<String, Object> metadata(Location location, String uri) {
+    BandUri band = BandUri.parse(uri);
+    return sources.call(
+        location,
+        () -> {
+          Dataset dataset = dataset(location, band);
+          return new RasterBand(dataset.bands(), band).metadata(dataset);
+        });
+  }
+}

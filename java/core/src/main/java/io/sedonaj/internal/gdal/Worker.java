@@ -1,0 +1,169 @@
+package io.sedonaj.internal.gdal;
+
+import io.sedonaj.QueryCancelledException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * One of the process's threads for GDAL, with the datasets that it has open. A dataset stays with
+ * its thread, because GDAL shares the sources of VRTs among the datasets that one thread opens.
+ */
+final class Worker implements Executor {
+  private static final int THREADS =
+      Math.max(8, Math.min(32, Runtime.getRuntime().availableProcessors()));
+
+  /** All threads together stay well within a limit of 256 descriptors. */
+  private static final int MOST_DATASETS = 64 / THREADS;
+
+  /** An open NetCDF-4 file is locked against writers, so an idle thread ends and closes its own. */
+  private static final long IDLE_SECONDS = 3;
+
+  private static final long STACK_BYTES = 16 << 20;
+  private static final ThreadLocal<Worker> CURRENT = new ThreadLocal<>();
+  static final List<Worker> ALL = Stream.generate(Worker::new).limit(THREADS).toList();
+
+  /**
+   * What makes two openings the same.
+   *
+   * @param owner the context's {@link Sources}
+   * @param name what GDAL was asked for: the location's path, or a variable in it
+   */
+  record Key(Object owner, Location location, String name, int kind) {}
+
+  private final ThreadPoolExecutor thread =
+      new ThreadPoolExecutor(
+          1, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), this::newThread);
+  private final AtomicInteger pending = new AtomicInteger();
+
+  /** The least recently used first. Guarded by itself, since other threads look at it. */
+  private final Map<Key, Dataset> datasets = new LinkedHashMap<>(16, 0.75f, true);
+
+  private Worker() {
+    thread.allowCoreThreadTimeOut(true);
+  }
+
+  static Worker current() {
+    return CURRENT.get();
+  }
+
+  /** Returns the least busy worker; of several, one that has {@code path} open. */
+  static Worker forPath(String path) {
+    Comparator<Worker> byLoad = Comparator.comparingInt(worker -> worker.pending.get());
+    Comparator<Worker> byWarmth = Comparator.comparing(worker -> worker.holding(path).isEmpty());
+    return ALL.stream().min(byLoad.thenComparing(byWarmth)).orElseThrow();
+  }
+
+  private Thread newThread(Runnable work) {
+    Runnable life =
+        () -> {
+          CURRENT.set(this);
+          try {
+            work.run();
+          } finally {
+            handlingErrors(() -> close(key -> true));
+          }
+        };
+    var created = new Thread(null, life, "sedonaj-gdal", STACK_BYTES, false);
+    created.setDaemon(true);
+    return created;
+  }
+
+  /** Synchronized, since the next thread may start while the last still closes its datasets. */
+  private synchronized void handlingErrors(Runnable work) {
+    Errors.clear();
+    Gdal.api().CPLPushErrorHandler(Errors.HANDLER);
+    try {
+      work.run();
+    } finally {
+      Gdal.api().CPLPopErrorHandler();
+    }
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    // Without the library, this fails the caller instead of a thread that nobody watches.
+    Gdal.api();
+    pending.incrementAndGet();
+    thread.execute(
+        () -> {
+          try {
+            handlingErrors(task);
+          } finally {
+            pending.decrementAndGet();
+          }
+        });
+  }
+
+  /** Runs {@code work} on this worker, and waits. An interrupt ends the wait. */
+  <T> T call(Supplier<T> work) {
+    var task = new FutureTask<>(work::get);
+    execute(task);
+    try {
+      return task.get();
+    } catch (InterruptedException e) {
+      task.cancel(true);
+      Thread.currentThread().interrupt();
+      throw new QueryCancelledException("the query was cancelled", e);
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof RuntimeException thrown) {
+        throw thrown;
+      }
+      throw new IllegalStateException(String.valueOf(e.getCause()), e);
+    }
+  }
+
+  /** Returns a dataset that stays open until this thread asks for another. */
+  Dataset dataset(Key key, Supplier<Dataset> open) {
+    Key eldest;
+    synchronized (datasets) {
+      Dataset known = datasets.get(key);
+      if (known != null) {
+        return known;
+      }
+      eldest = datasets.size() < MOST_DATASETS ? null : datasets.keySet().iterator().next();
+    }
+    close(other -> other.equals(eldest));
+    Dataset opened = open.get();
+    synchronized (datasets) {
+      datasets.put(key, opened);
+    }
+    return opened;
+  }
+
+  /** Returns the open datasets of a path, of which another thread may only ask the version. */
+  List<Dataset> holding(String path) {
+    return holding(key -> key.location().path().equals(path));
+  }
+
+  List<Dataset> holding(Predicate<Key> which) {
+    synchronized (datasets) {
+      return datasets.entrySet().stream()
+          .filter(entry -> which.test(entry.getKey()))
+          .map(Map.Entry::getValue)
+          .toList();
+    }
+  }
+
+  /** Only this worker's own thread may call this. */
+  void close(Predicate<Key> which) {
+    List<Dataset> closing;
+    synchronized (datasets) {
+      closing = new ArrayList<>(holding(which));
+      datasets.keySet().removeIf(which);
+    }
+    closing.forEach(Dataset::close);
+  }
+}
