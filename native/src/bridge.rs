@@ -18,6 +18,7 @@ mod description;
 mod entry;
 mod failure;
 mod function;
+mod gdal;
 mod loader;
 mod logging;
 mod mailbox;

@@ -67,8 +67,13 @@ impl Callback {
         Ok(batch)
     }
 
+    pub async fn bytes(&self, arguments: RecordBatch) -> Result<Vec<u8>> {
+        let Answer::Json(bytes) = self.call(arguments).await? else { return Err(mismatch()) };
+        Ok(bytes)
+    }
+
     pub async fn json<T: DeserializeOwned>(&self, arguments: RecordBatch) -> Result<T> {
-        let Answer::Json(json) = self.call(arguments).await? else { return Err(mismatch()) };
+        let json = self.bytes(arguments).await?;
         serde_json::from_slice(&json).map_err(|error| Error::data(format!("a malformed answer: {error}")))
     }
 }

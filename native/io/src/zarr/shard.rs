@@ -53,7 +53,7 @@ impl Shards {
         let length = index_codecs.fixed_stored_bytes().ok_or_else(|| Error::data("a shard's index cannot be compressed"))?;
         let index = if configuration["index_location"] == "start" { Part::Range(0..length) } else { Part::Suffix(length) };
         let kept = NonZeroUsize::new((KEPT_INDEX_BYTES / ENTRY_BYTES / count).min(MOST_KEPT_INDEXES));
-        Ok(Self { chunks, index_codecs, index, opened: Mutex::new(LruCache::sparse(kept.unwrap_or(NonZeroUsize::MIN))) })
+        Ok(Self { chunks, index_codecs, index, opened: Mutex::new(LruCache::new(kept.unwrap_or(NonZeroUsize::MIN))) })
     }
 
     /// Reads the index, with one request however many ask. `None` for a shard that was never written.

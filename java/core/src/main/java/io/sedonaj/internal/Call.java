@@ -94,7 +94,11 @@ final class Call {
   }
 
   void answerJson(Object value) {
-    Native.answerJson(session, id, Json.write(value));
+    answerBytes(Json.write(value));
+  }
+
+  void answerBytes(byte[] bytes) {
+    Native.answerJson(session, id, bytes);
     onAnswer.run();
   }
 

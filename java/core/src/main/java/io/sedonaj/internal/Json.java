@@ -16,13 +16,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** JSON as maps and lists. Jackson's own mapper would add a third of a second to start-up. */
-final class Json {
+public final class Json {
   private static final JsonFactory FACTORY = new JsonFactory();
 
   private Json() {}
 
   /** Parses an object or an array. */
-  static Object parse(byte[] json) {
+  public static Object parse(byte[] json) {
     try (JsonParser parser = FACTORY.createParser(json)) {
       Object value = parser.nextToken() == null ? null : read(parser);
       return value == null ? Map.of() : value;
@@ -56,7 +56,7 @@ final class Json {
   }
 
   /** Writes maps, lists, optionals and simple values. */
-  static byte[] write(Object value) {
+  public static byte[] write(Object value) {
     var bytes = new ByteArrayOutputStream();
     try (JsonGenerator out = FACTORY.createGenerator(bytes)) {
       write(value, out);

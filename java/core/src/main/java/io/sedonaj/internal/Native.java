@@ -66,6 +66,9 @@ final class Native {
   /** Each of the three callbacks but {@code load} may be 0. */
   static native void registerLoader(long session, byte[] format, long load, long open, long layout);
 
+  /** Follows the registration of GDAL's two loaders. */
+  static native void serveGdal(long session, long callback);
+
   /** {@code declaration} is JSON. */
   static native void registerFunction(long session, byte[] declaration, long callback);
 

@@ -9,6 +9,7 @@ import io.sedonaj.MemoryUsage;
 import io.sedonaj.QueryCancelledException;
 import io.sedonaj.SqlFunction;
 import io.sedonaj.StoreCredentials;
+import io.sedonaj.internal.gdal.GdalService;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,15 +36,17 @@ public final class Session {
   private final BufferAllocator loaderAllocator = CollectedMemory.newAllocator();
   private final Callbacks callbacks;
   private final Mailbox mailbox;
+  private final GdalService gdal;
   private final Set<Cursor> cursors = ConcurrentHashMap.newKeySet();
   private final Set<AsyncByteLoader> loaders = Collections.newSetFromMap(new IdentityHashMap<>());
   private final AtomicBoolean closing = new AtomicBoolean();
   private final CompletableFuture<Boolean> engineClosed = new CompletableFuture<>();
 
-  private Session(long id) {
+  private Session(long id, boolean confined) {
     this.id = id;
     callbacks = new Callbacks(id, allocator);
     mailbox = new Mailbox(id, callbacks);
+    gdal = new GdalService(confined);
   }
 
   /** Opens a context. A {@code memoryLimit} of 0 is none; null {@code locations} allow all. */
@@ -53,9 +56,18 @@ public final class Session {
     List<String> pairs = new ArrayList<>();
     settings.forEach((key, value) -> Collections.addAll(pairs, key, value));
     byte[][] allowed = utf8(locations == null ? List.of() : locations);
-    var session = new Session(Native.open(memoryLimit, utf8(pairs), locations != null, allowed));
+    boolean confined = locations != null;
+    var session = new Session(Native.open(memoryLimit, utf8(pairs), confined, allowed), confined);
     session.mailbox.start();
+    session.serveGdal();
     return session;
+  }
+
+  private void serveGdal() {
+    registerLoader("gdal", gdal.bandLoader());
+    registerLoader("gdal-array", gdal.arrayLoader());
+    Native.serveGdal(
+        id, callbacks.register(call -> call.answerBytes(gdal.answer(call.arguments()))));
   }
 
   private static byte[][] utf8(List<String> texts) {
@@ -183,6 +195,7 @@ public final class Session {
     }
     callbacks.close();
     closeLoaders();
+    gdal.close();
   }
 
   private void closeCursors() {
