@@ -2,6 +2,8 @@
 
 mod area;
 mod csv;
+mod cubes;
+mod generated;
 mod parquet;
 mod raster;
 mod stac;
@@ -11,18 +13,14 @@ mod vector;
 use std::sync::Arc;
 
 use datafusion::logical_expr::Expr;
-mod cubes;
-mod generated;
-
 use datafusion::prelude::SessionContext;
 use sedonaj_io::Options;
 use sedonaj_raster::{Error, Result};
 
+use self::generated::Generator;
 pub use self::parquet::GeoParquetFactory;
 pub use self::stored::{ImportingPlanner, imported, imported_batches};
 pub use self::vector::GEOMETRY;
-
-use generated::Generator;
 
 /// A table reads through `crate::session::query_of` the session or task that it is planned or run in.
 pub fn register(session: &SessionContext) {
@@ -30,6 +28,9 @@ pub fn register(session: &SessionContext) {
     session.register_udtf("read_stac", Arc::new(stac::ReadStac));
     session.register_udtf("read_csv", Arc::new(csv::ReadCsv));
     session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
+    session.register_udtf("list_variables", Generator::<cubes::Variables>::function());
+    session.register_udtf("read_cube", Generator::<cubes::Planes>::function());
+    session.register_udtf("read_zarr", Generator::<cubes::ZarrChunks>::function());
     session.register_udtf("read_vector", Arc::new(vector::ReadVector));
 }
 
@@ -41,7 +42,4 @@ fn location_and_options(function: &str, args: &[Expr], known: &[&str]) -> Result
         Some([location, options]) => Ok((location.to_string(), Options::parse(options, known)?)),
         _ => Err(Error::query(format!("{function} takes (location: text, [options: text]), as constants"))),
     }
-    session.register_udtf("list_variables", Generator::<cubes::Variables>::function());
-    session.register_udtf("read_cube", Generator::<cubes::Planes>::function());
-    session.register_udtf("read_zarr", Generator::<cubes::ZarrChunks>::function());
 }

@@ -2,6 +2,7 @@
 
 mod geojson;
 mod geoparquet;
+mod ogr;
 mod scan;
 
 use std::sync::Arc;
@@ -113,17 +114,17 @@ async fn open(location: &str, options: &Options, files: &[(Arc<File>, Bytes)], q
     let format = files.first().map_or(Format::Other, |(_, head)| Format::of(head));
     let files = files.iter().map(|(file, _)| file.clone()).collect_vec();
     match format {
-        Format::Other => open_other(location, options, &files, query).await,
+        Format::Other => {
+            let mut locations = files.iter().map(|file| file.location().to_owned()).collect_vec();
+            locations.extend(files.is_empty().then(|| location.to_owned()));
+            Ok(Arc::new(ogr::Ogr::open(locations, options.text("layer"), query).await?))
+        }
         _ if options.text("layer").is_some() => {
             Err(Error::query(format!("{}: the option layer does not apply, as the format has no layers", redact(location))))
         }
         Format::GeoJson => Ok(Arc::new(geojson::GeoJson::open(&files, query).await?)),
         Format::GeoParquet => Ok(Arc::new(geoparquet::GeoParquet::open(files).await?)),
     }
-}
-
-async fn open_other(location: &str, _: &Options, _: &[Arc<File>], _: &Query) -> Result<Arc<dyn Layer>> {
-    Err(Error::data(format!("{}: neither GeoJSON nor GeoParquet", redact(location))))
 }
 
 struct VectorTable {

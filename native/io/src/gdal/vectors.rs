@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use arrow::array::{ArrayRef, RecordBatch};
+use arrow::array::{ArrayRef, RecordBatch, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use arrow::ipc::reader::StreamReader;
@@ -52,7 +52,7 @@ pub struct Layer {
     file: Arc<Admitted>,
     handle: Handle,
     schema: SchemaRef,
-    /// For each of the schema's columns, its place in GDAL's batches.
+    /// For each of the schema's columns that the layer has, its place in GDAL's batches.
     columns: Vec<usize>,
     crs: Option<Crs>,
     query: Query,
@@ -75,7 +75,7 @@ impl Layer {
         let stated = StreamReader::try_new(stated.as_slice(), None)?.schema();
 
         let mut columns = (0..stated.fields().len()).filter(|&index| Some(index) != opened.geometry).collect_vec();
-        let mut taken = opened.geometry.map(|_| GEOMETRY.to_owned()).into_iter().collect_vec();
+        let mut taken = vec![GEOMETRY.to_owned()];
         let mut fields = Vec::new();
         for field in columns.iter().map(|&index| stated.field(index)) {
             let mut name = field.name().clone();
@@ -85,13 +85,13 @@ impl Layer {
             fields.push(Field::new(&name, shown_type(field.data_type()), true));
             taken.push(name);
         }
-        fields.extend(opened.geometry.map(|_| Field::new(GEOMETRY, DataType::Binary, true)));
+        fields.push(Field::new(GEOMETRY, DataType::Binary, true));
         columns.extend(opened.geometry);
         let crs = opened.crs.as_deref().map(Crs::parse).transpose()?.flatten().map(|crs| crs.compact());
         Ok(Self { file, handle, schema: Arc::new(Schema::new(fields)), columns, crs, query: query.clone() })
     }
 
-    /// The attributes, then `geometry` as plain WKB if the layer has any.
+    /// The attributes, then `geometry` as plain WKB, which is NULL if the layer has none.
     pub fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
@@ -116,7 +116,8 @@ impl Layer {
             return self.file.check_unchanged(&self.query).await.map(|()| None);
         };
         let shown = |(&index, field): (&usize, &Arc<Field>)| cast(batch.column(index), field.data_type());
-        let columns = self.columns.iter().zip(self.schema.fields()).map(shown).try_collect()?;
+        let mut columns: Vec<_> = self.columns.iter().zip(self.schema.fields()).map(shown).try_collect()?;
+        columns.resize_with(self.schema.fields().len(), || new_null_array(&DataType::Binary, batch.num_rows()));
         Ok(Some(RecordBatch::try_new(self.schema.clone(), columns)?))
     }
 }
