@@ -23,13 +23,16 @@ const KEPT_INDEX_BYTES: usize = 16 << 20;
 const MOST_KEPT_INDEXES: usize = 1024;
 const ENTRY_BYTES: usize = 16;
 
+/// `None` for a shard that was never written.
+type Opening = OnceCell<Option<Arc<Shard>>>;
+
 #[derive(Debug)]
 pub(super) struct Shards {
     /// How many chunks a shard has along each axis.
     pub chunks: Shape,
     index_codecs: Codecs,
     index: Part,
-    opened: Mutex<LruCache<String, Arc<OnceCell<Option<Arc<Shard>>>>>>,
+    opened: Mutex<LruCache<String, Arc<Opening>>>,
 }
 
 #[derive(Debug)]
