@@ -2,6 +2,7 @@
 
 mod columnar;
 mod geojson;
+mod geopackage;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -30,7 +31,7 @@ use crate::tables::{GEOMETRY, imported};
 pub struct FeatureFormat(&'static str);
 
 impl FeatureFormat {
-    pub const ALL: [Self; 2] = [Self("geojson"), Self("geojsonl")];
+    pub const ALL: [Self; 3] = [Self("geojson"), Self("geojsonl"), Self("gpkg")];
 }
 
 impl GetExt for FeatureFormat {
@@ -54,9 +55,13 @@ pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<LogicalPl
     let input = imported(Arc::unwrap_or_clone(copy.input.clone()))?;
     let has_geometry = input.schema().fields().iter().any(|field| is_item_level(field.data_type()));
     let input = match &*copy.file_type.get_ext() {
-        format @ ("geojson" | "geojsonl") => {
+        format @ ("geojson" | "geojsonl" | "gpkg") => {
             let (features, geometry) = features(input, &copy, state).await?;
-            let count = geojson::write(features, geometry, &copy.output_url, format == "geojsonl", state).await.map_err(to_datafusion)?;
+            let written = match format {
+                "gpkg" => geopackage::write(features, geometry, &copy.output_url, state).await,
+                _ => geojson::write(features, geometry, &copy.output_url, format == "geojsonl", state).await,
+            };
+            let count = written.map_err(to_datafusion)?;
             return LogicalPlanBuilder::empty(true).project([lit(count).alias("count")])?.build();
         }
         "csv" | "json" => with_columns(input, as_text)?,

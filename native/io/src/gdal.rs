@@ -4,6 +4,7 @@
 mod arrays;
 mod confinement;
 mod loader;
+mod package;
 mod vectors;
 
 use std::sync::{Arc, Weak};
@@ -17,7 +18,8 @@ use serde_json::{Value, json};
 
 pub use arrays::Arrays;
 pub use loader::decode;
-pub use vectors::{Layer, write_geopackage};
+pub use package::Package;
+pub use vectors::Layer;
 
 use crate::store::{Part, changed, is_remote, local_path, not_found, redact, redact_text};
 use crate::{Query, Reader, Reservation};

@@ -1,41 +1,39 @@
-//! Reading any OGR layer, and writing GeoPackage.
+//! Reading any OGR layer.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use arrow::array::{ArrayRef, RecordBatch, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow::ipc::reader::StreamReader;
 use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt};
+use futures::StreamExt;
 use itertools::Itertools;
 use sedonaj_raster::{Crs, Error, Result};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Admitted, Gdal};
 use crate::Query;
 use crate::store::redact;
 
 const GEOMETRY: &str = "geometry";
-const ROWS_PER_WRITE: usize = 4096;
 
 /// A layer that Java holds open. The id is ours, so that even one whose opening was cancelled gets closed.
-struct Handle {
-    gdal: Arc<Gdal>,
-    id: i64,
+pub(super) struct Handle {
+    pub gdal: Arc<Gdal>,
+    pub id: i64,
     runtime: tokio::runtime::Handle,
 }
 
 impl Handle {
-    fn new(gdal: Arc<Gdal>) -> Self {
+    pub fn new(gdal: Arc<Gdal>) -> Self {
         static NEXT_ID: AtomicI64 = AtomicI64::new(0);
         Self { gdal, id: NEXT_ID.fetch_add(1, Relaxed), runtime: tokio::runtime::Handle::current() }
     }
 
-    async fn send(&self, op: &str, rows: &[ArrayRef]) -> Result<Vec<u8>> {
+    pub async fn send(&self, op: &str, rows: &[ArrayRef]) -> Result<Vec<u8>> {
         self.gdal.send(&json!({"op": op, "id": self.id}), rows).await
     }
 }
@@ -85,7 +83,7 @@ impl Layer {
             fields.push(Field::new(&name, shown_type(field.data_type()), true));
             taken.push(name);
         }
-        fields.push(Field::new(GEOMETRY, DataType::Binary, true));
+        fields.push(Field::new(GEOMETRY, DataType::BinaryView, true));
         columns.extend(opened.geometry);
         let crs = opened.crs.as_deref().map(Crs::parse).transpose()?.flatten().map(|crs| crs.compact());
         Ok(Self { file, handle, schema: Arc::new(Schema::new(fields)), columns, crs, query: query.clone() })
@@ -117,76 +115,18 @@ impl Layer {
         };
         let shown = |(&index, field): (&usize, &Arc<Field>)| cast(batch.column(index), field.data_type());
         let mut columns: Vec<_> = self.columns.iter().zip(self.schema.fields()).map(shown).try_collect()?;
-        columns.resize_with(self.schema.fields().len(), || new_null_array(&DataType::Binary, batch.num_rows()));
+        columns.resize_with(self.schema.fields().len(), || new_null_array(&DataType::BinaryView, batch.num_rows()));
         Ok(Some(RecordBatch::try_new(self.schema.clone(), columns)?))
     }
 }
 
-fn shown_type(stated: &DataType) -> DataType {
+pub(super) fn shown_type(stated: &DataType) -> DataType {
     match stated {
         DataType::Dictionary(_, values) => values.as_ref().clone(),
         other => other.clone(),
     }
 }
 
-fn cast(column: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
+pub(super) fn cast(column: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
     Ok(cast_with_options(column, data_type, &CastOptions { safe: false, ..CastOptions::default() })?)
-}
-
-/// The name that Java knows a column's kind by, and the type in which its values go there.
-fn written_type(field: &Field) -> Result<(&'static str, DataType)> {
-    use DataType::*;
-    Ok(match shown_type(field.data_type()) {
-        Boolean => ("BOOLEAN", Boolean),
-        Int8 | Int16 | Int32 | UInt8 | UInt16 => ("INTEGER", Int64),
-        Int64 | UInt32 | UInt64 => ("BIGINT", Int64),
-        Float16 | Float32 | Float64 | Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..) => ("REAL", Float64),
-        Null | Utf8 | LargeUtf8 | Utf8View | Time32(_) | Time64(_) => ("TEXT", Utf8),
-        Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => ("BLOB", Binary),
-        Date32 | Date64 => ("DATE", Date32),
-        Timestamp(_, zone) => ("DATETIME", Timestamp(TimeUnit::Microsecond, zone.map(|_| "+00:00".into()))),
-        _ => {
-            let name = field.name();
-            return Err(Error::query(format!("GeoPackage has no type for the column '{name}'; select its parts, or cast it")));
-        }
-    })
-}
-
-/// Writes a new GeoPackage of one layer, and gives its number of rows. The caller chooses `file`, which is not
-/// checked against the allowed locations, and deletes it after a failure.
-pub async fn write_geopackage(
-    file: &Path,
-    layer: &str,
-    schema: SchemaRef,
-    geometry_column: usize,
-    crs: Option<&Crs>,
-    mut batches: BoxStream<'_, Result<RecordBatch>>,
-    query: &Query,
-) -> Result<u64> {
-    let attributes = (0..schema.fields().len()).filter(|&index| index != geometry_column).collect_vec();
-    let types: Vec<_> = attributes.iter().map(|&index| written_type(schema.field(index))).try_collect()?;
-    let fields = attributes.iter().zip(&types).map(|(&index, (kind, _))| json!([schema.field(index).name(), kind]));
-    let crs = match crs {
-        Some(crs) => Some(crs.srid().map_or_else(|| crs.to_wkt(), |code| Ok(format!("EPSG:{code}")))?),
-        None => None,
-    };
-    let handle = Handle::new(Gdal::of(query)?);
-    let (geometry, fields) = (schema.field(geometry_column).name(), fields.collect::<Value>());
-    let request =
-        json!({"op": "create", "id": handle.id, "file": file, "layer": layer, "geometry": geometry, "fields": fields, "crs": crs});
-    handle.gdal.send(&request, &[]).await?;
-
-    let mut written = 0;
-    while let Some(batch) = batches.try_next().await? {
-        for start in (0..batch.num_rows()).step_by(ROWS_PER_WRITE) {
-            let rows = batch.slice(start, ROWS_PER_WRITE.min(batch.num_rows() - start));
-            let mut columns = vec![cast(rows.column(geometry_column), &DataType::Binary)?];
-            for (&index, (_, data_type)) in attributes.iter().zip(&types) {
-                columns.push(cast(rows.column(index), data_type).map_err(|error| error.within(schema.field(index).name()))?);
-            }
-            handle.send("write", &columns).await?;
-        }
-        written += batch.num_rows() as u64;
-    }
-    handle.send("finish", &[]).await.map(|_| written)
 }

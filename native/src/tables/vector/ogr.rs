@@ -35,7 +35,7 @@ impl Ogr {
         let column = |&index: &usize| -> ArrayRef {
             match batch.column(index) {
                 attribute if index + 1 < batch.num_columns() => attribute.clone(),
-                wkb => with_crs(wkb.as_binary::<i32>().into(), |_| crs),
+                wkb => with_crs(wkb.as_binary_view().clone(), |_| crs),
             }
         };
         let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));

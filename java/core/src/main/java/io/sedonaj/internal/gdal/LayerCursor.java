@@ -83,7 +83,7 @@ final class LayerCursor implements OpenLayer {
 
   private ArrowReader stream(long layer) {
     // Converters make an attribute such as "id" the key, which would then be lost.
-    boolean keyIsAttribute = !api.OGR_L_GetFIDColumn(layer).matches("(?i)|fid|ogc_fid");
+    boolean keyIsAttribute = !api.OGR_L_GetFIDColumn(layer).matches("(?i)|fid_*|ogc_fid");
     List<String> options = List.of(ROWS_PER_BATCH, "INCLUDE_FID=" + keyIsAttribute);
     try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
       Errors.clear();

@@ -7,6 +7,7 @@ import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.TemporalAccessor;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -15,6 +16,7 @@ final class PackageWriter implements OpenLayer {
   private static final int NO_ZONE = 0;
   private static final int UTC = 100;
   private static final int BOOLEAN_SUBTYPE = 1;
+  private static final Comparator<String> BY_LENGTH = Comparator.comparingInt(String::length);
 
   /** A kind of column, as {@code gdal/vectors.rs} names it, with its {@code OGRFieldType}. */
   enum Kind {
@@ -47,7 +49,7 @@ final class PackageWriter implements OpenLayer {
     Errors.check(dataset != 0, "GDAL cannot create the file");
     // A column named "fid" would become the key, and be refused unless it held unique integers.
     String key = "fid";
-    for (String taken : columns.stream().map(Column::name).sorted().toList()) {
+    for (String taken : columns.stream().map(Column::name).sorted(BY_LENGTH).toList()) {
       key = taken.equalsIgnoreCase(key) ? key + "_" : key;
     }
     long reference = crs.isPresent() ? api.OSRNewSpatialReference("") : 0;
