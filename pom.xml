@@ -22,12 +22,14 @@
     <module>java/cli</module>
     <module>java/testkit</module>
     <module>java/benchmarks</module>
+    <module>java/spark</module>
   </modules>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <arrow.version>19.0.0</arrow.version>
+    <jackson.version>2.21.0</jackson.version>
     <!-- The checkout, as seen from a module under java/. -->
     <sedonaj.root>${project.basedir}/../..</sedonaj.root>
   </properties>
@@ -42,7 +44,7 @@
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-core</artifactId>
-        <version>2.21.0</version>
+        <version>${jackson.version}</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>

@@ -1,0 +1,81 @@
+package io.sedonaj.spark;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.IntUnaryOperator;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.sources.RelationProvider;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * Serves {@code spark.read().format("sedonaj")}: the rasters of a file, folder, glob or cube,
+ * unloaded and with their footprints. Only Spark calls this class.
+ */
+public final class RasterSource implements RelationProvider, DataSourceRegister {
+  private static final List<String> OPTIONS =
+      List.of("path", "cube", "options", "tileSize", "partitions");
+  private static final int ROWS_PER_TASK = 128;
+
+  /** Makes the source. */
+  public RasterSource() {}
+
+  @Override
+  public String shortName() {
+    return "sedonaj";
+  }
+
+  @Override
+  public BaseRelation createRelation(
+      SQLContext context, scala.collection.immutable.Map<String, String> parameters) {
+    Map<String, String> given = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    given.putAll(CollectionConverters.asJava(parameters));
+    for (String key : given.keySet()) {
+      if (OPTIONS.stream().noneMatch(key::equalsIgnoreCase)) {
+        throw new IllegalArgumentException("unknown option '" + key + "'; there are " + OPTIONS);
+      }
+    }
+    String path = given.get("path");
+    if (path == null) {
+      throw new IllegalArgumentException("give load() one file, folder, glob or cube");
+    }
+    SparkSession spark = context.sparkSession();
+    int cores = spark.sparkContext().defaultParallelism();
+    Optional<Integer> asked = positive(given, "partitions");
+    IntUnaryOperator partitions = rows -> asked.orElse(Math.max(cores, rows / ROWS_PER_TASK));
+
+    String options = given.getOrDefault("options", "");
+    String variable = given.get("cube");
+    Query listing =
+        variable == null
+            ? Query.of("SELECT path FROM read_raster($1, $2) ORDER BY path", absolute(path), options)
+            : Query.of("SELECT * FROM read_cube($1, $2, $3)", absolute(path), variable, options);
+    Query opening =
+        variable == null
+            ? Query.of("SELECT path, RS_FromPath(path, $1) AS raster FROM input", options)
+            : Query.of("SELECT * FROM input");
+    Dataset<Row> listed = Queries.onDriver(spark, listing, partitions);
+    return new RasterRelation(listed, opening, positive(given, "tileSize"), asked.orElse(cores));
+  }
+
+  /** An executor has another working directory. */
+  private static String absolute(String location) {
+    return location.contains(":/") ? location : Path.of(location).toAbsolutePath().toString();
+  }
+
+  private static Optional<Integer> positive(Map<String, String> options, String key) {
+    Optional<String> text = Optional.ofNullable(options.get(key));
+    if (text.isPresent() && !text.get().matches("[1-9][0-9]{0,8}")) {
+      throw new IllegalArgumentException(
+          "the option " + key + " is a positive whole number, not '" + text.get() + "'");
+    }
+    return text.map(Integer::valueOf);
+  }
+}
