@@ -1,5 +1,6 @@
 //! The SQL functions. Each module declares some, and has one line in [`MODULES`].
 
+mod blocks;
 mod conversion;
 mod decode;
 mod derived;
@@ -37,6 +38,7 @@ pub const MODULES: &[(&str, Module)] = &[
     ("Making and loading", make::functions),
     ("Making and loading", ensure_loaded::functions),
     ("Metadata", metadata::functions),
+    ("Metadata", blocks::functions),
     ("Georeferencing", georeference::functions),
     ("Editing", editing::functions),
     ("Editing", tile::functions),

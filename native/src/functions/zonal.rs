@@ -23,6 +23,8 @@ const ZONAL: [(&str, Statistic); 9] = [
     ("max", Statistic::Max),
 ];
 
+const MOMENTS: [(&str, Statistic); 5] = [ZONAL[0], ZONAL[1], ZONAL[6], ZONAL[7], ZONAL[8]];
+
 const ALIASES: [(&str, Statistic); 3] =
     [("avg", Statistic::Mean), ("average", Statistic::Mean), ("sd", Statistic::SampleStddev)];
 
@@ -62,17 +64,18 @@ pub fn functions() -> Vec<Function> {
         }),
         Function::new("RS_ZonalStatsAll", "All statistics of `RS_ZonalStats`, as a struct, in one pass.")
             .signature("r: raster, zone: geometry, [band: int], [allTouched: bool], [excludeNoData: bool], [lenient: bool]")
-            .returns(DataType::Struct(zonal_fields()))
+            .returns(DataType::Struct(zonal_fields(&ZONAL)))
             .example("RS_ZonalStatsAll(RS_Example(), RS_ConvexHull(RS_Example()), 1)['count']", "2047")
-            .blocks(|args| {
-                let needs = Needs::of(ZONAL.map(|(_, statistic)| statistic));
-                plan_zonal(args, |_| Some(needs), |rows| {
-                    let counts: Int64Array = rows.iter().map(|row| Some(value(row, Statistic::Count)? as i64)).collect();
-                    let others = ZONAL[1..].iter().map(|(_, statistic)| column(&rows, *statistic));
-                    let columns = std::iter::once(Arc::new(counts) as ArrayRef).chain(others).collect();
-                    structs(zonal_fields(), columns, Some(rows.iter().map(Option::is_some).collect()))
-                })
-            }),
+            .blocks(|args| plan_struct(args, &ZONAL)),
+        Function::new(
+            "RS_ZonalMoments",
+            "`{count, sum, variance, min, max}`: the statistics of `RS_ZonalStats` that can be merged over tiles. \
+             They take less time and memory than the median and mode of `RS_ZonalStatsAll`.",
+        )
+        .signature("r: raster, zone: geometry, [band: int], [allTouched: bool], [excludeNoData: bool], [lenient: bool]")
+        .returns(DataType::Struct(zonal_fields(&MOMENTS)))
+        .example("RS_ZonalMoments(RS_Example(), RS_ConvexHull(RS_Example()), 2)['sum']", "4094.0")
+        .blocks(|args| plan_struct(args, &MOMENTS)),
         Function::new(
             "RS_CoverageStats",
             "`{count, sum, mean, min, max, stddev}` of a band, the first by default, in which each valid pixel \
@@ -89,9 +92,20 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-fn zonal_fields() -> Fields {
+/// `statistics` begin with the count.
+fn plan_struct(args: &Args, statistics: &'static [(&'static str, Statistic)]) -> Result<BlockPlan> {
+    let needs = Needs::of(statistics.iter().map(|(_, statistic)| *statistic));
+    plan_zonal(args, |_| Some(needs), move |rows| {
+        let counts: Int64Array = rows.iter().map(|row| Some(value(row, Statistic::Count)? as i64)).collect();
+        let others = statistics[1..].iter().map(|(_, statistic)| column(&rows, *statistic));
+        let columns = std::iter::once(Arc::new(counts) as ArrayRef).chain(others).collect();
+        structs(zonal_fields(statistics), columns, Some(rows.iter().map(Option::is_some).collect()))
+    })
+}
+
+fn zonal_fields(statistics: &[(&str, Statistic)]) -> Fields {
     let data_type = |statistic| if statistic == Statistic::Count { DataType::Int64 } else { DataType::Float64 };
-    fields(ZONAL.map(|(name, statistic)| (name, data_type(statistic))))
+    fields(statistics.iter().map(|&(name, statistic)| (name, data_type(statistic))))
 }
 
 fn coverage_fields() -> Fields {

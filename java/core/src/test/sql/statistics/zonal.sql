@@ -57,3 +57,9 @@ FROM (SELECT RS_MakeEmptyRaster(1, 'uint8', 36, 18, 0, 90, 10, -10, 0, 0, 4326) 
   ST_GeomFromText('POLYGON((-20 0, 12 0, 12 10, -20 10, -20 0))', 4326) AS zone)
 ----
 3 | 3.2
+
+# The pixels 0, 0, 0 and 8 have the sample variance (3 * 4 + 36) / 3.
+query
+SELECT RS_ZonalMoments(RS_SetValue(RS_MakeEmptyRaster(1, 2, 2, 0, 2, 1), 1, 1, 8), ST_MakeEnvelope(0, 0, 2, 2))
+----
+{count: 4, sum: 8, variance: 16, min: 0, max: 8}
