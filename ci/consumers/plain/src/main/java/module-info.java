@@ -1,0 +1,6 @@
+module consumer {
+  requires io.sedonaj;
+
+  provides io.sedonaj.LoaderProvider with
+      consumer.Zeros;
+}
