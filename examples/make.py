@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Makes dem.tif and fields.geojson, the made-up data of the manual. Needs NumPy and rasterio."""
+"""Makes the made-up data of the manual. Needs NumPy, rasterio, xarray and zarr."""
 
 import json
 from pathlib import Path
 
 import numpy as np
 import rasterio
+import xarray
 from numpy.typing import NDArray
 from rasterio.transform import from_origin
 from rasterio.warp import transform
@@ -59,7 +60,49 @@ def field(name: str, crop: str, corners: list[tuple[int, int]]) -> str:
     )
 
 
+def write_scenes() -> None:
+    """Red, near infrared and Sentinel-2's scene classes, in pixels of 120 m. The valleys green up by July."""
+    random = np.random.default_rng(11)
+    metres = terrain()[::4, ::4]
+    for day, season in {"2024-05-04": 0.5, "2024-06-13": 0.8, "2024-07-23": 1.0}.items():
+        green = season * np.clip(1.3 - metres / 1100 + 0.1 * noise(random, 60)[::4, ::4], 0, 1)
+        cloud = noise(random, 150)[::4, ::4] > 1.1
+        red, infrared = np.where(cloud, 6000, 1800 - 1400 * green), np.where(cloud, 6200, 2200 + 2400 * green)
+        classes = np.select([cloud, metres < 380, green > 0.3], [9, 6, 4], 5)
+        (HERE / "scenes").mkdir(exist_ok=True)
+        with rasterio.open(
+            HERE / "scenes" / f"{day}.tif",
+            "w",
+            driver="COG",
+            width=WIDTH // 4,
+            height=HEIGHT // 4,
+            count=3,
+            dtype="uint16",
+            crs=CRS,
+            transform=GRID * GRID.scale(4),
+            nodata=0,
+            blocksize=128,
+            compress="deflate",
+            predictor="yes",
+        ) as scene:
+            scene.write(np.stack([np.round(red, -1), np.round(infrared, -1), classes]).astype("u2"))
+            scene.descriptions = ("red", "nir", "scl")
+
+
+def write_rain() -> None:
+    """Millimetres in each month of a year, on a grid of a twentieth of a degree."""
+    months = np.arange("2024-01", "2025-01", dtype="datetime64[M]").astype("datetime64[ns]")
+    season = 80 - 45 * np.cos(np.arange(12) * np.pi / 6)
+    rain = season[:, None, None] * np.random.default_rng(13).uniform(0.7, 1.3, (12, 4, 6))
+    xarray.Dataset(
+        {"rain": (("time", "lat", "lon"), rain.round().astype("f4"), {"units": "mm"})},
+        {"time": months, "lat": 46.975 - 0.05 * np.arange(4), "lon": 14.975 + 0.05 * np.arange(6)},
+    ).to_zarr(HERE / "rain.zarr", mode="w", zarr_format=3, consolidated=False)
+
+
 def main() -> None:
+    write_scenes()
+    write_rain()
     with rasterio.open(
         HERE / "dem.tif",
         "w",
