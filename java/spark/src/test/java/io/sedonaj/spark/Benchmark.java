@@ -3,6 +3,7 @@ package io.sedonaj.spark;
 import static org.apache.spark.sql.functions.col;
 
 import io.sedonaj.SedonaContext;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -31,7 +32,7 @@ final class Benchmark {
   }
 
   /** Takes a folder for the data, the number of scenes, and whether Apache Sedona is at hand. */
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws IOException {
     int count = Integer.parseInt(arguments[1]);
     boolean withPeer = Boolean.parseBoolean(arguments[2]);
     Path data = BenchmarkData.write(Path.of(arguments[0]), count);
