@@ -24,7 +24,6 @@ pub use self::vector::GEOMETRY;
 
 /// A table reads through `crate::session::query_of` the session or task that it is planned or run in.
 pub fn register(session: &SessionContext) {
-    session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
     session.register_udtf("read_stac", Arc::new(stac::ReadStac));
     session.register_udtf("read_csv", Arc::new(csv::ReadCsv));
     session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
