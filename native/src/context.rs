@@ -67,7 +67,9 @@ impl Context {
         let (state, _running) = self.begin();
         let plan = statement::plan(&state, text, parameters).await?;
         let outcome = match plan {
-            LogicalPlan::Statement(Statement::SetVariable(set)) => return self.set_by_sql(&set.variable, Some(&set.value)),
+            LogicalPlan::Statement(Statement::SetVariable(set)) => {
+                return self.set_by_sql(&set.variable, Some(&set.value));
+            }
             LogicalPlan::Statement(Statement::ResetVariable(reset)) => return self.set_by_sql(&reset.variable, None),
             LogicalPlan::Statement(_) => self.session.execute_logical_plan(plan).await,
             LogicalPlan::Ddl(mut ddl) => {
@@ -92,7 +94,9 @@ impl Context {
                 copy.output_url = query_of(state.config()).stores().table_url(&copy.output_url)?.into();
                 Frame::new(run(&LogicalPlan::Copy(copy), state).await?)
             }
-            LogicalPlan::Statement(_) | LogicalPlan::Ddl(_) => Err(Error::query(format!("{} is not supported", plan.display()))),
+            LogicalPlan::Statement(_) | LogicalPlan::Ddl(_) => {
+                Err(Error::query(format!("{} is not supported", plan.display())))
+            }
             _ => Frame::new(plan),
         }
     }
@@ -130,7 +134,9 @@ impl Context {
     /// `None` restores the default.
     fn set(&self, key: &str, value: Option<&str>) -> Result<()> {
         if key.starts_with("datafusion.runtime.") {
-            return Err(Error::query(format!("{key} cannot be set; the memory limit is given when the context is built")));
+            return Err(Error::query(format!(
+                "{key} cannot be set; the memory limit is given when the context is built"
+            )));
         }
         let state = self.session.state_ref();
         let mut state = state.write();
@@ -142,9 +148,11 @@ impl Context {
         }
         .map_err(|error| from_datafusion(error).within(key))?;
         // Functions such as now() hold the time zone.
-        let updated = state.scalar_functions().values().filter_map(|udf| udf.inner().with_updated_config(state.config_options()));
+        let updated =
+            state.scalar_functions().values().filter_map(|udf| udf.inner().with_updated_config(state.config_options()));
         for udf in updated.collect::<Vec<_>>() {
-            datafusion::execution::FunctionRegistry::register_udf(&mut *state, Arc::new(udf)).map_err(from_datafusion)?;
+            datafusion::execution::FunctionRegistry::register_udf(&mut *state, Arc::new(udf))
+                .map_err(from_datafusion)?;
         }
         Ok(())
     }
@@ -196,7 +204,9 @@ impl Context {
     /// Lets go of tables, loaders and cached blocks, whoever still holds the context.
     pub fn close(&self) {
         let catalogs = self.session.catalog_names().into_iter().filter_map(|name| self.session.catalog(&name));
-        for schema in catalogs.flat_map(|catalog| catalog.schema_names().into_iter().filter_map(move |name| catalog.schema(&name))) {
+        for schema in catalogs
+            .flat_map(|catalog| catalog.schema_names().into_iter().filter_map(move |name| catalog.schema(&name)))
+        {
             schema.table_names().iter().for_each(|name| drop(schema.deregister_table(name)));
         }
         self.reader.clear();
@@ -210,7 +220,8 @@ async fn run(plan: &LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
         let batches = collect_partitioned(state.create_physical_plan(plan).await?, context).await?;
         let schema = plan.schema().inner();
         let labelled = |batch: RecordBatch| RecordBatch::try_new(schema.clone(), batch.columns().to_vec());
-        let batches = batches.into_iter().map(|part| part.into_iter().map(labelled).collect()).collect::<Result<_, _>>()?;
+        let batches =
+            batches.into_iter().map(|part| part.into_iter().map(labelled).collect()).collect::<Result<_, _>>()?;
         let table = datafusion::datasource::provider_as_source(Arc::new(MemTable::try_new(schema.clone(), batches)?));
         datafusion::logical_expr::LogicalPlanBuilder::scan("outcome", table, None)?.build()
     };

@@ -121,11 +121,16 @@ impl Locations {
             None if &stores.open(&sample, 4).await?.1[..] == b"PAR1" => Format::Parquet,
             None => {
                 let advice = "use read_vector for features, read_raster for rasters, or read_csv";
-                return Err(Error::query(format!("{} is not a table of Parquet, Arrow, CSV or JSON; {advice}", redact(&sample))));
+                return Err(Error::query(format!(
+                    "{} is not a table of Parquet, Arrow, CSV or JSON; {advice}",
+                    redact(&sample)
+                )));
             }
         };
         let name = match format {
-            Format::Text(syntax) if !is_nested => return Ok(Arc::new(TextTable::open(location, syntax, &Options::default(), &stores).await?)),
+            Format::Text(syntax) if !is_nested => {
+                return Ok(Arc::new(TextTable::open(location, syntax, &Options::default(), &stores).await?));
+            }
             Format::Text(Syntax::Csv) => "csv",
             Format::Text(Syntax::Json) => "json",
             Format::Parquet => "parquet",
@@ -140,8 +145,11 @@ async fn first_file(stores: &Stores, location: &str) -> Result<(String, bool)> {
     let mut folder = location.to_owned();
     loop {
         let entries = stores.list(&folder).await?;
-        let rank = |name: &str, is_folder: bool| (!(is_folder && name.contains('=')), format_of(name).is_none() || is_folder, is_folder);
-        let first = entries.iter().filter(|entry| is_data(&entry.name)).min_by_key(|entry| rank(&entry.name, entry.is_folder));
+        let rank = |name: &str, is_folder: bool| {
+            (!(is_folder && name.contains('=')), format_of(name).is_none() || is_folder, is_folder)
+        };
+        let first =
+            entries.iter().filter(|entry| is_data(&entry.name)).min_by_key(|entry| rank(&entry.name, entry.is_folder));
         let entry = first.ok_or_else(|| Error::data(format!("{}: the folder holds no file", redact(&folder))))?;
         if !entry.is_folder {
             return Ok((join(&folder, &entry.name), folder != location));

@@ -58,9 +58,9 @@ impl Frame {
     pub fn present(&self, batch: RecordBatch) -> Result<RecordBatch> {
         let schema = self.schema();
         let present = |(column, field): (&ArrayRef, &arrow::datatypes::FieldRef)| match field.data_type() {
-            DataType::Utf8 if self.is_explanation() => {
-                Ok(Arc::new(column.as_string::<i32>().iter().map(|text| text.map(redact_text)).collect::<StringArray>()) as _)
-            }
+            DataType::Utf8 if self.is_explanation() => Ok(Arc::new(
+                column.as_string::<i32>().iter().map(|text| text.map(redact_text)).collect::<StringArray>(),
+            ) as _),
             data_type if data_type == column.data_type() => Ok(column.clone()),
             data_type => arrow::compute::cast(column, data_type),
         };

@@ -40,7 +40,9 @@ struct Entry {
 }
 
 fn entries() -> Vec<Entry> {
-    let declared = MODULES.iter().flat_map(|(section, functions)| functions().into_iter().map(|function| (*section, function.declared)));
+    let declared = MODULES
+        .iter()
+        .flat_map(|(section, functions)| functions().into_iter().map(|function| (*section, function.declared)));
     declared
         .map(|(section, declared)| {
             let example = declared.example.as_ref().unwrap_or_else(|| panic!("{} has no example", declared.name));
@@ -102,5 +104,8 @@ fn the_page_is_up_to_date() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &page).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/functions.md is out of date; run this test with UPDATE_DOCS=1");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == page,
+        "docs/functions.md is out of date; run this test with UPDATE_DOCS=1"
+    );
 }

@@ -78,8 +78,13 @@ fn primary_geometry(fields: &[FieldRef]) -> Option<usize> {
 }
 
 /// The rows for a format that has one geometry, and its place. Other geometries become text.
-async fn features(input: LogicalPlan, copy: &CopyTo, state: &SessionState) -> Result<(SendableRecordBatchStream, usize)> {
-    let refuse = |reason: String| Err(to_datafusion(Error::query(format!("COPY to {}: {reason}", copy.file_type.get_ext()))));
+async fn features(
+    input: LogicalPlan,
+    copy: &CopyTo,
+    state: &SessionState,
+) -> Result<(SendableRecordBatchStream, usize)> {
+    let refuse =
+        |reason: String| Err(to_datafusion(Error::query(format!("COPY to {}: {reason}", copy.file_type.get_ext()))));
     let fields = input.schema().fields().clone();
     if !copy.partition_by.is_empty() || !copy.options.is_empty() {
         return refuse("this format takes neither OPTIONS nor PARTITIONED BY".into());
@@ -114,7 +119,9 @@ fn with_columns(plan: LogicalPlan, change: impl Fn(Expr, &FieldRef) -> Option<Ex
     let column = |(table, field): (Option<&datafusion::common::TableReference>, &FieldRef)| {
         let column = Expr::from((table, field));
         match change(column.clone(), field) {
-            Some(Expr::Alias(alias)) => Expr::Alias(datafusion::logical_expr::expr::Alias { relation: table.cloned(), ..alias }),
+            Some(Expr::Alias(alias)) => {
+                Expr::Alias(datafusion::logical_expr::expr::Alias { relation: table.cloned(), ..alias })
+            }
             Some(changed) => changed.alias_qualified(table.cloned(), field.name()),
             None => column,
         }

@@ -42,7 +42,9 @@ impl MemoryPool for OperatorPool {
         let allowed = self.share().is_none_or(|share| held.bytes().saturating_add(additional) <= share);
         let granted = allowed.then(|| self.memory.try_reserve(additional)).flatten().ok_or_else(|| {
             let needed = reservation.size().saturating_add(additional);
-            DataFusionError::ResourcesExhausted(self.memory.exhausted(needed, reservation.consumer().name()).to_string())
+            DataFusionError::ResourcesExhausted(
+                self.memory.exhausted(needed, reservation.consumer().name()).to_string(),
+            )
         })?;
         held.merge(granted);
         Ok(())

@@ -71,6 +71,7 @@ pub fn cancellation_of(config: &SessionConfig) -> CancellationToken {
 /// Blocks until `work` is done, for the places where DataFusion calls us synchronously.
 pub fn wait<T>(work: impl Future<Output = sedonaj_raster::Result<T>>) -> sedonaj_raster::Result<T> {
     let cancelled = CANCELLED.try_get().unwrap_or_default();
-    let result = tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(cancelled.run_until_cancelled(work)));
+    let result =
+        tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(cancelled.run_until_cancelled(work)));
     result.unwrap_or_else(|| Err(Error::new(ErrorKind::Cancelled, "the query was cancelled")))
 }

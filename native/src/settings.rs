@@ -54,7 +54,8 @@ impl Settings {
 fn parse_size(text: &str) -> Result<usize> {
     let lower = text.trim().to_ascii_lowercase();
     let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
-    let power = ["", "k", "m", "g", "t"].iter().position(|&prefix| prefix == unit.trim_end_matches("ib").trim_end_matches('b'));
+    let power =
+        ["", "k", "m", "g", "t"].iter().position(|&prefix| prefix == unit.trim_end_matches("ib").trim_end_matches('b'));
     match (number.trim().parse::<f64>(), power) {
         (Ok(number), Some(power)) if number >= 0.0 => Ok((number * 1024_f64.powi(power as i32)) as usize),
         _ => Err(Error::query(format!("'{text}' is not a size; give bytes, or a number with k, m or g"))),
@@ -88,7 +89,8 @@ impl ExtensionOptions for Settings {
             (CACHE_MAX_BYTES, self.cache_max_bytes(), "Bytes of decoded blocks kept; 0 is none"),
         ];
         let sizes = sizes.map(|(key, bytes, description)| (key, Some(bytes.to_string()), description));
-        let stores = Setting::all().iter().map(|setting| (setting.key, self.stores.shown(setting), setting.description));
+        let stores =
+            Setting::all().iter().map(|setting| (setting.key, self.stores.shown(setting), setting.description));
         let entry = |(key, value, description)| ConfigEntry { key: format!("sedona.{key}"), value, description };
         sizes.into_iter().chain(stores).map(entry).collect()
     }

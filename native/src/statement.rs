@@ -16,7 +16,8 @@ use crate::error::from_datafusion;
 pub async fn plan(state: &SessionState, text: &str, parameters: Vec<ScalarValue>) -> Result<LogicalPlan> {
     let text = text.trim_start_matches('\u{feff}');
     depth::check_text(text)?;
-    let mut statement = state.sql_to_statement(text, &state.config_options().sql_parser.dialect).map_err(from_datafusion)?;
+    let mut statement =
+        state.sql_to_statement(text, &state.config_options().sql_parser.dialect).map_err(from_datafusion)?;
     depth::check_tree(&mut statement)?;
     let mut state = std::borrow::Cow::Borrowed(state);
     parameters::bind(&mut statement, &parameters, &mut state)?;

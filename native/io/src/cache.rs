@@ -71,7 +71,8 @@ impl Shelf {
     }
 
     fn forget(&mut self, unwanted: impl Fn(&Identity) -> bool) {
-        let keys: Vec<_> = self.blocks.iter().map(|(key, _)| key).filter(|key| unwanted(&key.source)).cloned().collect();
+        let keys: Vec<_> =
+            self.blocks.iter().map(|(key, _)| key).filter(|key| unwanted(&key.source)).cloned().collect();
         self.bytes -= keys.iter().filter_map(|key| self.blocks.pop(key)).map(|block| cost(&block)).sum::<usize>();
     }
 }

@@ -49,7 +49,9 @@ pub async fn open_dataset(location: &str, query: &Query) -> Result<Box<dyn Datas
     let path = location.split('?').next().unwrap_or_default().trim_end_matches('/').to_lowercase();
     let is_file = match local_path(location) {
         Some(path) => path.is_file(),
-        None => [".nc", ".nc4", ".h5", ".hdf", ".he5", ".grib", ".grib2", ".grb2"].iter().any(|end| path.ends_with(end)),
+        None => {
+            [".nc", ".nc4", ".h5", ".hdf", ".he5", ".grib", ".grib2", ".grb2"].iter().any(|end| path.ends_with(end))
+        }
     };
     // Nothing tells a folder from a file on a server, but a store answers for its metadata.
     if !is_file && is_remote(location) && !path.ends_with(".zarr") {
@@ -124,12 +126,15 @@ impl Variable {
 
     pub(crate) fn grids_among(mut variables: Vec<Self>) -> Vec<Self> {
         let named = |variable: &Self| {
-            let lists = ["coordinates", "bounds", "climatology"].map(|key| variable.attributes.words(key).map(String::from));
+            let lists =
+                ["coordinates", "bounds", "climatology"].map(|key| variable.attributes.words(key).map(String::from));
             lists.into_iter().flatten().collect_vec()
         };
         let helpers = variables.iter().flat_map(named).collect_vec();
         variables.retain(|variable| {
-            variable.shape.len() >= 2 && variable.pixel_type.is_some() && !helpers.iter().any(|name| name == variable.name())
+            variable.shape.len() >= 2
+                && variable.pixel_type.is_some()
+                && !helpers.iter().any(|name| name == variable.name())
         });
         variables
     }

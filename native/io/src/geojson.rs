@@ -121,7 +121,8 @@ impl Layer {
             let (stores, location) = (stores.clone(), Arc::<str>::from(location));
             async move {
                 let surveys = map_chunks(stores, location.clone(), Survey::of).boxed();
-                let whole = surveys.try_fold(Survey::default(), |whole, part| std::future::ready(whole.merge(part))).await;
+                let whole =
+                    surveys.try_fold(Survey::default(), |whole, part| std::future::ready(whole.merge(part))).await;
                 Ok((whole.map_err(|error| error.within(redact(&location)))?, location))
             }
         };
@@ -199,5 +200,8 @@ impl Layer {
 /// Without serde's line and column, which count from the start of a fragment.
 fn json_error(error: serde_json::Error) -> Error {
     let message = error.to_string();
-    Error::data(format!("not valid GeoJSON: {}", message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason)))
+    Error::data(format!(
+        "not valid GeoJSON: {}",
+        message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason)
+    ))
 }

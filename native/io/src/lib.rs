@@ -1,10 +1,10 @@
 //! Stores, loaders, the block reader and raster writers. Nothing here knows of DataFusion.
 
 mod cache;
-pub mod geojson;
-pub mod derived;
 pub mod cube;
+pub mod derived;
 pub mod gdal;
+pub mod geojson;
 mod loader;
 mod memory;
 mod metrics;

@@ -83,7 +83,10 @@ pub struct Metadata {
 pub trait Loader: Send + Sync {
     /// Reads the header at `location`, and gives a raster of unloaded bands.
     async fn describe(&self, location: &str, _options: &OpenOptions, _query: &Query) -> Result<Raster> {
-        Err(Error::query(format!("{}: this format cannot describe a raster; use RS_OutDb", crate::store::redact(location))))
+        Err(Error::query(format!(
+            "{}: this format cannot describe a raster; use RS_OutDb",
+            crate::store::redact(location)
+        )))
     }
 
     /// Tags, palette and overviews of the band with this URI.

@@ -78,7 +78,9 @@ impl Query {
     pub async fn overviews(&self, raster: &Raster) -> Result<Vec<Raster>> {
         let is_whole = |band: &Band| {
             let identity = Band::new(band.pixel_type, band.axes.iter().map(|axis| (axis.name.clone(), axis.length)));
-            !band.is_loaded() && band.axes.len() == 2 && (&band.axes, &band.source_shape) == (&identity.axes, &identity.source_shape)
+            !band.is_loaded()
+                && band.axes.len() == 2
+                && (&band.axes, &band.source_shape) == (&identity.axes, &identity.source_shape)
         };
         let mut common: Option<Vec<(i64, i64)>> = None;
         for band in raster.bands.iter().chain(raster.masks()) {
@@ -125,7 +127,8 @@ fn is_zarr(location: &str) -> bool {
 /// Whether the location is no file at all: a folder that is one dataset, or a name such as
 /// `NETCDF:"a.nc":tas` or `/vsizip/a.zip/b.tif`.
 fn is_for_gdal(location: &str) -> bool {
-    let is_driver = |name: &str| name.len() > 1 && name.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'_');
+    let is_driver =
+        |name: &str| name.len() > 1 && name.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'_');
     let has_driver = location.split_once(':').is_some_and(|(name, rest)| is_driver(name) && !rest.starts_with("//"));
     let is_special = has_driver || location.starts_with("/vsi");
     match local_path(location) {

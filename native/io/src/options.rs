@@ -37,8 +37,12 @@ impl Options {
 
     /// A character encoding, by any name that web browsers know.
     pub fn encoding(&self, key: &str) -> Result<Option<&'static encoding_rs::Encoding>> {
-        let unknown = |name| Error::query(format!("the {key} '{name}' is unknown; examples are utf-8, windows-1252 and shift_jis"));
-        self.text(key).map(|name| encoding_rs::Encoding::for_label(name.as_bytes()).ok_or_else(|| unknown(name))).transpose()
+        let unknown = |name| {
+            Error::query(format!("the {key} '{name}' is unknown; examples are utf-8, windows-1252 and shift_jis"))
+        };
+        self.text(key)
+            .map(|name| encoding_rs::Encoding::for_label(name.as_bytes()).ok_or_else(|| unknown(name)))
+            .transpose()
     }
 
     fn parsed<T: FromStr>(&self, key: &str, wanted: &str) -> Result<Option<T>> {

@@ -76,7 +76,8 @@ impl Visit {
         match (&*document.kind, &document.features, &document.collections) {
             ("Feature", ..) => findings.items.push(Item::parse(text, self, false)?),
             (_, Some(features), _) => {
-                findings.items = features.iter().map(|feature| Item::parse(feature.get(), self, true)).collect::<Result<_>>()?;
+                findings.items =
+                    features.iter().map(|feature| Item::parse(feature.get(), self, true)).collect::<Result<_>>()?;
                 findings.is_page = true;
                 findings.next_page = self.next_page(links)?;
             }
@@ -88,16 +89,24 @@ impl Visit {
             }
             ("Catalog" | "Collection", ..) => self.descend(&document, search, findings)?,
             ("", ..) if document.stac_version.is_some() => self.descend(&document, search, findings)?,
-            _ => return Err(Error::data(format!("not a STAC item, collection or catalogue: {}", text.chars().take(120).collect::<String>()))),
+            _ => {
+                return Err(Error::data(format!(
+                    "not a STAC item, collection or catalogue: {}",
+                    text.chars().take(120).collect::<String>()
+                )));
+            }
         }
         Ok(())
     }
 
     /// A page that was saved to a file stands alone.
     fn next_page(&self, links: &[Link]) -> Result<Option<Self>> {
-        let next = links.iter().filter(|link| link.rel == "next" && (is_remote(&self.location) || !is_remote(&link.href)));
+        let next =
+            links.iter().filter(|link| link.rel == "next" && (is_remote(&self.location) || !is_remote(&link.href)));
         match next.min_by_key(|link| !link.is_get()) {
-            Some(link) if !link.is_get() => Err(Error::data("the next page can only be had by POST, which is not supported")),
+            Some(link) if !link.is_get() => {
+                Err(Error::data("the next page can only be had by POST, which is not supported"))
+            }
             link => link.map(|link| Ok(Self { location: link.target(&self.location)?, ..self.clone() })).transpose(),
         }
     }
@@ -107,8 +116,11 @@ impl Visit {
         if self.depth == MOST_DEPTH {
             return Err(Error::data(format!("the catalogue nests more than {MOST_DEPTH} deep")));
         }
-        let Some(links) = &document.links else { return Err(Error::data("not a valid STAC catalogue: it has no \"links\"")) };
-        let own_id = document.id.filter(|_| document.kind == "Collection").and_then(|id| serde_json::from_str(id.get()).ok());
+        let Some(links) = &document.links else {
+            return Err(Error::data("not a valid STAC catalogue: it has no \"links\""));
+        };
+        let own_id =
+            document.id.filter(|_| document.kind == "Collection").and_then(|id| serde_json::from_str(id.get()).ok());
         let collection = own_id.or_else(|| self.collection.clone());
         let has_wanted_items = document.kind != "Collection" || search.takes_collection(collection.as_deref());
         let mut visit = |link: &Link, endpoint| {
@@ -116,7 +128,8 @@ impl Visit {
             findings.below.push(Self { location, collection: collection.clone(), depth: self.depth + 1, fruitless: 0 });
             Ok(())
         };
-        let best = |rel: &str| links.iter().filter(|link| link.rel == rel && link.is_json()).min_by_key(|link| !link.is_get());
+        let best =
+            |rel: &str| links.iter().filter(|link| link.rel == rel && link.is_json()).min_by_key(|link| !link.is_get());
         let is_api = !document.conforms_to.is_empty() || best("search").is_some_and(Link::is_geojson);
         match (best("search").filter(|_| is_api && document.kind != "Collection"), best("items")) {
             (Some(link), _) => visit(link, Some(Endpoint::Search)),
@@ -125,7 +138,9 @@ impl Visit {
             (None, None) => match best("data").filter(|_| is_api) {
                 Some(link) => visit(link, None),
                 None => {
-                    let leads_down = |link: &&Link| link.is_json() && (link.rel == "child" || (link.rel == "item" && has_wanted_items));
+                    let leads_down = |link: &&Link| {
+                        link.is_json() && (link.rel == "child" || (link.rel == "item" && has_wanted_items))
+                    };
                     links.iter().filter(leads_down).try_for_each(|link| visit(link, None))
                 }
             },
@@ -169,7 +184,10 @@ impl Crawl {
             if let Some(mut page) = findings.next_page {
                 page.fruitless = if findings.items.is_empty() { page.fruitless + 1 } else { 0 };
                 if page.fruitless == MOST_FRUITLESS_PAGES {
-                    return Err(Error::data(format!("{}: {MOST_FRUITLESS_PAGES} pages in a row held no new item", redact(&page.location))));
+                    return Err(Error::data(format!(
+                        "{}: {MOST_FRUITLESS_PAGES} pages in a row held no new item",
+                        redact(&page.location)
+                    )));
                 }
                 self.enqueue(page, true);
             }
@@ -186,7 +204,8 @@ impl Crawl {
 pub fn items(stores: Stores, location: String, search: Search) -> BoxStream<'static, Result<Vec<Item>>> {
     let start = async move {
         let found = stores.find(&location).await?;
-        let mut crawl = Crawl { stores, search, waiting: VecDeque::new(), visited: HashSet::new(), paged: HashSet::new() };
+        let mut crawl =
+            Crawl { stores, search, waiting: VecDeque::new(), visited: HashSet::new(), paged: HashSet::new() };
         for location in link::starting_points(&location, found)? {
             let location = crawl.search.request(location.clone(), Endpoint::of(&location));
             crawl.enqueue(Visit { location, ..Visit::default() }, false);

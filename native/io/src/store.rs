@@ -66,7 +66,9 @@ impl Default for Shared {
 #[derive(Clone, Debug)]
 pub enum Part {
     /// All of a file, which is refused if it has more bytes than this.
-    Whole { most: u64 },
+    Whole {
+        most: u64,
+    },
     Range(Range<u64>),
     Suffix(u64),
 }

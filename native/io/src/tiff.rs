@@ -54,7 +54,8 @@ async fn open(location: &str, query: &Query) -> Result<Arc<Readable<Arc<Dataset>
 }
 
 async fn dataset(location: &str, query: &Query) -> Result<Arc<Dataset>> {
-    let refuse = |what| Error::data(format!("{}: the format '{FORMAT}' cannot read {what}; 'gdal' may", redact(location)));
+    let refuse =
+        |what| Error::data(format!("{}: the format '{FORMAT}' cannot read {what}; 'gdal' may", redact(location)));
     Result::clone(&*open(location, query).await?).map_err(refuse)
 }
 
@@ -103,7 +104,8 @@ async fn load_file(location: &str, requests: &[(usize, &LoadRequest)], query: &Q
 
 /// Only masks have several planes, and a pixel is valid where all of them say so.
 async fn read_combined(windows: &[(Planes, Window)], query: &Query) -> Result<Vec<PixelBuffer>> {
-    let each = windows.iter().flat_map(|(planes, window)| planes.iter().map(move |plane| (plane, *window))).collect_vec();
+    let each =
+        windows.iter().flat_map(|(planes, window)| planes.iter().map(move |plane| (plane, *window))).collect_vec();
     let mut pixels = read::read(&each, query).await?.into_iter();
     let both = |mut mask: PixelBuffer, other: PixelBuffer| {
         mask.iter_mut().zip(other.iter()).for_each(|(valid, also)| *valid &= also);
@@ -129,7 +131,10 @@ impl Loader for TiffLoader {
     }
 
     async fn load(&self, requests: &[LoadRequest], query: &Query) -> Result<Vec<Block>> {
-        let by_file = requests.iter().enumerate().map(|(index, request)| (BandUri::location_of(&request.source.uri), (index, request)));
+        let by_file = requests
+            .iter()
+            .enumerate()
+            .map(|(index, request)| (BandUri::location_of(&request.source.uri), (index, request)));
         let by_file = by_file.into_group_map();
         let loads = by_file.iter().map(|(location, requests)| load_file(location, requests, query)).collect_vec();
         let blocks = try_join_all(loads).await?.into_iter().flatten();
@@ -162,7 +167,8 @@ pub async fn decode(bytes: Bytes, query: &Query) -> Result<Option<Raster>> {
     };
     let windows: Vec<_> = masks.iter().copied().chain(&raster.bands).map(window).try_collect()?;
     let mut pixels = read_combined(&windows, query).await?.into_iter();
-    let loaded_masks = masks.iter().zip(&mut pixels).map(|(mask, pixels)| Arc::new(mask.with_new_pixels(pixels))).collect_vec();
+    let loaded_masks =
+        masks.iter().zip(&mut pixels).map(|(mask, pixels)| Arc::new(mask.with_new_pixels(pixels))).collect_vec();
     let loaded = |(band, pixels): (&Arc<Band>, PixelBuffer)| {
         let mask = band.mask.as_ref().and_then(|own| masks.iter().position(|mask| Arc::ptr_eq(mask, own)));
         Band { mask: mask.map(|index| loaded_masks[index].clone()), ..band.with_new_pixels(pixels) }

@@ -37,9 +37,9 @@ impl BandUri {
         let (location, Some(fragment)) = split(uri) else { return Ok(Self::new(uri, 1)) };
         let mut parsed = Self::new(location, 1);
         for entry in fragment.split('&') {
-            parsed.set(entry).ok_or_else(|| {
-                Error::data(format!("{}: '{entry}' is not valid in a band's URI", redact(uri)))
-            })?;
+            parsed
+                .set(entry)
+                .ok_or_else(|| Error::data(format!("{}: '{entry}' is not valid in a band's URI", redact(uri))))?;
         }
         Ok(parsed)
     }

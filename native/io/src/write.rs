@@ -27,9 +27,15 @@ use crate::{Options, Query};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     Strips,
-    Tiles { width: i64, height: i64 },
+    Tiles {
+        width: i64,
+        height: i64,
+    },
     /// Square tiles, and overviews down to one tile.
-    Cog { side: i64, resampling: Option<Resampling> },
+    Cog {
+        side: i64,
+        resampling: Option<Resampling>,
+    },
 }
 
 /// How overviews are made. Unless one is chosen, it is the average, but the nearest under a palette.
@@ -106,7 +112,9 @@ impl Tiff {
 fn fits_a_value(bytes: usize) -> Result<usize> {
     if bytes > Band::MOST_LOADED_BYTES {
         let advice = "write the raster with RS_Write, or cut it with RS_Tile";
-        return Err(Error::memory(format!("an image of {bytes} bytes is too large for one value, which holds under 2 GiB; {advice}")));
+        return Err(Error::memory(format!(
+            "an image of {bytes} bytes is too large for one value, which holds under 2 GiB; {advice}"
+        )));
     }
     Ok(bytes)
 }

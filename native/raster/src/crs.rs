@@ -13,8 +13,8 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize};
 
 pub use self::definition::Ellipsoid;
-pub(crate) use self::fit::Fit;
 use self::definition::{Definition, Syntax};
+pub(crate) use self::fit::Fit;
 use self::memo::Memo;
 pub use self::transformer::Transformer;
 use crate::{Error, Result};
@@ -99,9 +99,7 @@ impl Crs {
     /// The stated EPSG code, or else that of an equivalent CRS in PROJ's database.
     pub fn identify(&self) -> Option<u32> {
         static KNOWN: LazyLock<Memo<Crs, Option<u32>>> = LazyLock::new(Memo::default);
-        self.srid().or_else(|| {
-            KNOWN.get(self, || proj::with_context(|context| self.create(context).ok()?.identify()))
-        })
+        self.srid().or_else(|| KNOWN.get(self, || proj::with_context(|context| self.create(context).ok()?.identify())))
     }
 
     /// The stated code in place of kilobytes of definition, if PROJ knows that code.
@@ -161,10 +159,7 @@ impl Crs {
 
     /// Longitude and latitude on this CRS's own datum, in that datum's angular unit.
     pub fn geographic(&self) -> Result<Self> {
-        self.definition()?
-            .geographic
-            .clone()
-            .ok_or_else(|| Error::data(format!("the CRS {self} has no datum")))
+        self.definition()?.geographic.clone().ok_or_else(|| Error::data(format!("the CRS {self} has no datum")))
     }
 
     pub fn to_projjson(&self) -> Result<String> {

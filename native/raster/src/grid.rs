@@ -59,7 +59,8 @@ impl GeoTransform {
     }
 
     pub fn check_invertible(&self) -> Result<()> {
-        let largest = [self.scale_x, self.skew_x, self.skew_y, self.scale_y].map(f64::abs).into_iter().fold(0.0, f64::max);
+        let largest =
+            [self.scale_x, self.skew_x, self.skew_y, self.scale_y].map(f64::abs).into_iter().fold(0.0, f64::max);
         let least = if self.is_skewed() { 1e-10 * largest * largest } else { 0.0 };
         if self.determinant().abs() > least && self.to_gdal().iter().all(|value| value.is_finite()) {
             return Ok(());
@@ -96,13 +97,15 @@ impl Grid {
     /// Upper left, upper right, lower right and lower left, in the grid's own sense.
     pub fn corners(&self) -> [(f64, f64); 4] {
         let (width, height) = (self.width as f64, self.height as f64);
-        [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)].map(|(column, row)| self.transform.to_world(column, row))
+        [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)]
+            .map(|(column, row)| self.transform.to_world(column, row))
     }
 
     /// The axis-aligned box around the corners.
     pub fn extent(&self) -> geo::Rect {
         let corners = self.corners();
-        let reduce = |pick: fn(f64, f64) -> f64| corners.iter().fold(corners[0], |a, b| (pick(a.0, b.0), pick(a.1, b.1)));
+        let reduce =
+            |pick: fn(f64, f64) -> f64| corners.iter().fold(corners[0], |a, b| (pick(a.0, b.0), pick(a.1, b.1)));
         geo::Rect::new(reduce(f64::min), reduce(f64::max))
     }
 }

@@ -41,7 +41,10 @@ impl Drawing {
             });
             buffer
         });
-        Ok(Raster::new(self.grid.clone(), [Band::plane(pixel_type, width, height).with_nodata(nodata).with_data(pixels)]))
+        Ok(Raster::new(
+            self.grid.clone(),
+            [Band::plane(pixel_type, width, height).with_nodata(nodata).with_data(pixels)],
+        ))
     }
 }
 

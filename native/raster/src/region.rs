@@ -111,9 +111,10 @@ impl Region {
             return Ok(0);
         }
         let times = |bytes: usize, &length: &i64| bytes.checked_mul(usize::try_from(length).ok()?);
-        self.shape.iter().try_fold(pixel_type.size(), times).ok_or_else(|| {
-            Error::data(format!("the size of {:?} {} pixels overflows", self.shape, pixel_type.name()))
-        })
+        self.shape
+            .iter()
+            .try_fold(pixel_type.size(), times)
+            .ok_or_else(|| Error::data(format!("the size of {:?} {} pixels overflows", self.shape, pixel_type.name())))
     }
 
     pub fn contains(&self, other: &Self) -> bool {
@@ -152,9 +153,10 @@ impl Region {
     pub fn blocks<'a>(&self, block: &'a [i64], source_shape: &'a [i64]) -> impl Iterator<Item = Self> + use<'a> {
         let indices = self.ranges().zip(block).map(|(range, size)| range.start / size..(range.end - 1) / size + 1);
         Self::from_ranges(indices).positions().map(move |index| {
-            Self::from_ranges(itertools::izip!(index, block, source_shape).map(|(index, &size, &end)| {
-                index * size..(index * size).saturating_add(size).min(end)
-            }))
+            Self::from_ranges(
+                itertools::izip!(index, block, source_shape)
+                    .map(|(index, &size, &end)| index * size..(index * size).saturating_add(size).min(end)),
+            )
         })
     }
 }

@@ -57,7 +57,13 @@ struct Group {
 
 impl<'a> Sampler<'a> {
     /// Makes the following points sample this band.
-    pub fn select(&mut self, raster: &'a Raster, band: i64, coordinates: Coordinates<'a>, interpolation: Interpolation) -> Result<()> {
+    pub fn select(
+        &mut self,
+        raster: &'a Raster,
+        band: i64,
+        coordinates: Coordinates<'a>,
+        interpolation: Interpolation,
+    ) -> Result<()> {
         let crs = match coordinates {
             Coordinates::World(crs) => Some(crs),
             Coordinates::Grid => None,
@@ -68,7 +74,8 @@ impl<'a> Sampler<'a> {
         }
         let group = *self.known.entry(key).or_insert(self.groups.len());
         if group == self.groups.len() {
-            let (plane, placement) = (raster.plane(band)?, crs.map(|crs| Placement::new(&raster.grid, crs)).transpose()?);
+            let (plane, placement) =
+                (raster.plane(band)?, crs.map(|crs| Placement::new(&raster.grid, crs)).transpose()?);
             self.groups.push(Group { plane, placement, interpolation, points: Vec::new() });
         }
         self.latest = Some((key, group));
@@ -93,9 +100,10 @@ impl<'a> Sampler<'a> {
             let grid = plane.window();
             let (places, points) = match interpolation {
                 Interpolation::Nearest => (points.iter().map(|&point| owner(point, grid)).collect(), None),
-                Interpolation::Bilinear => {
-                    (points.iter().flat_map(|&point| neighbours(point, grid).map(|(place, _)| place)).collect(), Some(points))
-                }
+                Interpolation::Bilinear => (
+                    points.iter().flat_map(|&point| neighbours(point, grid).map(|(place, _)| place)).collect(),
+                    Some(points),
+                ),
             };
             Ok((Arc::new(Pixels::new(plane, places)), points))
         };
@@ -138,7 +146,9 @@ fn owner(point: Coord, grid: Window) -> Place {
 /// grid or weighs nothing is not read.
 fn neighbours(point: Coord, grid: Window) -> [(Place, f64); 4] {
     let Some((column, row)) = owner(point, grid) else { return [(None, 0.0); 4] };
-    let along = |index: i64, off_centre: f64| [(index, 1.0 - off_centre.abs()), (index + off_centre.signum() as i64, off_centre.abs())];
+    let along = |index: i64, off_centre: f64| {
+        [(index, 1.0 - off_centre.abs()), (index + off_centre.signum() as i64, off_centre.abs())]
+    };
     let (columns, rows) = (along(column, point.x.fract() - 0.5), along(row, point.y.fract() - 0.5));
     std::array::from_fn(|corner| {
         let ((column, across), (row, down)) = (columns[corner % 2], rows[corner / 2]);

@@ -56,7 +56,9 @@ impl Population {
     pub(crate) fn check_size(&self) -> Result<()> {
         let pixels = self.zone.as_ref().map_or_else(|| self.plane.window().pixels(), |zone| zone.box_pixels());
         if pixels > MOST_PIXELS {
-            return Err(Error::query(format!("{pixels} pixels are more than the limit of {MOST_PIXELS} for one statistic")));
+            return Err(Error::query(format!(
+                "{pixels} pixels are more than the limit of {MOST_PIXELS} for one statistic"
+            )));
         }
         Ok(())
     }

@@ -59,9 +59,9 @@ impl Cut {
     /// The parts of `window` in each cell, row by row.
     pub fn split(&self, window: Window) -> impl Iterator<Item = Window> + use<> {
         let cut = self.columns;
-        self.rows
-            .split(window.rows())
-            .flat_map(move |rows| cut.split(window.columns()).map(move |columns| Window::spanning(columns, rows.clone())))
+        self.rows.split(window.rows()).flat_map(move |rows| {
+            cut.split(window.columns()).map(move |columns| Window::spanning(columns, rows.clone()))
+        })
     }
 }
 

@@ -53,7 +53,8 @@ pub fn schema_for_java(schema: &Schema) -> Result<Vec<u8>> {
 pub fn for_java(batch: RecordBatch) -> Result<RecordBatch> {
     let schema = Arc::new(plain_schema(batch.schema_ref())?);
     let convert = |(column, field): (&ArrayRef, &FieldRef)| {
-        let column = if column.data_type() == field.data_type() { column.clone() } else { cast(column, field.data_type())? };
+        let column =
+            if column.data_type() == field.data_type() { column.clone() } else { cast(column, field.data_type())? };
         Ok(without_offsets(&column.to_data()).map_or(column, make_array))
     };
     let columns = batch.columns().iter().zip(schema.fields()).map(convert).collect::<Result<_>>()?;
@@ -117,9 +118,9 @@ pub unsafe fn copy_from_java(array: i64, schema: i64) -> Result<RecordBatch> {
 }
 
 fn copy(data: &ArrayData) -> Result<ArrayData> {
-    let nulls = data.nulls().map(|nulls| {
-        NullBuffer::new(BooleanBuffer::new(Buffer::from(nulls.validity()), nulls.offset(), nulls.len()))
-    });
+    let nulls = data
+        .nulls()
+        .map(|nulls| NullBuffer::new(BooleanBuffer::new(Buffer::from(nulls.validity()), nulls.offset(), nulls.len())));
     let buffers = data.buffers().iter().map(|buffer| {
         // Pixel buffers fail instead of aborting when memory runs out; a wider value realigns them.
         PixelBuffer::copy_of(buffer).map(Buffer::from)

@@ -135,7 +135,14 @@ pub fn answer_buffers<'local>(
 }
 
 #[jni_mangle("io.sedonaj.internal.Native")]
-pub fn answer_batch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, call: Id, array: i64, schema: i64) {
+pub fn answer_batch<'local>(
+    env: EnvUnowned<'local>,
+    class: JClass<'local>,
+    session: Id,
+    call: Id,
+    array: i64,
+    schema: i64,
+) {
     enter(env, &class, |_| {
         // SAFETY: Java passes the structs of an `ExportedBatch` that stays open during this call.
         let rows = unsafe { batch::copy_from_java(array, schema) }?;
@@ -145,7 +152,13 @@ pub fn answer_batch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, sess
 }
 
 #[jni_mangle("io.sedonaj.internal.Native")]
-pub fn answer_json<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, call: Id, json: JByteArray<'local>) {
+pub fn answer_json<'local>(
+    env: EnvUnowned<'local>,
+    class: JClass<'local>,
+    session: Id,
+    call: Id,
+    json: JByteArray<'local>,
+) {
     enter(env, &class, |env| {
         let json = bytes(env, &json)?;
         answer(session, call, |_| Ok(Answer::Json(json)));

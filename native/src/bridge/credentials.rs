@@ -20,11 +20,15 @@ struct JavaSupplier(Callback);
 #[async_trait]
 impl CredentialSupplier for JavaSupplier {
     async fn credentials(&self, bucket: &str) -> Result<Credentials> {
-        let arguments = RecordBatch::try_from_iter([("bucket", Arc::new(StringArray::from(vec![bucket])) as ArrayRef)])?;
+        let arguments =
+            RecordBatch::try_from_iter([("bucket", Arc::new(StringArray::from(vec![bucket])) as ArrayRef)])?;
         let answer = self.0.json(arguments).await;
         let (values, millis): (_, Option<i64>) =
             answer.map_err(|error| error.within(format!("the credential supplier failed for {bucket}")))?;
-        Ok(Credentials { values, expires: millis.map(|millis| UNIX_EPOCH + Duration::from_millis(millis.max(0) as u64)) })
+        Ok(Credentials {
+            values,
+            expires: millis.map(|millis| UNIX_EPOCH + Duration::from_millis(millis.max(0) as u64)),
+        })
     }
 }
 

@@ -70,7 +70,9 @@ impl JavaFunction {
         let columns = self.parameters.iter().map(|&(name, sql_type)| Ok((name, argument(&args, name, sql_type)?)));
         // A last column of NULLs tells Java the result's type, and the rows of a call without arguments.
         let columns = columns.chain([Ok(("result", new_null_array(&self.returns, args.rows())))]);
-        let arguments = RecordBatch::try_from_iter_with_nullable(columns.map_ok(|(name, column)| (name, column, true)).collect::<Result<Vec<_>>>()?)?;
+        let arguments = RecordBatch::try_from_iter_with_nullable(
+            columns.map_ok(|(name, column)| (name, column, true)).collect::<Result<Vec<_>>>()?,
+        )?;
         let result = self.callback.batch(arguments).await?.column(0).clone();
         if is_raster(&self.returns) { counted(&result, &query) } else { Ok(result) }
     }
@@ -115,7 +117,8 @@ fn counted(rasters: &ArrayRef, query: &Query) -> Result<ArrayRef> {
 /// Signatures live for ever, so each different one is kept once.
 fn signature(arguments: &[SqlType]) -> &'static str {
     static KNOWN: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-    let text = arguments.iter().zip(1..).map(|(argument, place)| format!("arg{place}: {}", argument.forms().0)).join(", ");
+    let text =
+        arguments.iter().zip(1..).map(|(argument, place)| format!("arg{place}: {}", argument.forms().0)).join(", ");
     let mut known = KNOWN.lock();
     let text = known.get(text.as_str()).copied().unwrap_or_else(|| text.leak());
     known.insert(text);
@@ -128,8 +131,11 @@ impl Declared {
         let names = Signature::parse(signature).parameters.into_iter().map(|(name, _)| name);
         let parameters = names.zip(self.arguments).collect_vec();
         let declaration = Function::new(self.name, self.description).signature(signature);
-        let declaration =
-            if self.returns == SqlType::Raster { declaration.returns_raster() } else { declaration.returns(returns.clone()) };
+        let declaration = if self.returns == SqlType::Raster {
+            declaration.returns_raster()
+        } else {
+            declaration.returns(returns.clone())
+        };
         let loaded = parameters.iter().filter(|(_, sql_type)| self.needs_pixels && *sql_type == SqlType::Raster);
         let declaration = loaded.fold(declaration, |declaration, (name, _)| declaration.reads_whole(name, None));
         let function = Arc::new(JavaFunction { callback, parameters, returns });

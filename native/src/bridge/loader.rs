@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, ListArray, ListBuilder, RecordBatch, StringArray, StringBuilder, UInt32Array};
+use arrow::array::{
+    ArrayRef, BooleanArray, ListArray, ListBuilder, RecordBatch, StringArray, StringBuilder, UInt32Array,
+};
 use arrow::datatypes::Int64Type;
 use async_trait::async_trait;
 use jni::objects::{JByteArray, JClass};
@@ -47,12 +49,15 @@ async fn arguments(uris: Vec<&str>, query: &Query, more: Vec<(&str, ArrayRef)>) 
         let found = query.stores().options(uri).await?;
         options.append_option((!found.is_empty()).then(|| json!(found).to_string()));
     }
-    let first: [(&str, ArrayRef); 2] = [("uri", Arc::new(StringArray::from(uris))), ("options", Arc::new(options.finish()))];
+    let first: [(&str, ArrayRef); 2] =
+        [("uri", Arc::new(StringArray::from(uris))), ("options", Arc::new(options.finish()))];
     Ok(RecordBatch::try_from_iter(first.into_iter().chain(more))?)
 }
 
 fn shapes<'a>(shapes: impl Iterator<Item = &'a Shape>) -> ArrayRef {
-    Arc::new(ListArray::from_iter_primitive::<Int64Type, _, _>(shapes.map(|shape| Some(shape.iter().copied().map(Some)))))
+    Arc::new(ListArray::from_iter_primitive::<Int64Type, _, _>(
+        shapes.map(|shape| Some(shape.iter().copied().map(Some))),
+    ))
 }
 
 fn block(request: &LoadRequest, LentBuffer { mut data, is_whole }: LentBuffer) -> Result<Block> {

@@ -31,7 +31,9 @@ pub struct Cursor {
 
 impl Cursor {
     fn of(session: &Session, id: Id) -> Result<Arc<Self>> {
-        session.objects.get(id, |object| if let Object::Cursor(cursor, _) = object { Some(cursor.clone()) } else { None })
+        session
+            .objects
+            .get(id, |object| if let Object::Cursor(cursor, _) = object { Some(cursor.clone()) } else { None })
     }
 
     /// The execution is put back only with a batch: its end, a failure or a cancel drops it at once.
@@ -64,7 +66,10 @@ pub fn plan<'local>(
         let row = (array != 0).then(|| unsafe { batch::copy_from_java(array, schema) }).transpose()?;
         let parameters = row.as_ref().map(batch::scalars).transpose()?.unwrap_or_default();
         let owner = session.clone();
-        session.spawn_planning(task, async move { Ok(Object::Frame(Arc::new(owner.context.sql(&sql, parameters).await?))) })
+        session.spawn_planning(
+            task,
+            async move { Ok(Object::Frame(Arc::new(owner.context.sql(&sql, parameters).await?))) },
+        )
     })
 }
 
@@ -72,7 +77,9 @@ pub fn plan<'local>(
 pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, frame: Id, mode: i32) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
-        let frame = session.objects.get(frame, |object| if let Object::Frame(frame) = object { Some(frame.clone()) } else { None })?;
+        let frame = session
+            .objects
+            .get(frame, |object| if let Object::Frame(frame) = object { Some(frame.clone()) } else { None })?;
         let owner = session.clone();
         session.spawn_planning(task, async move {
             let frame = match mode {
@@ -86,7 +93,8 @@ pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: 
                 _ => frame,
             };
             let execution = owner.context.execute(&frame).await?;
-            let (schema, metrics, stopped) = (execution.schema(), execution.metrics().clone(), CancellationToken::new());
+            let (schema, metrics, stopped) =
+                (execution.schema(), execution.metrics().clone(), CancellationToken::new());
             let guard = stopped.clone().drop_guard();
             Ok(Object::Cursor(Arc::new(Cursor { schema, metrics, execution: Some(execution).into(), stopped }), guard))
         })
@@ -98,7 +106,9 @@ pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
     enter(env, &class, |_| {
         let session = Session::get(session)?;
         let cursor = Cursor::of(&session, cursor)?;
-        session.spawn(task, async move { cursor.stopped.run_until_cancelled(cursor.fetch()).await.ok_or_else(failure::cancelled)? })
+        session.spawn(task, async move {
+            cursor.stopped.run_until_cancelled(cursor.fetch()).await.ok_or_else(failure::cancelled)?
+        })
     })
 }
 

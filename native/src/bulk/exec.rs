@@ -67,7 +67,10 @@ impl ExecutionPlan for BulkExec {
         Ok(Self::over(children.swap_remove(0), self.duty))
     }
 
-    fn apply_expressions(&self, _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>) -> Result<TreeNodeRecursion> {
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
         Ok(TreeNodeRecursion::Continue)
     }
 
@@ -105,7 +108,8 @@ async fn slices(batch: RecordBatch, duty: Duty, query: Query) -> Result<Vec<Reco
         columns = columns.into_iter().map(|column| counted(column, &mut room)).collect();
     }
     let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-    let batch = RecordBatch::try_new_with_options(batch.schema(), columns.into_iter().map(make_array).collect(), &rows)?;
+    let batch =
+        RecordBatch::try_new_with_options(batch.schema(), columns.into_iter().map(make_array).collect(), &rows)?;
     if bytes <= query.budget() {
         return Ok(vec![batch]);
     }

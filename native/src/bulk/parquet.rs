@@ -21,12 +21,15 @@ const FOOTERS_AT_ONCE: usize = 32;
 pub async fn in_pieces(scan: &DataSourceExec, budget: usize, session: &dyn Session) -> Result<Option<DataSourceExec>> {
     let Some((config, source)) = scan.downcast_to_file_source::<ParquetSource>() else { return Ok(None) };
     let fields = source.table_schema().table_schema().fields();
-    let indices = source.projection().map_or_else(|| (0..fields.len()).collect(), |projection| projection.column_indices());
+    let indices =
+        source.projection().map_or_else(|| (0..fields.len()).collect(), |projection| projection.column_indices());
     let names = indices.into_iter().map(|index| fields[index].name().as_str()).collect_vec();
     let store = session.runtime_env().object_store(&config.object_store_url)?;
     let cache = session.runtime_env().cache_manager.get_file_metadata_cache();
     let files = config.file_groups.iter().flat_map(FileGroup::iter);
-    let readers = files.map(|file| DFParquetMetadata::new(&*store, &file.object_meta).with_file_metadata_cache(Some(cache.clone()))).collect_vec();
+    let readers = files
+        .map(|file| DFParquetMetadata::new(&*store, &file.object_meta).with_file_metadata_cache(Some(cache.clone())))
+        .collect_vec();
     let footers = readers.iter().map(DFParquetMetadata::fetch_metadata).collect_vec();
     let footers: Vec<_> = futures::stream::iter(footers).buffered(FOOTERS_AT_ONCE).try_collect().await?;
 
@@ -39,7 +42,11 @@ pub async fn in_pieces(scan: &DataSourceExec, budget: usize, session: &dyn Sessi
     }
     let mut footers = footers.iter();
     let mut in_pieces = |group: &FileGroup| {
-        group.iter().zip(&mut footers).flat_map(|(file, footer)| pieces(file, footer, &names, budget)).collect::<FileGroup>()
+        group
+            .iter()
+            .zip(&mut footers)
+            .flat_map(|(file, footer)| pieces(file, footer, &names, budget))
+            .collect::<FileGroup>()
     };
     let mut config: FileScanConfig = config.clone();
     (config.file_groups, config.batch_size) = (config.file_groups.iter().map(&mut in_pieces).collect(), Some(rows));
@@ -60,7 +67,8 @@ fn row_bytes(group: &RowGroupMetaData, names: &[&str]) -> usize {
 fn pieces(file: &PartitionedFile, footer: &ParquetMetaData, names: &[&str], budget: usize) -> Vec<PartitionedFile> {
     let rows_in_piece = |group: &RowGroupMetaData| (budget / row_bytes(group, names).max(1)).max(1);
     let is_large = |group: &RowGroupMetaData| group.num_rows() as usize > 2 * rows_in_piece(group);
-    let is_indexed = |group: &RowGroupMetaData| group.columns().iter().all(|chunk| chunk.offset_index_offset().is_some());
+    let is_indexed =
+        |group: &RowGroupMetaData| group.columns().iter().all(|chunk| chunk.offset_index_offset().is_some());
     if !footer.row_groups().iter().any(is_large) || !footer.row_groups().iter().all(is_indexed) {
         return vec![file.clone()];
     }
@@ -69,7 +77,10 @@ fn pieces(file: &PartitionedFile, footer: &ParquetMetaData, names: &[&str], budg
         let (rows, step) = (group.num_rows() as usize, rows_in_piece(group));
         let piece = |range: Range<usize>| {
             let mut plan = ParquetAccessPlan::new_none(footer.num_row_groups());
-            plan.set(index, RowGroupAccess::Selection(RowSelection::from_consecutive_ranges([range].into_iter(), rows)));
+            plan.set(
+                index,
+                RowGroupAccess::Selection(RowSelection::from_consecutive_ranges([range].into_iter(), rows)),
+            );
             file.clone().with_extension(plan)
         };
         pieces.extend((0..rows).step_by(step).map(|first| piece(first..rows.min(first + step))));

@@ -17,7 +17,13 @@ use crate::error::{from_datafusion, to_datafusion};
 use crate::session::query_of;
 
 /// `sample` is one of the files, and `format` DataFusion's name for theirs.
-pub async fn open(state: &SessionState, location: &str, found: Found, format: &str, sample: &str) -> Result<Arc<dyn TableProvider>> {
+pub async fn open(
+    state: &SessionState,
+    location: &str,
+    found: Found,
+    format: &str,
+    sample: &str,
+) -> Result<Arc<dyn TableProvider>> {
     let stores = query_of(state.config()).stores().clone();
     let (locations, ending) = match found {
         Found::File(file) => (vec![file], ""),
@@ -30,12 +36,17 @@ pub async fn open(state: &SessionState, location: &str, found: Found, format: &s
     let url = |location: &String| ListingTableUrl::try_new(stores.table_url(location)?, None).map_err(from_datafusion);
     let urls = locations.iter().map(url).try_collect()?;
     let compression = Ending::of(sample).compression.map(|name| ("format.compression".to_owned(), name));
-    let factory = state.get_file_format_factory(format).ok_or_else(|| Error::query(format!("there is no reader of {format}")))?;
+    let factory =
+        state.get_file_format_factory(format).ok_or_else(|| Error::query(format!("there is no reader of {format}")))?;
     let format = factory.create(state, &HashMap::from_iter(compression)).map_err(from_datafusion)?;
     table(state, urls, ListingOptions::new(format).with_file_extension(ending)).await.map_err(from_datafusion)
 }
 
-async fn table(state: &SessionState, urls: Vec<ListingTableUrl>, options: ListingOptions) -> datafusion::error::Result<Arc<dyn TableProvider>> {
+async fn table(
+    state: &SessionState,
+    urls: Vec<ListingTableUrl>,
+    options: ListingOptions,
+) -> datafusion::error::Result<Arc<dyn TableProvider>> {
     let config = ListingTableConfig::new_with_multi_paths(urls.clone()).with_listing_options(options.clone());
     let config = if urls[0].is_collection() {
         config.infer_partitions_from_path(state).await?.infer_schema(state).await?
@@ -44,7 +55,10 @@ async fn table(state: &SessionState, urls: Vec<ListingTableUrl>, options: Listin
         let store = state.runtime_env().object_store(&urls[0])?;
         let files = try_join_all(urls.iter().map(|url| store.head(url.prefix())).collect_vec()).await?;
         if let Some(empty) = files.iter().find(|file| file.size == 0) {
-            return Err(to_datafusion(Error::data(format!("{} is empty", empty.location.filename().unwrap_or_default()))));
+            return Err(to_datafusion(Error::data(format!(
+                "{} is empty",
+                empty.location.filename().unwrap_or_default()
+            ))));
         }
         config.with_schema(options.format.infer_schema(state, &store, &files).await?)
     };

@@ -62,7 +62,9 @@ impl TextTable {
 
 async fn find(location: &str, syntax: Syntax, stores: &Stores) -> Result<Vec<String>> {
     let files: Vec<_> = match stores.find(location).await? {
-        Found::Folder(files) => files.into_iter().filter(|file| is_data(file) && format_of(file) == Some(Format::Text(syntax))).collect(),
+        Found::Folder(files) => {
+            files.into_iter().filter(|file| is_data(file) && format_of(file) == Some(Format::Text(syntax))).collect()
+        }
         found => found.into_locations(),
     };
     if files.is_empty() {
@@ -124,7 +126,11 @@ impl PartitionStream for Part {
             let stores = Stores::clone(query_of(config).stores());
             let sources = Sources::new(stores, files, &options, cancellation_of(config))?;
             let send = |columns, rows| {
-                let batch = RecordBatch::try_new_with_options(schema.clone(), columns, &RecordBatchOptions::new().with_row_count(Some(rows)))?;
+                let batch = RecordBatch::try_new_with_options(
+                    schema.clone(),
+                    columns,
+                    &RecordBatchOptions::new().with_row_count(Some(rows)),
+                )?;
                 Ok(sender.blocking_send(Ok(batch)).is_ok())
             };
             sources.each(|text| match &csv {

@@ -63,7 +63,8 @@ impl AggregateUDFImpl for FunctionUdaf {
             return plan_err!("{} does not take DISTINCT", self.function.declared.name);
         }
         let arguments = call.expr_fields.iter().map(|field| Ok(field.data_type().clone()));
-        let types: Vec<_> = arguments.chain(call.order_bys.iter().map(|key| key.expr.data_type(call.schema))).try_collect()?;
+        let types: Vec<_> =
+            arguments.chain(call.order_bys.iter().map(|key| key.expr.data_type(call.schema))).try_collect()?;
         Ok(Box::new(Group {
             function: self.function.clone(),
             fields: call.expr_fields.to_vec(),
@@ -122,7 +123,11 @@ impl Accumulator for Group {
     }
 
     fn state(&mut self) -> Result<Vec<ScalarValue>> {
-        Ok(self.whole_columns()?.into_iter().map(|column| SingleRowListArrayBuilder::new(column).build_list_scalar()).collect())
+        Ok(self
+            .whole_columns()?
+            .into_iter()
+            .map(|column| SingleRowListArrayBuilder::new(column).build_list_scalar())
+            .collect())
     }
 
     fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
@@ -136,7 +141,10 @@ impl Accumulator for Group {
         let mut columns = self.whole_columns()?;
         let (keys, rows) = (columns.split_off(self.fields.len()), columns[0].len());
         if !keys.is_empty() {
-            let keys = keys.into_iter().zip(&self.order).map(|(values, &options)| SortColumn { values, options: Some(options) });
+            let keys = keys
+                .into_iter()
+                .zip(&self.order)
+                .map(|(values, &options)| SortColumn { values, options: Some(options) });
             let arrival = SortColumn { values: Arc::new(UInt64Array::from_iter_values(0..rows as u64)), options: None };
             let order = lexsort_to_indices(&keys.chain([arrival]).collect_vec(), None)?;
             columns = columns.iter().map(|column| take(column, &order, None)).try_collect()?;
@@ -145,7 +153,8 @@ impl Accumulator for Group {
             return plan_err!("{} cannot be an aggregate", self.function.declared.name);
         };
         let args = Args::new(self.function.clone(), columns.into_iter().zip(self.fields.clone()).collect(), rows);
-        let result = args.and_then(|args| compute(&args)).map_err(|error| to_datafusion(error.within(&declared.name)))?;
+        let result =
+            args.and_then(|args| compute(&args)).map_err(|error| to_datafusion(error.within(&declared.name)))?;
         ScalarValue::try_from_array(&result, 0)
     }
 

@@ -102,7 +102,9 @@ impl Args {
     /// The bytes of each row's result; 0 if the function gives no estimate.
     pub fn estimated_bytes(&self) -> Result<Vec<usize>> {
         let Declaration { estimate, name, .. } = &self.function.declared;
-        estimate.as_ref().map_or_else(|| Ok(vec![0; self.rows]), |estimate| estimate(self).map_err(|error| error.within(name)))
+        estimate
+            .as_ref()
+            .map_or_else(|| Ok(vec![0; self.rows]), |estimate| estimate(self).map_err(|error| error.within(name)))
     }
 
     pub fn estimated_total(&self) -> Result<usize> {
@@ -140,7 +142,8 @@ impl Args {
     }
 
     fn lists<T: ArrowPrimitiveType>(&self, name: &str) -> Result<Column<Vec<T::Native>>> {
-        let lists = self.column(name, DataType::new_list(T::DATA_TYPE, true), |array| array.as_list::<i32>().iter().collect())?;
+        let lists =
+            self.column(name, DataType::new_list(T::DATA_TYPE, true), |array| array.as_list::<i32>().iter().collect())?;
         lists.parse(|list| match list.logical_null_count() {
             0 => Ok(list.as_primitive::<T>().values().to_vec()),
             _ => Err(Error::query(format!("the list of {name} holds a NULL"))),
@@ -190,7 +193,9 @@ impl Args {
     }
 
     pub fn geometries(&self, name: &str) -> Result<GeometryColumn> {
-        self.arrays(name).first().map_or_else(|| Ok(GeometryColumn::absent()), |(array, field)| GeometryColumn::new(array, field))
+        self.arrays(name)
+            .first()
+            .map_or_else(|| Ok(GeometryColumn::absent()), |(array, field)| GeometryColumn::new(array, field))
     }
 
     /// Each row's result; `None` is NULL.

@@ -47,7 +47,9 @@ impl Kind {
             (Self::Double, _) => data_type.is_numeric(),
             (Self::Crs, _) => Self::Int.accepts(data_type) || Self::Text.accepts(data_type),
             (Self::Ints, List(item) | LargeList(item) | FixedSizeList(item, _)) => Self::Int.accepts(item.data_type()),
-            (Self::Doubles, List(item) | LargeList(item) | FixedSizeList(item, _)) => Self::Double.accepts(item.data_type()),
+            (Self::Doubles, List(item) | LargeList(item) | FixedSizeList(item, _)) => {
+                Self::Double.accepts(item.data_type())
+            }
             (Self::Bool, Boolean) | (Self::Text, Utf8 | LargeUtf8 | Utf8View) => true,
             (Self::Bytes, Binary | LargeBinary | BinaryView) => true,
             _ => false,

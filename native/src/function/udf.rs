@@ -104,7 +104,8 @@ impl ScalarUDFImpl for FunctionUdf {
             return Ok(ColumnarValue::Array(arrow::array::new_empty_array(call.return_type())));
         }
         let constant = call.args.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
-        let result = self.compute(&Args::from_values(self.function.clone(), call.args, call.arg_fields, call.number_rows)?)?;
+        let result =
+            self.compute(&Args::from_values(self.function.clone(), call.args, call.arg_fields, call.number_rows)?)?;
         Ok(if constant { ScalarValue::try_from_array(&result, 0)?.into() } else { result.into() })
     }
 

@@ -60,7 +60,9 @@ pub fn functions() -> Vec<Function> {
         .estimates(|args| {
             let rasters = args.rasters("r")?;
             let pixels = |row| rasters.get(row).map_or(0, |raster| raster.grid.window().pixels());
-            Ok((0..args.rows()).map(|row| pixels(row).saturating_mul(POLYGON_BYTES_PER_PIXEL).min(MOST_GUESSED_BYTES)).collect())
+            Ok((0..args.rows())
+                .map(|row| pixels(row).saturating_mul(POLYGON_BYTES_PER_PIXEL).min(MOST_GUESSED_BYTES))
+                .collect())
         })
         .blocks(plan_regions),
     ]

@@ -45,7 +45,13 @@ fn estimate(args: &Args, body: Derive) -> Result<Vec<usize>> {
 }
 
 fn parameters(args: &Args) -> impl Iterator<Item = &'static str> {
-    args.function().declared.signatures.iter().flat_map(|signature| &signature.parameters).map(|(name, _)| *name).unique()
+    args.function()
+        .declared
+        .signatures
+        .iter()
+        .flat_map(|signature| &signature.parameters)
+        .map(|(name, _)| *name)
+        .unique()
 }
 
 struct Rows<'a> {
@@ -58,9 +64,16 @@ impl Rows<'_> {
     /// its recipe may be long.
     fn each(mut self, mut make: impl FnMut(&mut Maker, usize) -> Result<Option<Raster>>) -> Result<Made> {
         let args = self.args;
-        let varying = parameters(args).filter(|name| args.arrays(name).iter().any(|(array, _)| array.len() > 1)).collect_vec();
-        let only_rasters_vary = varying.iter().flat_map(|name| args.arrays(name)).all(|(array, _)| is_raster(array.data_type()));
-        let columns: Vec<_> = varying.iter().filter(|_| only_rasters_vary).map(|name| args.repeated_rasters(name)).flatten_ok().try_collect()?;
+        let varying =
+            parameters(args).filter(|name| args.arrays(name).iter().any(|(array, _)| array.len() > 1)).collect_vec();
+        let only_rasters_vary =
+            varying.iter().flat_map(|name| args.arrays(name)).all(|(array, _)| is_raster(array.data_type()));
+        let columns: Vec<_> = varying
+            .iter()
+            .filter(|_| only_rasters_vary)
+            .map(|name| args.repeated_rasters(name))
+            .flatten_ok()
+            .try_collect()?;
         let (mut made, mut first_rows): (Made, _) = (Vec::with_capacity(args.rows()), HashMap::new());
         for row in 0..args.rows() {
             let key = || columns.iter().map(|column| column.get(row).map(Arc::as_ptr)).collect_vec();

@@ -84,19 +84,22 @@ pub fn functions() -> Vec<Function> {
                     Ok(Some((0..length).map(|index| Band { name: name(index), ..band.sliced(axis, index) }).collect()))
                 })
             }),
-        Function::new("RS_BandToDim", "Loads all bands into one, with a new first axis. Their axes, type and nodata must match.")
-            .signature("r: raster, dim: text")
-            .returns_raster()
-            .example("RS_DimNames(RS_BandToDim(RS_Example(), 'time'))", "[time, y, x]")
-            .reads_whole("r", None)
-            .estimates(|args| {
-                let rasters = args.rasters("r")?;
-                (0..args.rows()).map(|row| rasters.get(row).map_or(Ok(0), |raster| joined_bytes(raster))).collect()
-            })
-            .computes(|args| {
-                let (rasters, dims) = (args.rasters("r")?, args.texts("dim")?);
-                args.build_rasters(|row| join_bands(some!(rasters.get(row)), some!(dims.get(row))).map(Some))
-            }),
+        Function::new(
+            "RS_BandToDim",
+            "Loads all bands into one, with a new first axis. Their axes, type and nodata must match.",
+        )
+        .signature("r: raster, dim: text")
+        .returns_raster()
+        .example("RS_DimNames(RS_BandToDim(RS_Example(), 'time'))", "[time, y, x]")
+        .reads_whole("r", None)
+        .estimates(|args| {
+            let rasters = args.rasters("r")?;
+            (0..args.rows()).map(|row| rasters.get(row).map_or(Ok(0), |raster| joined_bytes(raster))).collect()
+        })
+        .computes(|args| {
+            let (rasters, dims) = (args.rasters("r")?, args.texts("dim")?);
+            args.build_rasters(|row| join_bands(some!(rasters.get(row)), some!(dims.get(row))).map(Some))
+        }),
     ]
 }
 
@@ -116,7 +119,8 @@ fn agreed<T: PartialEq>(args: &Args, property: impl Fn(&Band) -> T) -> Result<Ve
         if bands.is_given() {
             return Ok(raster.band(some!(bands.at(row))).ok().map(|band| property(band)));
         }
-        let shared = raster.bands.iter().map(|band| property(band)).dedup().at_most_one().map_err(|_| disagreement())?;
+        let shared =
+            raster.bands.iter().map(|band| property(band)).dedup().at_most_one().map_err(|_| disagreement())?;
         shared.ok_or_else(no_bands).map(Some)
     })
 }

@@ -43,33 +43,36 @@ pub fn functions() -> Vec<Function> {
                     Ok(Some(raster))
                 })
             }),
-        Function::new("RS_SetValue", "Changes one pixel, and so loads its band. An integer band cuts the value toward zero.")
-            .signature("r: raster, col: int, row: int, value: double")
-            .signature("r: raster, band: int, col: int, row: int, value: double")
-            .returns_raster()
-            .example("RS_Value(RS_SetValue(RS_Example(), 2, 5, 7, 99), 5, 7, 2)", "99.0")
-            .reads_whole("r", Some("band"))
-            .estimates(|args| {
-                let (rasters, bands) = (args.rasters("r")?, args.ints("band")?);
-                let bytes = args.each(|row| {
-                    let raster = some!(rasters.get(row));
-                    let band = raster.plane(some!(bands.band_of(raster, row)?))?;
-                    Band::loadable_bytes(&band.shape(), band.pixel_type).map(Some)
-                })?;
-                Ok(bytes.into_iter().map(Option::unwrap_or_default).collect())
+        Function::new(
+            "RS_SetValue",
+            "Changes one pixel, and so loads its band. An integer band cuts the value toward zero.",
+        )
+        .signature("r: raster, col: int, row: int, value: double")
+        .signature("r: raster, band: int, col: int, row: int, value: double")
+        .returns_raster()
+        .example("RS_Value(RS_SetValue(RS_Example(), 2, 5, 7, 99), 5, 7, 2)", "99.0")
+        .reads_whole("r", Some("band"))
+        .estimates(|args| {
+            let (rasters, bands) = (args.rasters("r")?, args.ints("band")?);
+            let bytes = args.each(|row| {
+                let raster = some!(rasters.get(row));
+                let band = raster.plane(some!(bands.band_of(raster, row)?))?;
+                Band::loadable_bytes(&band.shape(), band.pixel_type).map(Some)
+            })?;
+            Ok(bytes.into_iter().map(Option::unwrap_or_default).collect())
+        })
+        .computes(|args| {
+            let (rasters, bands, values) = (args.rasters("r")?, args.ints("band")?, args.doubles("value")?);
+            let (columns, rows) = (args.ints("col")?, args.ints("row")?);
+            args.build_rasters(|row| {
+                let mut raster = Raster::clone(some!(rasters.get(row)));
+                let number = some!(bands.band_of(&raster, row)?);
+                let (band, index) = (raster.plane(number)?, raster.band_index(number)?);
+                let edited = set_value(&band, some!(columns.at(row)), some!(rows.at(row)), some!(values.at(row)))?;
+                raster.bands[index] = Arc::new(edited);
+                Ok(Some(raster))
             })
-            .computes(|args| {
-                let (rasters, bands, values) = (args.rasters("r")?, args.ints("band")?, args.doubles("value")?);
-                let (columns, rows) = (args.ints("col")?, args.ints("row")?);
-                args.build_rasters(|row| {
-                    let mut raster = Raster::clone(some!(rasters.get(row)));
-                    let number = some!(bands.band_of(&raster, row)?);
-                    let (band, index) = (raster.plane(number)?, raster.band_index(number)?);
-                    let edited = set_value(&band, some!(columns.at(row)), some!(rows.at(row)), some!(values.at(row)))?;
-                    raster.bands[index] = Arc::new(edited);
-                    Ok(Some(raster))
-                })
-            }),
+        }),
     ]
 }
 

@@ -14,9 +14,8 @@ const AT_PIXEL: &str = "r: raster, col: int, row: int";
 
 pub fn functions() -> Vec<Function> {
     let corner = |transform: &GeoTransform, column, row| Point::from(transform.to_world(column, row)).into();
-    let centre = |transform: &GeoTransform, column, row| {
-        Point::from(transform.to_world(column + 0.5, row + 0.5)).into()
-    };
+    let centre =
+        |transform: &GeoTransform, column, row| Point::from(transform.to_world(column + 0.5, row + 0.5)).into();
     vec![
         world_axis(
             "RS_RasterToWorldCoordX",
@@ -40,53 +39,34 @@ pub fn functions() -> Vec<Function> {
                 let corners = corners(args)?;
                 args.build_geometries(|row| Ok(corners[row].map(|corner| (Point(corner).into(), None))))
             }),
-        at_place(
-            "RS_WorldToRasterCoordX",
-            "The column, from 1, that holds a place, which may lie off the grid.",
-        )
-        .returns(DataType::Int64)
-        .example("RS_WorldToRasterCoordX(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 25, 5)", "3")
-        .computes(|args| pixel_axis(args, |pixel| pixel.x)),
-        at_place(
-            "RS_WorldToRasterCoordY",
-            "The row, from 1, that holds a place, which may lie off the grid.",
-        )
-        .returns(DataType::Int64)
-        .example("RS_WorldToRasterCoordY(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 25, 15)", "2")
-        .computes(|args| pixel_axis(args, |pixel| pixel.y)),
-        at_place(
-            "RS_WorldToRasterCoord",
-            "The column and row, from 1, that hold a place, as a point with no CRS.",
-        )
-        .returns(geometry_type())
-        .example(
-            "ST_AsText(RS_WorldToRasterCoord(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 25, 15))",
-            "POINT(3 2)",
-        )
-        .computes(|args| {
-            let pixels = pixels(args)?;
-            args.build_geometries(|row| Ok(pixels[row].map(|pixel| (Point(pixel).into(), None))))
-        }),
+        at_place("RS_WorldToRasterCoordX", "The column, from 1, that holds a place, which may lie off the grid.")
+            .returns(DataType::Int64)
+            .example("RS_WorldToRasterCoordX(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 25, 5)", "3")
+            .computes(|args| pixel_axis(args, |pixel| pixel.x)),
+        at_place("RS_WorldToRasterCoordY", "The row, from 1, that holds a place, which may lie off the grid.")
+            .returns(DataType::Int64)
+            .example("RS_WorldToRasterCoordY(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 25, 15)", "2")
+            .computes(|args| pixel_axis(args, |pixel| pixel.y)),
+        at_place("RS_WorldToRasterCoord", "The column and row, from 1, that hold a place, as a point with no CRS.")
+            .returns(geometry_type())
+            .example("ST_AsText(RS_WorldToRasterCoord(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 25, 15))", "POINT(3 2)")
+            .computes(|args| {
+                let pixels = pixels(args)?;
+                args.build_geometries(|row| Ok(pixels[row].map(|pixel| (Point(pixel).into(), None))))
+            }),
         pixel_shape(
-            Function::new("RS_PixelAsPoint", "A pixel's upper-left corner.").example(
-                "ST_AsText(RS_PixelAsPoint(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 2, 1))",
-                "POINT(10 30)",
-            ),
+            Function::new("RS_PixelAsPoint", "A pixel's upper-left corner.")
+                .example("ST_AsText(RS_PixelAsPoint(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 2, 1))", "POINT(10 30)"),
             corner,
         ),
         pixel_shape(
-            Function::new("RS_PixelAsCentroid", "A pixel's centre.").example(
-                "ST_AsText(RS_PixelAsCentroid(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 2, 1))",
-                "POINT(15 25)",
-            ),
+            Function::new("RS_PixelAsCentroid", "A pixel's centre.")
+                .example("ST_AsText(RS_PixelAsCentroid(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 2, 1))", "POINT(15 25)"),
             centre,
         ),
         pixel_shape(
-            Function::new(
-                "RS_PixelAsPolygon",
-                "A pixel's outline, from its upper-left corner along its first row.",
-            )
-            .example("ST_Area(RS_PixelAsPolygon(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 2, 1))", "100.0"),
+            Function::new("RS_PixelAsPolygon", "A pixel's outline, from its upper-left corner along its first row.")
+                .example("ST_Area(RS_PixelAsPolygon(RS_MakeEmptyRaster(1, 4, 3, 0, 30, 10), 2, 1))", "100.0"),
             |transform, column, row| {
                 let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)];
                 ring(corners.map(|(right, down)| transform.to_world(column + right, row + down)))
@@ -98,23 +78,15 @@ pub fn functions() -> Vec<Function> {
         )
         .signature("r: raster")
         .returns(geometry_type())
-        .example(
-            "ST_AsText(RS_ConvexHull(RS_MakeEmptyRaster(1, 4, 3, 0, 3, 1)))",
-            "POLYGON((0 3,4 3,4 0,0 0,0 3))",
-        )
+        .example("ST_AsText(RS_ConvexHull(RS_MakeEmptyRaster(1, 4, 3, 0, 3, 1)))", "POLYGON((0 3,4 3,4 0,0 0,0 3))")
         .computes(|args| {
             let rasters = args.rasters("r")?;
-            args.build_geometries(|row| {
-                Ok(rasters.get(row).map(|r| (footprint(&r.grid).into(), r.grid.crs.clone())))
-            })
+            args.build_geometries(|row| Ok(rasters.get(row).map(|r| (footprint(&r.grid).into(), r.grid.crs.clone()))))
         }),
         Function::new("RS_Envelope", "The axis-aligned box around the footprint.")
             .signature("r: raster")
             .returns(geometry_type())
-            .example(
-                "ST_AsText(RS_Envelope(RS_MakeEmptyRaster(1, 4, 3, 0, 3, 1)))",
-                "POLYGON((0 0,4 0,4 3,0 3,0 0))",
-            )
+            .example("ST_AsText(RS_Envelope(RS_MakeEmptyRaster(1, 4, 3, 0, 3, 1)))", "POLYGON((0 0,4 0,4 3,0 3,0 0))")
             .computes(|args| {
                 let rasters = args.rasters("r")?;
                 args.build_geometries(|row| {
@@ -167,14 +139,12 @@ fn world_axis(
     sql: &'static str,
     result: &'static str,
 ) -> Function {
-    Function::new(name, description)
-        .signature(AT_PIXEL)
-        .returns(DataType::Float64)
-        .example(sql, result)
-        .computes(move |args| {
+    Function::new(name, description).signature(AT_PIXEL).returns(DataType::Float64).example(sql, result).computes(
+        move |args| {
             let corners = corners(args)?;
             args.build::<Float64Array, _>(|row| Ok(corners[row].map(axis)))
-        })
+        },
+    )
 }
 
 fn at_place(name: &str, description: &str) -> Declaration {

@@ -21,7 +21,11 @@ pub fn functions() -> Vec<Function> {
             .example(r#"JSON_Get('{"eo:cloud_cover": 12.5}', 'eo:cloud_cover')::double"#, "12.5")
             .computes(|args| {
                 let texts = args.texts("json")?;
-                let keys = args.arrays("key").iter().map(|(keys, _)| cast(keys, &DataType::Utf8)).collect::<Result<Vec<_>, _>>()?;
+                let keys = args
+                    .arrays("key")
+                    .iter()
+                    .map(|(keys, _)| cast(keys, &DataType::Utf8))
+                    .collect::<Result<Vec<_>, _>>()?;
                 args.build::<StringArray, _>(|row| {
                     let mut value: &RawValue = serde_json::from_str(some!(texts.get(row))).map_err(not_json)?;
                     for keys in &keys {

@@ -16,9 +16,27 @@ const TILE_SIDE: i64 = 256;
 
 pub fn functions() -> Vec<Function> {
     vec![
-        property::<Int64Array, _>("RS_Width", "The number of columns.", DataType::Int64, ["RS_Width(RS_Example())", "64"], |raster| Ok(raster.grid.width)),
-        property::<Int64Array, _>("RS_Height", "The number of rows.", DataType::Int64, ["RS_Height(RS_Example())", "32"], |raster| Ok(raster.grid.height)),
-        property::<UInt32Array, _>("RS_NumBands", "The number of bands. A mask is not counted.", DataType::UInt32, ["RS_NumBands(RS_Example())", "3"], |raster| Ok(raster.bands.len() as u32)),
+        property::<Int64Array, _>(
+            "RS_Width",
+            "The number of columns.",
+            DataType::Int64,
+            ["RS_Width(RS_Example())", "64"],
+            |raster| Ok(raster.grid.width),
+        ),
+        property::<Int64Array, _>(
+            "RS_Height",
+            "The number of rows.",
+            DataType::Int64,
+            ["RS_Height(RS_Example())", "32"],
+            |raster| Ok(raster.grid.height),
+        ),
+        property::<UInt32Array, _>(
+            "RS_NumBands",
+            "The number of bands. A mask is not counted.",
+            DataType::UInt32,
+            ["RS_NumBands(RS_Example())", "3"],
+            |raster| Ok(raster.bands.len() as u32),
+        ),
         property::<BooleanArray, _>(
             "RS_IsEmpty",
             "Whether there is no band, or a band has an axis of length 0.",
@@ -50,7 +68,9 @@ pub fn functions() -> Vec<Function> {
             "Where a band is loaded from, or NULL once it is loaded.",
             DataType::Utf8,
             ["RS_BandPath(RS_OutDb('dem.tif#band=2', 'tiff', 'F', 8, 8))", "dem.tif"],
-            |band| Ok(band.origin.as_ref().filter(|_| band.data.is_none()).map(|origin| path_of(&origin.uri).to_owned())),
+            |band| {
+                Ok(band.origin.as_ref().filter(|_| band.data.is_none()).map(|origin| path_of(&origin.uri).to_owned()))
+            },
         ),
     ]
 }
@@ -63,10 +83,12 @@ pub fn property<A: Array + FromIterator<Option<T>> + 'static, T>(
     [sql, result]: [&'static str; 2],
     get: impl Fn(&Raster) -> Result<T> + Send + Sync + 'static,
 ) -> Function {
-    Function::new(name, description).signature("r: raster").returns(returns).example(sql, result).computes(move |args| {
-        let rasters = args.rasters("r")?;
-        args.build::<A, _>(|row| get(some!(rasters.get(row))).map(Some))
-    })
+    Function::new(name, description).signature("r: raster").returns(returns).example(sql, result).computes(
+        move |args| {
+            let rasters = args.rasters("r")?;
+            args.build::<A, _>(|row| get(some!(rasters.get(row))).map(Some))
+        },
+    )
 }
 
 fn band_property<A: Array + FromIterator<Option<T>> + 'static, T: 'static>(
@@ -92,7 +114,12 @@ fn path_of(uri: &str) -> &str {
 }
 
 /// A struct column that is NULL where the raster is.
-pub fn raster_struct(fields: Fields, columns: Vec<ArrayRef>, rasters: &Column<Arc<Raster>>, args: &Args) -> Result<ArrayRef> {
+pub fn raster_struct(
+    fields: Fields,
+    columns: Vec<ArrayRef>,
+    rasters: &Column<Arc<Raster>>,
+    args: &Args,
+) -> Result<ArrayRef> {
     let present = (0..args.rows()).map(|row| rasters.get(row).is_some()).collect();
     Ok(Arc::new(StructArray::try_new(fields, columns, Some(present))?))
 }

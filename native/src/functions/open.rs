@@ -81,7 +81,11 @@ async fn tags(args: Args, query: Query) -> Result<ArrayRef> {
     let (rasters, numbers) = (args.rasters("r")?, args.ints("band")?);
     let bands = args.each(|row| {
         let raster = some!(rasters.get(row));
-        Ok(if numbers.is_given() { Some(raster.band(some!(numbers.at(row)))?.clone()) } else { raster.bands.first().cloned() })
+        Ok(if numbers.is_given() {
+            Some(raster.band(some!(numbers.at(row)))?.clone())
+        } else {
+            raster.bands.first().cloned()
+        })
     })?;
     let mut builder = tags_builder();
     for (row, metadata) in metadata(bands, &query).await?.into_iter().enumerate() {

@@ -32,7 +32,8 @@ fn as_geotiff() -> Function {
     .signature("r: raster, compression: text, quality: double, tileWidth: int, tileHeight: int")
     .example("RS_Width(RS_FromGDALRaster(RS_AsGeoTiff(RS_Example(), 'Deflate', 1.0, 32)))", "64");
     tiff_function(declared, |args| {
-        let (rasters, compressions) = (args.rasters("r")?, args.texts("compression")?.parse(|name| Compression::parse(name))?);
+        let (rasters, compressions) =
+            (args.rasters("r")?, args.texts("compression")?.parse(|name| Compression::parse(name))?);
         let qualities = args.doubles("quality")?.parse(|&quality| match quality {
             0.0..=1.0 => Ok(((quality * 100.0).round() as i32).max(1)),
             _ => Err(Error::query(format!("the quality must be from 0 to 1, not {quality}"))),
@@ -44,7 +45,8 @@ fn as_geotiff() -> Function {
                 (compression, _) => compression.unwrap_or(Compression::None),
             };
             let side = sizes.at(row).or(widths.at(row)).or(heights.at(row));
-            let layout = side.map_or(Layout::Strips, |width| Layout::Tiles { width, height: heights.at(row).unwrap_or(width) });
+            let layout =
+                side.map_or(Layout::Strips, |width| Layout::Tiles { width, height: heights.at(row).unwrap_or(width) });
             Tiff::new(some!(rasters.get(row)), TiffOptions { compression, layout }).map(Some)
         })
     })
@@ -92,7 +94,9 @@ fn as_png() -> Function {
     .signature("r: raster, [maxWidth: int]")
     .returns(DataType::BinaryView)
     .example("substr(encode(RS_AsPNG(RS_FromPath('examples/dem.tif'), 100), 'hex'), 1, 8)", "89504e47")
-    .estimates(|args| pictures(args)?.iter().map(|picture| picture.as_ref().map_or(Ok(0), Picture::value_bytes)).collect())
+    .estimates(|args| {
+        pictures(args)?.iter().map(|picture| picture.as_ref().map_or(Ok(0), Picture::value_bytes)).collect()
+    })
     .awaits(Work::Reads, |args, query| async move {
         let draw = |picture: Picture, query: Query| async move { picture.into_bytes(&query).await };
         binaries(each(pictures(&args)?, MOST_ROWS_AT_ONCE, &query, draw).await?)
@@ -116,7 +120,8 @@ fn write() -> Function {
             Ok((TiffOptions::cog_from(&options)?, options.flag("overwrite")?.unwrap_or(false)))
         })?;
         let files = args.each(|row| {
-            let (raster, location, (options, overwrite)) = (some!(rasters.get(row)), some!(locations.get(row)), some!(options.at(row)));
+            let (raster, location, (options, overwrite)) =
+                (some!(rasters.get(row)), some!(locations.get(row)), some!(options.at(row)));
             Ok(Some((Tiff::new(raster, options)?, location.clone(), overwrite)))
         })?;
         let at_once = rows_at_once(files.iter().flatten().map(|(tiff, ..)| tiff), &query);

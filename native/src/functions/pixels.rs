@@ -70,7 +70,9 @@ pub fn in_parts(function: &Function) -> Option<(&'static ScalarUDF, &'static Sca
         udf(declared.returns(DataType::new_list(DataType::Int64, true)).computes(list_parts))
     });
     static OF_PART: LazyLock<[ScalarUDF; 3]> = LazyLock::new(|| {
-        FIGURES.map(|(name, figure, ..)| udf(listing(Function::new(name, "").signature("r: raster, band: int, part: int"), figure)))
+        FIGURES.map(|(name, figure, ..)| {
+            udf(listing(Function::new(name, "").signature("r: raster, band: int, part: int"), figure))
+        })
     });
     let index = FIGURES.iter().position(|(name, ..)| *name == function.declared.name)?;
     Some((&PARTS, &OF_PART[index]))
@@ -106,13 +108,16 @@ impl Parts {
         let count = self.per_row.saturating_mul((self.grid.height - 1).max(0) / self.height + 1);
         if count > MOST_PARTS {
             let Window { width, height, .. } = self.grid;
-            return Err(Error::query(format!("{width} by {height} pixels are too many to list; use RS_Clip or RS_Resample")));
+            return Err(Error::query(format!(
+                "{width} by {height} pixels are too many to list; use RS_Clip or RS_Resample"
+            )));
         }
         Ok(count)
     }
 
     fn window(&self, part: i64) -> Window {
-        let whole = Window::new(part % self.per_row * self.width, part / self.per_row * self.height, self.width, self.height);
+        let whole =
+            Window::new(part % self.per_row * self.width, part / self.per_row * self.height, self.width, self.height);
         whole.intersection(&self.grid).unwrap_or_default()
     }
 }
@@ -153,7 +158,9 @@ fn estimate(args: &Args, pixel_bytes: usize) -> Result<Vec<usize>> {
 
 fn plan_arrays(args: &Args) -> Result<BlockPlan> {
     let rows = wanted(args)?;
-    let task = |row: usize| rows[row].as_ref().map(|row| plane_values(row.plane.clone(), row.window, Invalid::AsStored)).transpose();
+    let task = |row: usize| {
+        rows[row].as_ref().map(|row| plane_values(row.plane.clone(), row.window, Invalid::AsStored)).transpose()
+    };
     args.plan_rows(task, |rows| {
         let lengths: Vec<_> = rows.iter().map(|row| row.as_ref().map(Vec::len)).collect();
         let values = itertools::concat(rows.into_iter().flatten());
@@ -164,10 +171,13 @@ fn plan_arrays(args: &Args) -> Result<BlockPlan> {
 fn plan_figures(args: &Args, figure: Figure) -> Result<BlockPlan> {
     let rows = Arc::new(wanted(args)?);
     let planned = rows.clone();
-    let task = |row: usize| planned[row].as_ref().map(|row| plane_values(row.plane.clone(), row.window, Invalid::AsNan)).transpose();
+    let task = |row: usize| {
+        planned[row].as_ref().map(|row| plane_values(row.plane.clone(), row.window, Invalid::AsNan)).transpose()
+    };
     args.plan_rows(task, move |read| {
         let mut items = Items::default();
-        let mut list = |(row, values): (&Option<Wanted>, Option<Vec<f64>>)| Some(items.add(row.as_ref()?, &values?, figure));
+        let mut list =
+            |(row, values): (&Option<Wanted>, Option<Vec<f64>>)| Some(items.add(row.as_ref()?, &values?, figure));
         let lengths: Vec<_> = rows.iter().zip(read).map(&mut list).collect();
         lists(items.finish()?, lengths.into_iter())
     })
@@ -199,6 +209,10 @@ impl Items {
 
     fn finish(self) -> Result<ArrayRef> {
         let (columns, rows) = (Arc::new(Int64Array::from(self.columns)), Arc::new(Int64Array::from(self.rows)));
-        structs(item_fields(), vec![self.geometries.finish(), Arc::new(Float64Array::from(self.values)), columns, rows], None)
+        structs(
+            item_fields(),
+            vec![self.geometries.finish(), Arc::new(Float64Array::from(self.values)), columns, rows],
+            None,
+        )
     }
 }

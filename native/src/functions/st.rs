@@ -27,9 +27,6 @@ pub fn functions() -> Vec<Function> {
 /// A box as a polygon, counter-clockwise from its least corner.
 pub fn envelope(bounds: Rect) -> Geometry {
     let (min, max) = (bounds.min(), bounds.max());
-    Polygon::new(
-        LineString::from(vec![(min.x, min.y), (max.x, min.y), (max.x, max.y), (min.x, max.y)]),
-        Vec::new(),
-    )
-    .into()
+    Polygon::new(LineString::from(vec![(min.x, min.y), (max.x, min.y), (max.x, max.y), (min.x, max.y)]), Vec::new())
+        .into()
 }

@@ -35,10 +35,15 @@ pub fn functions() -> Vec<Function> {
         .blocks(|args| {
             let statistics = args.texts("stat")?.parse(|name| Statistic::parse(name, &STATISTICS))?;
             let wanted = statistics.clone();
-            plan(args, |row| Some(wanted.at(row)?.needs().exact()), move |rows| {
-                let value = |(row, summary): (usize, &Option<Summary>)| Some(summary.as_ref()?.get(statistics.at(row)?));
-                Ok(Arc::new(rows.iter().enumerate().map(value).collect::<Float64Array>()))
-            })
+            plan(
+                args,
+                |row| Some(wanted.at(row)?.needs().exact()),
+                move |rows| {
+                    let value =
+                        |(row, summary): (usize, &Option<Summary>)| Some(summary.as_ref()?.get(statistics.at(row)?));
+                    Ok(Arc::new(rows.iter().enumerate().map(value).collect::<Float64Array>()))
+                },
+            )
         }),
         Function::new("RS_SummaryStatsAll", "All statistics of `RS_SummaryStats`, as a struct, in one pass.")
             .signature("r: raster, [band: int], [excludeNoData: bool]")
@@ -46,14 +51,18 @@ pub fn functions() -> Vec<Function> {
             .example("RS_SummaryStatsAll(RS_Example(), 3)['sum']", "6141.0")
             .blocks(|args| {
                 let needs = Needs::of(STATISTICS.map(|(_, statistic)| statistic)).exact();
-                plan(args, |_| Some(needs), |rows| {
-                    let column = |(_, statistic)| {
-                        let values = rows.iter().map(|summary| Some(summary.as_ref()?.get(statistic)));
-                        Arc::new(values.collect::<Float64Array>()) as ArrayRef
-                    };
-                    let nulls = rows.iter().map(Option::is_some).collect();
-                    structs(all_fields(), STATISTICS.map(column).into(), Some(nulls))
-                })
+                plan(
+                    args,
+                    |_| Some(needs),
+                    |rows| {
+                        let column = |(_, statistic)| {
+                            let values = rows.iter().map(|summary| Some(summary.as_ref()?.get(statistic)));
+                            Arc::new(values.collect::<Float64Array>()) as ArrayRef
+                        };
+                        let nulls = rows.iter().map(Option::is_some).collect();
+                        structs(all_fields(), STATISTICS.map(column).into(), Some(nulls))
+                    },
+                )
             }),
         Function::new(
             "RS_Count",
@@ -63,19 +72,29 @@ pub fn functions() -> Vec<Function> {
         .returns(DataType::Int64)
         .example("RS_Count(RS_Example())", "2047")
         .blocks(|args| {
-            plan(args, |_| Some(Needs::default()), |rows| {
-                let count = |summary: Option<Summary>| Some(summary?.get(Statistic::Count) as i64);
-                Ok(Arc::new(rows.into_iter().map(count).collect::<Int64Array>()))
-            })
+            plan(
+                args,
+                |_| Some(Needs::default()),
+                |rows| {
+                    let count = |summary: Option<Summary>| Some(summary?.get(Statistic::Count) as i64);
+                    Ok(Arc::new(rows.into_iter().map(count).collect::<Int64Array>()))
+                },
+            )
         }),
         Function::new("RS_BandIsNoData", "Whether a band, the first by default, has no valid pixel.")
             .signature("r: raster, [band: int]")
             .returns(DataType::Boolean)
             .example("RS_BandIsNoData(RS_Example())", "false")
             .blocks(|args| {
-                plan(args, |_| Some(Needs::default()), |rows| {
-                    Ok(Arc::new(rows.into_iter().map(|summary| Some(summary?.is_empty())).collect::<BooleanArray>()))
-                })
+                plan(
+                    args,
+                    |_| Some(Needs::default()),
+                    |rows| {
+                        Ok(Arc::new(
+                            rows.into_iter().map(|summary| Some(summary?.is_empty())).collect::<BooleanArray>(),
+                        ))
+                    },
+                )
             }),
         Function::new(
             "RS_MinConvexHull",
@@ -123,7 +142,8 @@ fn plan_hulls(args: &Args) -> Result<BlockPlan> {
     let finish = move || {
         let mut hulls = GeometryBuilder::default();
         for row in rows {
-            let boxes: Vec<Option<Window>> = row.iter().flat_map(|(_, boxes)| boxes).map(|task| task.result()).try_collect()?;
+            let boxes: Vec<Option<Window>> =
+                row.iter().flat_map(|(_, boxes)| boxes).map(|task| task.result()).try_collect()?;
             match row.zip(boxes.into_iter().flatten().reduce(|a, b| a.union(&b))) {
                 Some(((raster, _), window)) => {
                     hulls.push_geometry(&footprint(&raster.grid.cropped(&window)).into(), raster.grid.crs.as_ref());

@@ -86,7 +86,8 @@ fn tilings(args: &Args) -> Result<Vec<Option<Tiling>>> {
     let (pads, fills) = (args.bools("pad")?.or(false), args.doubles("noData")?);
     args.each(|row| {
         let (raster, bands) = (some!(rasters.get(row)), some!(lists.get(row)));
-        let (width, height, pad, fill) = (some!(widths.at(row)), some!(heights.at(row)), some!(pads.at(row)), fills.at(row));
+        let (width, height, pad, fill) =
+            (some!(widths.at(row)), some!(heights.at(row)), some!(pads.at(row)), fills.at(row));
         check_size(width, height)?;
         if fill.is_some() && !pad {
             return Err(Error::query("noData is only for padded tiles, but pad is false"));

@@ -95,12 +95,16 @@ pub fn functions() -> Vec<Function> {
 /// `statistics` begin with the count.
 fn plan_struct(args: &Args, statistics: &'static [(&'static str, Statistic)]) -> Result<BlockPlan> {
     let needs = Needs::of(statistics.iter().map(|(_, statistic)| *statistic));
-    plan_zonal(args, |_| Some(needs), move |rows| {
-        let counts: Int64Array = rows.iter().map(|row| Some(value(row, Statistic::Count)? as i64)).collect();
-        let others = statistics[1..].iter().map(|(_, statistic)| column(&rows, *statistic));
-        let columns = std::iter::once(Arc::new(counts) as ArrayRef).chain(others).collect();
-        structs(zonal_fields(statistics), columns, Some(rows.iter().map(Option::is_some).collect()))
-    })
+    plan_zonal(
+        args,
+        |_| Some(needs),
+        move |rows| {
+            let counts: Int64Array = rows.iter().map(|row| Some(value(row, Statistic::Count)? as i64)).collect();
+            let others = statistics[1..].iter().map(|(_, statistic)| column(&rows, *statistic));
+            let columns = std::iter::once(Arc::new(counts) as ArrayRef).chain(others).collect();
+            structs(zonal_fields(statistics), columns, Some(rows.iter().map(Option::is_some).collect()))
+        },
+    )
 }
 
 fn zonal_fields(statistics: &[(&str, Statistic)]) -> Fields {

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use arrow::array::{
-    Array, ArrayRef, BinaryViewArray, BinaryViewBuilder, StringViewArray, StructArray, UInt32Array,
-};
+use arrow::array::{Array, ArrayRef, BinaryViewArray, BinaryViewBuilder, StringViewArray, StructArray, UInt32Array};
 use arrow::compute::take;
 use arrow::datatypes::{DataType, Field, Fields};
 use geo::Geometry;
@@ -37,10 +35,7 @@ pub fn extension_field(name: &str, storage: DataType, encoding: &str, crs: Optio
 }
 
 static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
-    Fields::from(vec![
-        wkb_field("item", DataType::BinaryView, None),
-        Field::new("crs", DataType::Utf8View, true),
-    ])
+    Fields::from(vec![wkb_field("item", DataType::BinaryView, None), Field::new("crs", DataType::Utf8View, true)])
 });
 
 /// The type of every geometry inside a plan.
@@ -103,11 +98,7 @@ impl GeometryBuilder {
     }
 
     /// Pushes the WKB that `write` puts into an empty buffer.
-    pub fn push_with(
-        &mut self,
-        crs: Option<&Crs>,
-        write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
-    ) -> Result<()> {
+    pub fn push_with(&mut self, crs: Option<&Crs>, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
         self.scratch.clear();
         write(&mut self.scratch)?;
         self.wkb.append_value(&self.scratch);

@@ -29,8 +29,7 @@ pub struct GeometryColumn {
 
 impl GeometryColumn {
     pub fn new(array: &ArrayRef, field: &Field) -> Result<Self> {
-        let views =
-            |array: &ArrayRef| Ok::<_, Error>(cast(array, &DataType::BinaryView)?.as_binary_view().clone());
+        let views = |array: &ArrayRef| Ok::<_, Error>(cast(array, &DataType::BinaryView)?.as_binary_view().clone());
         if let Some(rows) = array.as_struct_opt() {
             let (_, columns) = rows.flatten();
             let wkb = views(&columns[0])?;

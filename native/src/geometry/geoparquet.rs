@@ -29,11 +29,12 @@ impl GeoMetadata {
                 Some(LogicalType::Geography(geography)) => geography.crs.as_deref(),
                 _ => continue,
             };
-            let crs = text.filter(|text| !text.is_empty()).map_or(Some(Crs::lon_lat()), |text| match text.split_once(':') {
-                Some(("srid", code)) => crs_of(code),
-                Some(("projjson", key)) => crs_of(value_of(key).unwrap_or(text)),
-                _ => crs_of(text),
-            });
+            let crs =
+                text.filter(|text| !text.is_empty()).map_or(Some(Crs::lon_lat()), |text| match text.split_once(':') {
+                    Some(("srid", code)) => crs_of(code),
+                    Some(("projjson", key)) => crs_of(value_of(key).unwrap_or(text)),
+                    _ => crs_of(text),
+                });
             columns.insert(field.name().to_owned(), ("wkb".to_owned(), crs));
         }
         let geo: Value = serde_json::from_str(value_of("geo").unwrap_or("null"))

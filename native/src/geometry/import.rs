@@ -13,7 +13,9 @@ use super::{GeometryColumn, field_crs, geometry_type, is_item_level, with_crs};
 pub fn imported_field(field: &Field) -> Field {
     if is_raster(field.data_type()) {
         raster_field(field.name())
-    } else if is_item_level(field.data_type()) || field.extension_type_name().is_some_and(|name| name.starts_with("geoarrow.")) {
+    } else if is_item_level(field.data_type())
+        || field.extension_type_name().is_some_and(|name| name.starts_with("geoarrow."))
+    {
         Field::new(field.name(), geometry_type(), true)
     } else {
         field.clone()

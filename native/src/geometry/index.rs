@@ -161,7 +161,9 @@ impl Frames {
         keep(found, start, |row| {
             let frame = self.frame(row);
             let stays = |moved: &&Figure| match (turn, moved.bounds(), frame.figure.bounds()) {
-                (Some(turn), Some(one), Some(other)) => one.max().x.max(other.max().x) - one.min().x.min(other.min().x) < turn / 2.0,
+                (Some(turn), Some(one), Some(other)) => {
+                    one.max().x.max(other.max().x) - one.min().x.min(other.min().x) < turn / 2.0
+                }
                 _ => true,
             };
             match moved.as_ref().filter(stays) {
@@ -206,7 +208,9 @@ impl Reach {
         let (min, max) = (bounds.min(), bounds.max());
         let [west, south, east, north] = match Transformer::between(Some(crs), Some(&Crs::lon_lat())).ok()? {
             None => [min.x, min.y, max.x, max.y],
-            Some(transformer) if min == max => transformer.transform_point(min.x, min.y).ok()?.map(|(x, y)| [x, y, x, y])?,
+            Some(transformer) if min == max => {
+                transformer.transform_point(min.x, min.y).ok()?.map(|(x, y)| [x, y, x, y])?
+            }
             Some(transformer) => transformer.transform_bounds([min.x, min.y, max.x, max.y]).ok()??,
         };
         let (width, height) = (if east < west { east + 360.0 - west } else { east - west }, north - south);
@@ -214,12 +218,16 @@ impl Reach {
         let margin = 0.01 + width.max(height) / 2.0;
         let is_polar = north.max(-south) + margin > 85.0;
         let half_width = if is_polar { 180.0 } else { width / 2.0 + margin };
-        Some(Self { middle: (west + width / 2.0, south + height / 2.0), half_size: (half_width, height / 2.0 + margin) })
+        Some(Self {
+            middle: (west + width / 2.0, south + height / 2.0),
+            half_size: (half_width, height / 2.0 + margin),
+        })
     }
 
     fn meets(&self, other: &Self) -> bool {
         let apart = ((self.middle.0 - other.middle.0 + 180.0).rem_euclid(360.0) - 180.0).abs();
-        apart <= self.half_size.0 + other.half_size.0 && (self.middle.1 - other.middle.1).abs() <= self.half_size.1 + other.half_size.1
+        apart <= self.half_size.0 + other.half_size.0
+            && (self.middle.1 - other.middle.1).abs() <= self.half_size.1 + other.half_size.1
     }
 }
 
@@ -239,7 +247,12 @@ struct Moved {
 }
 
 impl Others {
-    pub fn new(column: Operand, rows: usize, test: Test, reserve: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+    pub fn new(
+        column: Operand,
+        rows: usize,
+        test: Test,
+        reserve: impl Fn() -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
         Self { column, rows, test, by_crs: Mutex::default(), reserve: Box::new(reserve) }
     }
 
@@ -250,7 +263,8 @@ impl Others {
         }
         (self.reserve)()?;
         let figures = (0..self.rows).map(|row| frame.bring(&self.column, row)).collect::<Result<Vec<_>>>()?;
-        let boxes: Vec<_> = figures.iter().zip(0..).filter_map(|(figure, row)| Some((figure.as_ref()?.bounds()?, row))).collect();
+        let boxes: Vec<_> =
+            figures.iter().zip(0..).filter_map(|(figure, row)| Some((figure.as_ref()?.bounds()?, row))).collect();
         Ok(by_crs.entry(frame.crs.clone()).or_insert(Arc::new(Moved { boxes: BoxIndex::new(&boxes), figures })).clone())
     }
 
@@ -259,6 +273,8 @@ impl Others {
         let Some(bounds) = frame.figure.bounds() else { return Ok(()) };
         let moved = self.moved_into(&frame)?;
         moved.boxes.find(self.test.search_box(bounds), found);
-        keep(found, 0, |row| moved.figures[row].as_ref().map_or(Ok(false), |other| self.test.passes(&frame.figure, other)))
+        keep(found, 0, |row| {
+            moved.figures[row].as_ref().map_or(Ok(false), |other| self.test.passes(&frame.figure, other))
+        })
     }
 }

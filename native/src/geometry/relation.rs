@@ -9,9 +9,7 @@ use arrow::array::{ArrayRef, BooleanArray};
 use arrow::datatypes::Field;
 use geo::{BooleanOps, Geometry, LineString, MultiPoint, MultiPolygon, Point, Polygon};
 use sedonaj_raster::crs::Transformer;
-use sedonaj_raster::geometry::{
-    Figure, Placement, Predicate, from_wkb, guarded, point_from_wkb, transform_wkb,
-};
+use sedonaj_raster::geometry::{Figure, Placement, Predicate, from_wkb, guarded, point_from_wkb, transform_wkb};
 use sedonaj_raster::layout::{is_raster, read_rasters};
 use sedonaj_raster::{Crs, Grid, Raster, Result};
 
@@ -38,12 +36,8 @@ impl Operand {
     /// Equal for rows that share their value, as a constant's and a join's repeats do. `None` for NULL.
     fn identity(&self, row: usize) -> Option<(usize, usize, Option<&Crs>)> {
         match self {
-            Self::Geometries(column) => {
-                column.get(row).map(|(wkb, crs)| (wkb.as_ptr().addr(), wkb.len(), crs))
-            }
-            Self::Rasters(rasters) => {
-                Self::grid(rasters, row).map(|grid| (std::ptr::from_ref(grid).addr(), 0, None))
-            }
+            Self::Geometries(column) => column.get(row).map(|(wkb, crs)| (wkb.as_ptr().addr(), wkb.len(), crs)),
+            Self::Rasters(rasters) => Self::grid(rasters, row).map(|grid| (std::ptr::from_ref(grid).addr(), 0, None)),
         }
     }
 
@@ -97,9 +91,7 @@ pub fn into_crs(wkb: &[u8], source: Option<&Crs>, target: Option<&Crs>) -> Resul
     let Some(transformer) = Transformer::between(source, target)? else { return from_wkb(wkb) };
     if let Ok(Some(point)) = point_from_wkb(wkb) {
         let moved = transformer.transform_point(point.x, point.y)?;
-        return Ok(
-            moved.map_or_else(|| MultiPoint::<f64>(Vec::new()).into(), |moved| Point::from(moved).into())
-        );
+        return Ok(moved.map_or_else(|| MultiPoint::<f64>(Vec::new()).into(), |moved| Point::from(moved).into()));
     }
     let mut moved = Vec::with_capacity(wkb.len());
     transform_wkb(wkb, &transformer, &mut moved)?;
@@ -112,8 +104,7 @@ fn onto_grid(geometry: Geometry, crs: Option<&Crs>, grid: &Grid) -> Result<Geome
     match placement.to_world(geometry)? {
         // Parts cut at the antimeridian meet again along an edge, which a valid multipolygon may not have.
         Geometry::MultiPolygon(polygons) if may_rejoin => guarded(|| {
-            let joined =
-                polygons.iter().fold(MultiPolygon(Vec::new()), |joined, polygon| joined.union(polygon));
+            let joined = polygons.iter().fold(MultiPolygon(Vec::new()), |joined, polygon| joined.union(polygon));
             if joined.0.len() < polygons.0.len() { joined.into() } else { polygons.clone().into() }
         }),
         geometry => Ok(geometry),
@@ -138,8 +129,7 @@ impl Relation {
     }
 
     pub fn evaluate(self, first: &Operand, second: &Operand, rows: usize) -> Result<BooleanArray> {
-        let swapped =
-            Self::frames_second(matches!(first, Operand::Rasters(_)), matches!(second, Operand::Rasters(_)));
+        let swapped = Self::frames_second(matches!(first, Operand::Rasters(_)), matches!(second, Operand::Rasters(_)));
         let (predicate, frames, others) =
             if swapped { (self.0.converse(), second, first) } else { (self.0, first, second) };
         let (mut frame, mut frame_id, mut other, mut other_id) = (None::<Frame>, None, None, None);
@@ -151,7 +141,8 @@ impl Relation {
             if frame_id != wanted_frame {
                 let next = frames.frame(row)?;
                 // Between geometries, what was brought over depends on the frame's CRS alone.
-                let keeps = matches!((&frame, &next), (Some(old), Some(new)) if new.grid.is_none() && old.crs == new.crs);
+                let keeps =
+                    matches!((&frame, &next), (Some(old), Some(new)) if new.grid.is_none() && old.crs == new.crs);
                 (frame, frame_id, other_id) = (next, wanted_frame, other_id.filter(|_| keeps));
             }
             let Some(frame) = &frame else { return Ok(None) };

@@ -49,7 +49,10 @@ impl Survey {
             self.kinds.insert((kind, dimensions.z, dimensions.m));
             self.bounds = self.bounds.into_iter().chain(bounds(wkb)?).reduce(|one, other| {
                 let (least, most) = ((one.min(), other.min()), (one.max(), other.max()));
-                Rect::new((least.0.x.min(least.1.x), least.0.y.min(least.1.y)), (most.0.x.max(most.1.x), most.0.y.max(most.1.y)))
+                Rect::new(
+                    (least.0.x.min(least.1.x), least.0.y.min(least.1.y)),
+                    (most.0.x.max(most.1.x), most.0.y.max(most.1.y)),
+                )
             });
         }
         Ok(())
@@ -61,10 +64,15 @@ impl Survey {
 
     /// Its entry among GeoParquet's `columns`. Kinds and bounds hold only if all rows go to one file.
     fn describe(&self, is_one_file: bool) -> Result<Value> {
-        let crs = self.crs().map(Crs::to_projjson).transpose()?.and_then(|text| serde_json::from_str::<Value>(&text).ok());
+        let crs =
+            self.crs().map(Crs::to_projjson).transpose()?.and_then(|text| serde_json::from_str::<Value>(&text).ok());
         // GeoParquet 1.1 has no name for measures, and an empty list stands for any kind.
         let are_named = is_one_file && self.kinds.iter().all(|(_, _, m)| !m);
-        let kinds = self.kinds.iter().filter(|_| are_named).map(|(kind, z, _)| format!("{kind:?}{}", if *z { " Z" } else { "" }));
+        let kinds = self
+            .kinds
+            .iter()
+            .filter(|_| are_named)
+            .map(|(kind, z, _)| format!("{kind:?}{}", if *z { " Z" } else { "" }));
         let mut column = json!({"encoding": "WKB", "geometry_types": kinds.collect_vec(), "crs": crs});
         let corners = self.bounds.map(|bounds| [bounds.min().x, bounds.min().y, bounds.max().x, bounds.max().y]);
         if let Some(corners) = corners.filter(|corners| is_one_file && corners.iter().all(|edge| edge.is_finite())) {
@@ -75,15 +83,24 @@ impl Survey {
 }
 
 /// Runs `input`, and gives a scan of its rows in which each geometry column that has one CRS is plain WKB.
-pub async fn with_crs_per_column(input: LogicalPlan, copy: &mut CopyTo, state: &SessionState) -> DataFusionResult<LogicalPlan> {
+pub async fn with_crs_per_column(
+    input: LogicalPlan,
+    copy: &mut CopyTo,
+    state: &SessionState,
+) -> DataFusionResult<LogicalPlan> {
     let schema = input.schema().inner().clone();
-    let mut surveys = schema.fields().iter().map(|field| is_item_level(field.data_type()).then(Survey::default)).collect_vec();
+    let mut surveys =
+        schema.fields().iter().map(|field| is_item_level(field.data_type()).then(Survey::default)).collect_vec();
     let file = spool(super::rows_of(&input, state).await?, &schema, &mut surveys).await?;
     surveys.iter_mut().for_each(|survey| drop(survey.take_if(|survey| survey.is_mixed)));
     let columns = || schema.fields().iter().zip(&surveys);
     if copy.file_type.get_ext().ends_with("parquet") {
-        let is_one_file = copy.partition_by.is_empty() && !copy.output_url.ends_with('/') && copy.output_url.rsplit('/').next().is_some_and(|name| name.contains('.'));
-        let described = columns().filter_map(|(field, survey)| Some(survey.as_ref()?.describe(is_one_file).map(|entry| (field.name().clone(), entry))));
+        let is_one_file = copy.partition_by.is_empty()
+            && !copy.output_url.ends_with('/')
+            && copy.output_url.rsplit('/').next().is_some_and(|name| name.contains('.'));
+        let described = columns().filter_map(|(field, survey)| {
+            Some(survey.as_ref()?.describe(is_one_file).map(|entry| (field.name().clone(), entry)))
+        });
         let described: Map<String, Value> = described.try_collect().map_err(to_datafusion)?;
         let plain = columns().filter(|(_, survey)| survey.is_some()).map(|(field, _)| field.clone()).collect_vec();
         if let Some(primary) = super::primary_geometry(&plain) {
@@ -96,20 +113,33 @@ pub async fn with_crs_per_column(input: LogicalPlan, copy: &mut CopyTo, state: &
         None => field.clone(),
     };
     let schema = Arc::new(Schema::new(columns().map(written).collect_vec()));
-    let spooled = Spooled { metadata: ArrowReaderMetadata::load(&file, Default::default())?, file: Arc::new(file), schema: schema.clone() };
+    let spooled = Spooled {
+        metadata: ArrowReaderMetadata::load(&file, Default::default())?,
+        file: Arc::new(file),
+        schema: schema.clone(),
+    };
     let table = StreamingTable::try_new(schema, vec![Arc::new(spooled)])?;
     LogicalPlanBuilder::scan("rows", provider_as_source(Arc::new(table)), None)?.build()
 }
 
 /// Parquet, because Arrow's own format repeats a whole buffer for each batch that views a part of it.
-async fn spool(mut rows: SendableRecordBatchStream, schema: &SchemaRef, surveys: &mut [Option<Survey>]) -> DataFusionResult<File> {
-    let plain = WriterProperties::builder().set_dictionary_enabled(false).set_statistics_enabled(EnabledStatistics::None);
+async fn spool(
+    mut rows: SendableRecordBatchStream,
+    schema: &SchemaRef,
+    surveys: &mut [Option<Survey>],
+) -> DataFusionResult<File> {
+    let plain =
+        WriterProperties::builder().set_dictionary_enabled(false).set_statistics_enabled(EnabledStatistics::None);
     let file = sedonaj_io::scratch_file()?;
-    let mut writer = ArrowWriter::try_new(file, schema.clone(), Some(plain.set_max_row_group_bytes(Some(GROUP_BYTES)).build()))?;
+    let mut writer =
+        ArrowWriter::try_new(file, schema.clone(), Some(plain.set_max_row_group_bytes(Some(GROUP_BYTES)).build()))?;
     while let Some(batch) = rows.try_next().await? {
         for ((survey, column), field) in surveys.iter_mut().zip(batch.columns()).zip(schema.fields()) {
-            let observed = survey.as_mut().map(|survey| survey.observe(&GeometryColumn::new(column, field)?, batch.num_rows()));
-            observed.transpose().map_err(|error| to_datafusion(error.within(format_args!("column {}", field.name()))))?;
+            let observed =
+                survey.as_mut().map(|survey| survey.observe(&GeometryColumn::new(column, field)?, batch.num_rows()));
+            observed
+                .transpose()
+                .map_err(|error| to_datafusion(error.within(format_args!("column {}", field.name()))))?;
         }
         writer.write(&RecordBatch::try_new(schema.clone(), batch.columns().to_vec())?)?;
     }
@@ -124,7 +154,11 @@ struct Spooled {
 }
 
 impl Spooled {
-    fn row_group(&self, group: usize, batch_size: usize) -> DataFusionResult<impl Iterator<Item = DataFusionResult<RecordBatch>> + use<>> {
+    fn row_group(
+        &self,
+        group: usize,
+        batch_size: usize,
+    ) -> DataFusionResult<impl Iterator<Item = DataFusionResult<RecordBatch>> + use<>> {
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.try_clone()?, self.metadata.clone());
         let schema = self.schema.clone();
         Ok(reader.with_row_groups(vec![group]).with_batch_size(batch_size).build()?.map(move |batch| {
@@ -138,7 +172,8 @@ impl Spooled {
 }
 
 fn plain_wkb(column: &ArrayRef, field: &FieldRef) -> Result<ArrayRef> {
-    let (geometries, mut builder, mut iso) = (GeometryColumn::new(column, field)?, LargeBinaryBuilder::new(), Vec::new());
+    let (geometries, mut builder, mut iso) =
+        (GeometryColumn::new(column, field)?, LargeBinaryBuilder::new(), Vec::new());
     for row in 0..column.len() {
         iso.clear();
         let copied = geometries.get(row).map(|(wkb, _)| to_iso(wkb, &mut iso)).transpose()?;
@@ -156,7 +191,8 @@ impl PartitionStream for Spooled {
     fn execute(&self, context: Arc<TaskContext>) -> SendableRecordBatchStream {
         let (spooled, batch_size) = (self.clone(), context.session_config().batch_size());
         let groups = futures::stream::iter(0..self.metadata.metadata().num_row_groups());
-        let batches = groups.map(move |group| spooled.row_group(group, batch_size).map(futures::stream::iter)).try_flatten();
+        let batches =
+            groups.map(move |group| spooled.row_group(group, batch_size).map(futures::stream::iter)).try_flatten();
         Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), batches))
     }
 }

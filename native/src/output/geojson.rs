@@ -18,11 +18,22 @@ use crate::geometry::GeometryColumn;
 use crate::session::query_of;
 
 /// Gives the count of features. With `is_sequence`, no collection is written around them.
-pub async fn write(rows: SendableRecordBatchStream, geometry: usize, location: &str, is_sequence: bool, state: &SessionState) -> Result<u64> {
+pub async fn write(
+    rows: SendableRecordBatchStream,
+    geometry: usize,
+    location: &str,
+    is_sequence: bool,
+    state: &SessionState,
+) -> Result<u64> {
     let upload = query_of(state.config()).stores().create(location, true).await?;
-    let put = |bytes: &[u8]| upload.file().write_all(bytes).map_err(|error| Error::io(format!("{}: {error}", redact(location))));
-    let (start, separator, end) = if is_sequence { ("", "\n", "") } else { ("{\"type\":\"FeatureCollection\",\"features\":[\n", ",\n", "]}\n") };
-    let encode = move |batch: RecordBatch| tasks::spawn(async move { Ok((features(batch.clone(), geometry, separator)?, batch.num_rows())) });
+    let put = |bytes: &[u8]| {
+        upload.file().write_all(bytes).map_err(|error| Error::io(format!("{}: {error}", redact(location))))
+    };
+    let (start, separator, end) =
+        if is_sequence { ("", "\n", "") } else { ("{\"type\":\"FeatureCollection\",\"features\":[\n", ",\n", "]}\n") };
+    let encode = move |batch: RecordBatch| {
+        tasks::spawn(async move { Ok((features(batch.clone(), geometry, separator)?, batch.num_rows())) })
+    };
     let mut texts = rows.map_err(from_datafusion).map_ok(encode).try_buffered(tasks::workers());
     let mut count = 0;
     put(start.as_bytes())?;

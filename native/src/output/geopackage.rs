@@ -16,7 +16,12 @@ use crate::geometry::GeometryColumn;
 use crate::session::query_of;
 
 /// Writes one layer, named after the file, and gives its number of rows.
-pub async fn write(mut rows: SendableRecordBatchStream, geometry: usize, location: &str, state: &SessionState) -> Result<u64> {
+pub async fn write(
+    mut rows: SendableRecordBatchStream,
+    geometry: usize,
+    location: &str,
+    state: &SessionState,
+) -> Result<u64> {
     let (query, schema, shown) = (query_of(state.config()), rows.schema(), redact(location));
     let upload = query.stores().create(location, true).await?;
     let layer = Path::new(&*shown).file_stem().unwrap_or_default().to_string_lossy();
@@ -25,7 +30,8 @@ pub async fn write(mut rows: SendableRecordBatchStream, geometry: usize, locatio
         let (mut crs, mut waiting, mut count) = (None, Vec::new(), 0);
         while let Some(batch) = rows.try_next().await.map_err(from_datafusion)? {
             count += batch.num_rows() as u64;
-            let held = query.memory().reserve(batch.get_array_memory_size(), "rows on their way to a GeoPackage").await?;
+            let held =
+                query.memory().reserve(batch.get_array_memory_size(), "rows on their way to a GeoPackage").await?;
             waiting.push((wkb(&batch, geometry, &mut crs)?, batch, held));
             // The layer cannot be made before the first geometry has told its CRS.
             if let Some(crs) = &crs {
@@ -53,7 +59,9 @@ fn wkb(batch: &RecordBatch, place: usize, sole: &mut Option<Option<Crs>>) -> Res
             continue;
         };
         if !Crs::same(sole.get_or_insert_with(|| crs.cloned()).as_ref(), crs) {
-            return Err(Error::query("a GeoPackage layer has one CRS, but these geometries have several; use ST_Transform"));
+            return Err(Error::query(
+                "a GeoPackage layer has one CRS, but these geometries have several; use ST_Transform",
+            ));
         }
         iso.clear();
         to_iso(wkb, &mut iso)?;

@@ -9,7 +9,8 @@ use datafusion::common::{ScalarValue, internal_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::async_udf::{AsyncScalarUDF, AsyncScalarUDFImpl};
 use datafusion::logical_expr::{
-    ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TypeSignature, Volatility, lit,
+    ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TypeSignature,
+    Volatility, lit,
 };
 use datafusion::physical_expr::async_scalar_function::AsyncFuncExpr;
 use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
@@ -116,14 +117,17 @@ impl ScalarUDFImpl for Form {
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
-        let Role::Blocking(query, cancelled) = &self.role else { return internal_err!("{} was not replaced", self.name) };
+        let Role::Blocking(query, cancelled) = &self.role else {
+            return internal_err!("{} was not replaced", self.name);
+        };
         if call.number_rows == 0 {
             return Ok(arrow::array::new_empty_array(call.return_type()).into());
         }
         let args = Args::from_values(self.function.clone(), call.args, call.arg_fields, call.number_rows)?;
         // While planning, the planner's token counts; later, the execution's.
         let cancelled = CANCELLED.try_get().unwrap_or_else(|_| cancelled.clone());
-        let result = CANCELLED.sync_scope(cancelled, || wait(evaluate(vec![args], query))).map_err(to_datafusion)?.remove(0);
+        let result =
+            CANCELLED.sync_scope(cancelled, || wait(evaluate(vec![args], query))).map_err(to_datafusion)?.remove(0);
         Ok(if result.len() == 1 { ScalarValue::try_from_array(&result, 0)?.into() } else { result.into() })
     }
 }

@@ -61,7 +61,10 @@ async fn value_of(call: &Expr, query: &Query) -> Option<Expr> {
     let argument = |arg: &Expr| {
         let Expr::Literal(value, metadata) = arg else { return None };
         let field = arrow::datatypes::Field::new("", value.data_type(), true);
-        Some((value.to_array().ok()?, field.with_metadata(metadata.iter().flat_map(FieldMetadata::to_hashmap).collect()).into()))
+        Some((
+            value.to_array().ok()?,
+            field.with_metadata(metadata.iter().flat_map(FieldMetadata::to_hashmap).collect()).into(),
+        ))
     };
     let args = Args::new(function.clone(), args.iter().map(argument).collect::<Option<_>>()?, 1).ok()?;
     if !args.has_small_results().ok()? {
@@ -69,5 +72,8 @@ async fn value_of(call: &Expr, query: &Query) -> Option<Expr> {
     }
     let result = evaluate(vec![args], query).await.ok()?;
     let metadata = FieldMetadata::from(&function.declared.returns);
-    Some(Expr::Literal(ScalarValue::try_from_array(&result[0], 0).ok()?, Some(metadata).filter(|metadata| !metadata.is_empty())))
+    Some(Expr::Literal(
+        ScalarValue::try_from_array(&result[0], 0).ok()?,
+        Some(metadata).filter(|metadata| !metadata.is_empty()),
+    ))
 }

@@ -54,7 +54,12 @@ fn defer_past(node: LogicalPlan, carried: &mut usize) -> Result<Transformed<Logi
 }
 
 /// The projection without what may wait until after `parent`, if there is any such expression.
-fn split(projection: &Projection, parent: &LogicalPlan, carried: &mut usize, deferred: &mut Deferred) -> Result<Option<LogicalPlan>> {
+fn split(
+    projection: &Projection,
+    parent: &LogicalPlan,
+    carried: &mut usize,
+    deferred: &mut Deferred,
+) -> Result<Option<LogicalPlan>> {
     if !projection.expr.iter().any(has_lifted_call) {
         return Ok(None);
     }
@@ -82,19 +87,28 @@ fn split(projection: &Projection, parent: &LogicalPlan, carried: &mut usize, def
         };
         deferred.insert(column, replace_columns(expr.clone().unalias(), carry)?);
     }
-    (deferred.len() > before).then(|| Projection::try_new(kept, projection.input.clone()).map(LogicalPlan::Projection)).transpose()
+    (deferred.len() > before)
+        .then(|| Projection::try_new(kept, projection.input.clone()).map(LogicalPlan::Projection))
+        .transpose()
 }
 
 /// For a load beneath an operator that holds rows: the raster to pass through it under the same
 /// name, and the load of that. The operator's own expressions read the raster just as well unloaded.
 fn postponed_load(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<Option<(Expr, Expr)>> {
     let expr = expr.clone().unalias();
-    let Some((Function { body: Body::Loads, .. }, [raster, band @ ..])) = call_of(&expr).map(|(function, args)| (&**function, args)) else {
+    let Some((Function { body: Body::Loads, .. }, [raster, band @ ..])) =
+        call_of(&expr).map(|(function, args)| (&**function, args))
+    else {
         return Ok(None);
     };
     let holds_rows = matches!(parent, LogicalPlan::Sort(_) | LogicalPlan::Join(_) | LogicalPlan::Window(_));
-    let asks_if_loaded = has_expression(parent, |own| calls_any(own, |function| function.declared.name == "RS_BandPath"))?;
-    if !holds_rows || asks_if_loaded || !parent.schema().has_column(column) || band.iter().any(|band| band.as_literal().is_none()) {
+    let asks_if_loaded =
+        has_expression(parent, |own| calls_any(own, |function| function.declared.name == "RS_BandPath"))?;
+    if !holds_rows
+        || asks_if_loaded
+        || !parent.schema().has_column(column)
+        || band.iter().any(|band| band.as_literal().is_none())
+    {
         return Ok(None);
     }
     let args = std::iter::once(Expr::Column(column.clone())).chain(band.iter().cloned());
@@ -107,7 +121,8 @@ fn has_expression(node: &LogicalPlan, wanted: impl Fn(&Expr) -> bool) -> Result<
 }
 
 fn may_pass(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<bool> {
-    let gives_pixels = call_of(&expr.clone().unalias()).is_some_and(|(function, _)| function.declared.estimate.is_some());
+    let gives_pixels =
+        call_of(&expr.clone().unalias()).is_some_and(|(function, _)| function.declared.estimate.is_some());
     Ok(match parent {
         LogicalPlan::Projection(_) | LogicalPlan::SubqueryAlias(_) => true,
         _ if has_expression(parent, |own| own.column_refs().contains(column))? => false,
@@ -127,6 +142,7 @@ fn requalified(deferred: Deferred, before: &[Column], after: &[Column], alias: &
 }
 
 fn replace_columns(expr: Expr, mut replacement: impl FnMut(&Column) -> Option<Expr>) -> Result<Expr> {
-    let replace = |expr: Expr| Ok(expr.try_as_col().and_then(&mut replacement).map_or(Transformed::no(expr), Transformed::yes));
+    let replace =
+        |expr: Expr| Ok(expr.try_as_col().and_then(&mut replacement).map_or(Transformed::no(expr), Transformed::yes));
     Ok(expr.transform_up(replace)?.data)
 }

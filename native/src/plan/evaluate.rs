@@ -21,14 +21,25 @@ pub async fn evaluate(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayRef>> 
     };
     let members = |wanted: usize| calls.iter().filter(|args| group(args) == wanted).cloned().collect_vec();
     // Loads are counted block by block as they arrive.
-    let sizes: Vec<usize> = calls.iter().map(|args| if group(args) == 0 { Ok(0) } else { args.estimated_total() }).try_collect()?;
-    let mut room = query.memory().reserve(sizes.iter().copied().fold(0, usize::saturating_add), "the results of a function").await?;
+    let sizes: Vec<usize> =
+        calls.iter().map(|args| if group(args) == 0 { Ok(0) } else { args.estimated_total() }).try_collect()?;
+    let mut room = query
+        .memory()
+        .reserve(sizes.iter().copied().fold(0, usize::saturating_add), "the results of a function")
+        .await?;
 
     let others = try_join_all(members(2).into_iter().map(|args| alone(args, query.clone())));
-    let (loads, blocks, others) = futures::try_join!(load_together(members(0), query), scan_together(members(1), query), others)?;
+    let (loads, blocks, others) =
+        futures::try_join!(load_together(members(0), query), scan_together(members(1), query), others)?;
     let mut results = [loads, blocks, others].map(Vec::into_iter);
     let in_order = calls.iter().zip(sizes).filter_map(|(args, size)| Some((results[group(args)].next()?, size)));
-    Ok(in_order.map(|(result, size)| if size == 0 { result } else { make_array(counted(result.to_data(), &mut room.split(size))) }).collect())
+    Ok(in_order
+        .map(
+            |(result, size)| {
+                if size == 0 { result } else { make_array(counted(result.to_data(), &mut room.split(size))) }
+            },
+        )
+        .collect())
 }
 
 async fn alone(args: Args, query: Query) -> Result<ArrayRef> {
@@ -59,7 +70,8 @@ async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayRef>>
     let plans = tasks::all(chunks.into_iter().flatten().map(plan).collect_vec(), usize::MAX).await?;
     let (block_tasks, finishers): (Vec<_>, Vec<_>) = plans.into_iter().map(|plan| (plan.tasks, plan.finish)).unzip();
     query.scan(block_tasks.into_iter().flatten().collect()).await?;
-    let results = tasks::all(finishers.into_iter().map(|finish| async move { finish() }).collect_vec(), usize::MAX).await?;
+    let results =
+        tasks::all(finishers.into_iter().map(|finish| async move { finish() }).collect_vec(), usize::MAX).await?;
     let mut results = results.iter().map(|result| result as &dyn Array);
     counts.into_iter().map(|count| Ok(arrow::compute::concat(&results.by_ref().take(count).collect_vec())?)).collect()
 }

@@ -35,7 +35,8 @@ pub struct EnsureLoadedExec {
 impl EnsureLoadedExec {
     pub fn new(exprs: Arc<[AsyncFuncExpr]>, input: Arc<dyn ExecutionPlan>, schema: SchemaRef) -> Result<Self> {
         let mode = exprs.iter().filter_map(Call::of).map(|call| Mode::of(&call.function)).max().unwrap_or(Mode::Plain);
-        let columns = ProjectionMapping::from_indices(&(0..input.schema().fields().len()).collect_vec(), &input.schema())?;
+        let columns =
+            ProjectionMapping::from_indices(&(0..input.schema().fields().len()).collect_vec(), &input.schema())?;
         let properties = Arc::new(PlanProperties::new(
             input.equivalence_properties().project(&columns, schema),
             input.output_partitioning().clone(),
@@ -55,7 +56,12 @@ impl DisplayAs for EnsureLoadedExec {
         let describe = |expr: &AsyncFuncExpr| match Call::of(expr) {
             Some(Call { function, args, guard }) => {
                 let guard = Some(format!(" if {guard}")).filter(|guard| guard != " if true").unwrap_or_default();
-                format!("{}({}){guard} as {}", function.declared.name.to_lowercase(), args.iter().join(", "), expr.name())
+                format!(
+                    "{}({}){guard} as {}",
+                    function.declared.name.to_lowercase(),
+                    args.iter().join(", "),
+                    expr.name()
+                )
             }
             None => expr.to_string(),
         };
@@ -84,7 +90,10 @@ impl ExecutionPlan for EnsureLoadedExec {
         Ok(Arc::new(Self::new(self.exprs.clone(), children.swap_remove(0), self.schema())?))
     }
 
-    fn apply_expressions(&self, visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>) -> Result<TreeNodeRecursion> {
+    fn apply_expressions(
+        &self,
+        visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
         apply_expression_roots(self.exprs.iter().map(|expr| Arc::new(expr.clone()) as Arc<dyn PhysicalExpr>), visit)
     }
 
@@ -123,7 +132,8 @@ impl ExecutionPlan for EnsureLoadedExec {
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let input = self.input.execute(partition, context.clone())?;
-        Ok(Evaluation::new(self.exprs.clone(), self.schema(), &context, &self.metrics, partition).over(input, self.mode))
+        Ok(Evaluation::new(self.exprs.clone(), self.schema(), &context, &self.metrics, partition)
+            .over(input, self.mode))
     }
 
     fn metrics(&self) -> Option<MetricsSet> {

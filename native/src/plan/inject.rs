@@ -22,7 +22,8 @@ pub fn inject_loads(plan: LogicalPlan) -> Result<LogicalPlan> {
 }
 
 fn wrap_arguments(mut expr: Expr, schema: &DFSchema) -> Result<Transformed<Expr>> {
-    let Some((function, args)) = call_of(&expr).filter(|(function, _)| !function.declared.whole_bands.is_empty()) else {
+    let Some((function, args)) = call_of(&expr).filter(|(function, _)| !function.declared.whole_bands.is_empty())
+    else {
         return Ok(Transformed::no(expr));
     };
     let types: Vec<_> = args.iter().map(|arg| arg.get_type(schema)).try_collect()?;
@@ -30,13 +31,18 @@ fn wrap_arguments(mut expr: Expr, schema: &DFSchema) -> Result<Transformed<Expr>
     let places = |name: &str| function.declared.signatures[overload].places(name, args.len());
     let mut wrapped = args.to_vec();
     for whole in &function.declared.whole_bands {
-        let band = whole.band.and_then(|name| places(name).next()).map(|place| &args[place]).filter(|band| !band.is_volatile());
+        let band = whole
+            .band
+            .and_then(|name| places(name).next())
+            .map(|place| &args[place])
+            .filter(|band| !band.is_volatile());
         for place in places(whole.raster) {
             let loaded = call_of(&args[place]).is_some_and(|(inner, inner_args)| {
                 matches!(inner.body, Body::Loads) && inner_args.get(1).is_none_or(|loaded| Some(loaded) == band)
             });
             if !loaded {
-                wrapped[place] = ENSURE_LOADED.call([Some(&args[place]), band].into_iter().flatten().cloned().collect());
+                wrapped[place] =
+                    ENSURE_LOADED.call([Some(&args[place]), band].into_iter().flatten().cloned().collect());
             }
         }
     }

@@ -49,7 +49,9 @@ fn without_pixel_predicates(plan: &LogicalPlan) -> Result<Option<(Expr, LogicalP
         JoinType::Inner => {
             let joins = |conjunct: &Expr| {
                 let columns = conjunct.column_refs();
-                [&join.left, &join.right].iter().all(|side| columns.iter().any(|column| side.schema().has_column(column)))
+                [&join.left, &join.right]
+                    .iter()
+                    .all(|side| columns.iter().any(|column| side.schema().has_column(column)))
             };
             !join.on.is_empty() || cheap_on.iter().chain(&cheap_above).any(joins)
         }

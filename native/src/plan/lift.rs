@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::DFSchemaRef;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
 use datafusion::logical_expr::{Expr, Join, JoinType, LogicalPlan, Projection, when};
@@ -21,7 +21,9 @@ pub fn lift_calls(plan: LogicalPlan, config: &SessionConfig) -> Result<LogicalPl
     let plan = plan.transform_down_with_subqueries(|node| lift_node(node, &mut columns))?.data;
     // What is left stands where no projection can serve: in `VALUES`, a lambda or an outer join's condition.
     let block = |expr: Expr| match call_of(&expr) {
-        Some((function, args)) if function.is_lifted() => Ok(Transformed::yes(blocking(function, config).call(args.to_vec()))),
+        Some((function, args)) if function.is_lifted() => {
+            Ok(Transformed::yes(blocking(function, config).call(args.to_vec())))
+        }
         _ => Ok(Transformed::no(expr)),
     };
     Ok(plan.transform_up_with_subqueries(|node| map_expressions(node, |expr| expr.transform_up(block)))?.data)
@@ -35,7 +37,11 @@ fn lift_node(node: LogicalPlan, columns: &mut usize) -> Result<Transformed<Logic
     let schema = node.schema().clone();
     let lifted = match node {
         LogicalPlan::Filter(_) => Lifter::over(node, columns)?.finish()?,
-        LogicalPlan::Projection(_) | LogicalPlan::Aggregate(_) | LogicalPlan::Window(_) | LogicalPlan::Sort(_) | LogicalPlan::Repartition(_) => {
+        LogicalPlan::Projection(_)
+        | LogicalPlan::Aggregate(_)
+        | LogicalPlan::Window(_)
+        | LogicalPlan::Sort(_)
+        | LogicalPlan::Repartition(_) => {
             let mut lifter = Lifter::over(node.inputs()[0].clone(), columns)?;
             let node = map_expressions(node, |expr| lifter.lift(expr).map(Transformed::yes))?.data;
             let input = lifter.finish()?;
@@ -72,7 +78,11 @@ fn lift_join(mut join: Join, columns: &mut usize) -> Result<LogicalPlan> {
                 return Ok(Transformed::new(lifter.lift(expr)?, true, TreeNodeRecursion::Jump));
             }
             let conditional = matches!(expr, Expr::Case(_));
-            Ok(Transformed::new(expr, false, if conditional { TreeNodeRecursion::Jump } else { TreeNodeRecursion::Continue }))
+            Ok(Transformed::new(
+                expr,
+                false,
+                if conditional { TreeNodeRecursion::Jump } else { TreeNodeRecursion::Continue },
+            ))
         };
         for conjunct in cheap.iter_mut().chain(&mut on_pixels) {
             *conjunct = conjunct.clone().transform_down(&mut lift_one_sided)?.data;

@@ -43,7 +43,13 @@ impl<'a> Lifter<'a> {
         };
         let (mut costly, cheap): (Vec<_>, Vec<_>) = conjuncts.into_iter().partition(has_lifted_call);
         costly.sort_by_key(|conjunct| super::calls_any(conjunct, crate::function::Function::reads_pixels));
-        let mut lifter = Self { plan: filtered(plan, cheap)?, pending: Vec::new(), known: HashMap::new(), guards: Vec::new(), columns };
+        let mut lifter = Self {
+            plan: filtered(plan, cheap)?,
+            pending: Vec::new(),
+            known: HashMap::new(),
+            guards: Vec::new(),
+            columns,
+        };
         for conjunct in costly {
             let conjunct = lifter.lift(conjunct)?;
             lifter.stack()?;
@@ -70,7 +76,11 @@ impl<'a> Lifter<'a> {
             Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) => {
                 let (first, second) = if has_lifted_call(&right) { (left, right) } else { (right, left) };
                 let first = self.lift(*first)?;
-                self.guard(if op == Operator::And { first.clone().is_not_false() } else { first.clone().is_not_true() });
+                self.guard(if op == Operator::And {
+                    first.clone().is_not_false()
+                } else {
+                    first.clone().is_not_true()
+                });
                 Expr::BinaryExpr(BinaryExpr::new(Box::new(first), op, Box::new(self.lift(*second)?)))
             }
             Expr::AggregateFunction(mut aggregate) if aggregate.params.filter.is_some() => {
@@ -116,14 +126,17 @@ impl<'a> Lifter<'a> {
     }
 
     fn column_for(&mut self, expr: Expr) -> Result<Expr> {
-        let Some((function, args)) = call_of(&expr).filter(|(function, _)| function.is_lifted()) else { return Ok(expr) };
+        let Some((function, args)) = call_of(&expr).filter(|(function, _)| function.is_lifted()) else {
+            return Ok(expr);
+        };
         let computed_here = |(guards, _): &&(Vec<Expr>, Expr)| self.guards.starts_with(guards);
         if let Some((_, column)) = self.known.get(&expr).and_then(|columns| columns.iter().find(computed_here)) {
             return Ok(column.clone());
         }
         // Nested, so that each condition is evaluated only where those before it hold.
         let mut guards = self.guards.iter().rev().cloned();
-        let guard = guards.next().map(|last| guards.try_fold(last, |inner, outer| when(outer, inner).otherwise(lit(false))));
+        let guard =
+            guards.next().map(|last| guards.try_fold(last, |inner, outer| when(outer, inner).otherwise(lit(false))));
         let call = asynchronous(function, args, guard.transpose()?);
         let inputs = call.column_refs();
         let beneath = self.pending.iter().filter(|lifted| inputs.iter().any(|column| column.name == lifted.name));
@@ -141,7 +154,8 @@ impl<'a> Lifter<'a> {
     /// Adds a projection for each level and mode of the pending calls.
     fn stack(&mut self) -> Result<()> {
         let pending = std::mem::take(&mut self.pending);
-        let needed: Vec<String> = pending.iter().flat_map(|lifted| lifted.call.column_refs()).map(|column| column.name.clone()).collect();
+        let needed: Vec<String> =
+            pending.iter().flat_map(|lifted| lifted.call.column_refs()).map(|column| column.name.clone()).collect();
         // Pixels that no other call needs come last, so that they pass through no further operator of ours.
         let place = |lifted: &Lifted| match lifted.mode {
             Mode::Sliced if !needed.contains(&lifted.name) => (usize::MAX, lifted.mode),

@@ -43,10 +43,14 @@ fn input_in_parts(unnest: &Unnest) -> Result<Option<LogicalPlan>> {
     let (raster, part) = (Expr::Column(Column::from_name(RASTER)), Column::from_name(PART));
     let mut exprs: Vec<_> = columns.iter().cloned().map(Expr::Column).collect();
     let with_parts = exprs.iter().cloned().chain([raster.clone(), parts.call(vec![raster.clone()]).alias(PART)]);
-    let input = LogicalPlanBuilder::from(LogicalPlan::Projection(Projection::try_new(beneath, projection.input.clone())?))
-        .project(with_parts)?
-        .unnest_column_with_options(part.clone(), UnnestOptions { recursions: Vec::new(), ..unnest.options.clone() })?
-        .build()?;
+    let input =
+        LogicalPlanBuilder::from(LogicalPlan::Projection(Projection::try_new(beneath, projection.input.clone())?))
+            .project(with_parts)?
+            .unnest_column_with_options(
+                part.clone(),
+                UnnestOptions { recursions: Vec::new(), ..unnest.options.clone() },
+            )?
+            .build()?;
     let call = of_part.call(vec![raster, exprs[*listed].clone(), Expr::Column(part)]);
     exprs[*listed] = named(call, columns[*listed].clone());
     Ok(Some(LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(input))?)))

@@ -48,8 +48,14 @@ impl PhysicalOptimizerRule for SpatialJoinRule {
         let replace = |plan: Arc<dyn ExecutionPlan>| {
             let Some(join) = plan.downcast_ref::<NestedLoopJoinExec>() else { return Ok(Transformed::no(plan)) };
             let Some(condition) = condition_of(join)? else { return Ok(Transformed::no(plan)) };
-            let (sides, projection) = ([join.left().clone(), join.right().clone()], join.projection().as_deref().map(<[_]>::to_vec));
-            Ok(Transformed::yes(Arc::new(SpatialJoinExec::new(sides, *join.join_type(), Arc::new(condition), projection)?) as _))
+            let (sides, projection) =
+                ([join.left().clone(), join.right().clone()], join.projection().as_deref().map(<[_]>::to_vec));
+            Ok(Transformed::yes(Arc::new(SpatialJoinExec::new(
+                sides,
+                *join.join_type(),
+                Arc::new(condition),
+                projection,
+            )?) as _))
         };
         Ok(plan.transform_up(replace)?.data)
     }
@@ -66,7 +72,9 @@ impl PhysicalOptimizerRule for SpatialJoinRule {
 fn condition_of(join: &NestedLoopJoinExec) -> Result<Option<Condition>> {
     let Some(filter) = join.filter() else { return Ok(None) };
     let conjuncts = split_conjunction(filter.expression());
-    let Some((place, (call, test))) = conjuncts.iter().enumerate().find_map(|(place, conjunct)| Some((place, linking(conjunct, filter)?))) else {
+    let Some((place, (call, test))) =
+        conjuncts.iter().enumerate().find_map(|(place, conjunct)| Some((place, linking(conjunct, filter)?)))
+    else {
         return Ok(None);
     };
     let is_raster = |place: usize| call.args()[place].data_type(filter.schema()).map(|data_type| is_raster(&data_type));
@@ -78,9 +86,11 @@ fn condition_of(join: &NestedLoopJoinExec) -> Result<Option<Condition>> {
     let Some(frame_side) = side_of(frame, filter) else { return Ok(None) };
     // Rasters are always indexed: they are small references, and often in many CRSs.
     let indexes_frames = rasters.contains(&true) || smaller_side(join)? == frame_side;
-    let (indexed_side, indexed, probing) = if indexes_frames { (frame_side, frame, other) } else { (frame_side.negate(), other, frame) };
+    let (indexed_side, indexed, probing) =
+        if indexes_frames { (frame_side, frame, other) } else { (frame_side.negate(), other, frame) };
     let is_left = |(own, _): &(usize, _)| *own != place || matches!(test, Test::Near(_));
-    let residual = conjunction_opt(conjuncts.iter().enumerate().filter(is_left).map(|(_, conjunct)| Arc::clone(conjunct)));
+    let residual =
+        conjunction_opt(conjuncts.iter().enumerate().filter(is_left).map(|(_, conjunct)| Arc::clone(conjunct)));
     Ok(Some(Condition {
         text: call.to_string(),
         indexed_side,
@@ -88,7 +98,8 @@ fn condition_of(join: &NestedLoopJoinExec) -> Result<Option<Condition>> {
         probing: over_own_side(probing, filter)?,
         indexes_frames,
         test,
-        residual: residual.map(|residual| JoinFilter::new(residual, filter.column_indices().to_vec(), filter.schema().clone())),
+        residual: residual
+            .map(|residual| JoinFilter::new(residual, filter.column_indices().to_vec(), filter.schema().clone())),
     }))
 }
 
@@ -97,10 +108,12 @@ fn linking<'a>(conjunct: &'a Arc<dyn PhysicalExpr>, filter: &JoinFilter) -> Opti
     let call = conjunct.downcast_ref::<ScalarFunctionExpr>()?;
     let test = match FunctionUdf::function_of(call.fun())?.declared.link? {
         Link::Related(predicate) => Test::Holds(predicate),
-        Link::WithinDistance => match call.args()[2].downcast_ref::<Literal>()?.value().cast_to(&DataType::Float64).ok()? {
-            ScalarValue::Float64(Some(distance)) if distance.is_finite() => Test::Near(distance),
-            _ => return None,
-        },
+        Link::WithinDistance => {
+            match call.args()[2].downcast_ref::<Literal>()?.value().cast_to(&DataType::Float64).ok()? {
+                ScalarValue::Float64(Some(distance)) if distance.is_finite() => Test::Near(distance),
+                _ => return None,
+            }
+        }
     };
     (side_of(&call.args()[0], filter)? != side_of(&call.args()[1], filter)?).then_some((call, test))
 }
@@ -113,7 +126,10 @@ fn side_of(expr: &Arc<dyn PhysicalExpr>, filter: &JoinFilter) -> Option<JoinSide
 fn over_own_side(expr: &Arc<dyn PhysicalExpr>, filter: &JoinFilter) -> Result<Arc<dyn PhysicalExpr>> {
     let renumber = |expr: Arc<dyn PhysicalExpr>| {
         Ok(match expr.downcast_ref::<Column>() {
-            Some(column) => Transformed::yes(Arc::new(Column::new(column.name(), filter.column_indices()[column.index()].index)) as _),
+            Some(column) => Transformed::yes(Arc::new(Column::new(
+                column.name(),
+                filter.column_indices()[column.index()].index,
+            )) as _),
             None => Transformed::no(expr),
         })
     };
@@ -123,7 +139,12 @@ fn over_own_side(expr: &Arc<dyn PhysicalExpr>, filter: &JoinFilter) -> Result<Ar
 /// A side of unknown size counts as the larger.
 fn smaller_side(join: &NestedLoopJoinExec) -> Result<JoinSide> {
     let rows = |side: &Arc<dyn ExecutionPlan>| -> Result<usize> {
-        Ok(StatisticsContext::new().compute(&**side, &StatisticsArgs::new())?.num_rows.get_value().copied().unwrap_or(usize::MAX))
+        Ok(StatisticsContext::new()
+            .compute(&**side, &StatisticsArgs::new())?
+            .num_rows
+            .get_value()
+            .copied()
+            .unwrap_or(usize::MAX))
     };
     Ok(if rows(join.left())? <= rows(join.right())? { JoinSide::Left } else { JoinSide::Right })
 }

@@ -11,7 +11,9 @@ use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::ColumnarValue;
 use datafusion::physical_expr::async_scalar_function::AsyncFuncExpr;
-use datafusion::physical_plan::metrics::{BaselineMetrics, Count, ExecutionPlanMetricsSet, MetricBuilder, RecordOutput};
+use datafusion::physical_plan::metrics::{
+    BaselineMetrics, Count, ExecutionPlanMetricsSet, MetricBuilder, RecordOutput,
+};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use futures::stream::Fuse;
 use futures::{StreamExt, TryStreamExt};
@@ -64,7 +66,13 @@ struct Batches {
 }
 
 impl Evaluation {
-    pub fn new(exprs: Arc<[AsyncFuncExpr]>, schema: SchemaRef, context: &TaskContext, metrics: &ExecutionPlanMetricsSet, partition: usize) -> Arc<Self> {
+    pub fn new(
+        exprs: Arc<[AsyncFuncExpr]>,
+        schema: SchemaRef,
+        context: &TaskContext,
+        metrics: &ExecutionPlanMetricsSet,
+        partition: usize,
+    ) -> Arc<Self> {
         Arc::new(Self {
             calls: exprs.iter().map(|expr| Some((Call::of(expr)?, OnceLock::new()))).collect(),
             exprs,
@@ -85,7 +93,8 @@ impl Evaluation {
                 let (next, _room) = this.next_rows(&mut batches, mode).await?;
                 // As a task, it ends even if the consumer pauses, and others may be waiting for its blocks.
                 let work = this.clone().extend(next);
-                batches.finished = tasks::spawn(async { work.await.map_err(from_datafusion) }).await.map_err(to_datafusion)?;
+                batches.finished =
+                    tasks::spawn(async { work.await.map_err(from_datafusion) }).await.map_err(to_datafusion)?;
             }
             Ok(batches.finished.pop_front().map(|batch| (batch.record_output(&this.baseline), (this, batches))))
         });
@@ -105,7 +114,10 @@ impl Evaluation {
         Ok((batches.slices.pop_front().into_iter().collect(), None))
     }
 
-    async fn gather(&self, input: &mut Fuse<SendableRecordBatchStream>) -> Result<(Vec<RecordBatch>, Option<Reservation>)> {
+    async fn gather(
+        &self,
+        input: &mut Fuse<SendableRecordBatchStream>,
+    ) -> Result<(Vec<RecordBatch>, Option<Reservation>)> {
         let memory = self.query.memory();
         let most = MOST_GATHERED_BYTES.min(memory.limit().unwrap_or(usize::MAX) / 4);
         let (mut gathered, mut room) = (Vec::new(), memory.force_reserve(0));
@@ -169,10 +181,13 @@ impl Evaluation {
             let mut columns = batch.columns().to_vec();
             for (expr, call) in self.exprs.iter().zip(&self.calls) {
                 let Some((call, constant)) = call else {
-                    columns.push(expr.invoke_with_args(&batch, self.options.clone()).await?.into_array(batch.num_rows())?);
+                    columns
+                        .push(expr.invoke_with_args(&batch, self.options.clone()).await?.into_array(batch.num_rows())?);
                     continue;
                 };
-                let found = uses.next().flatten().and_then(|(result, rows)| Some((result.map_or(constant.get(), |index| results.get(index))?, rows)));
+                let found = uses.next().flatten().and_then(|(result, rows)| {
+                    Some((result.map_or(constant.get(), |index| results.get(index))?, rows))
+                });
                 columns.push(match found {
                     Some((result, Some(rows))) => take(result, &rows, None)?,
                     Some((result, None)) => result.clone(),
@@ -200,8 +215,13 @@ fn bind(call: &Call, batch: &RecordBatch) -> Result<Option<Bound>> {
     let needed = if everywhere { batch.clone() } else { filter_record_batch(batch, guard)? };
     let values: Vec<_> = call.args.iter().map(|arg| arg.evaluate(&needed)).try_collect()?;
     let fields = call.args.iter().map(|arg| arg.return_field(batch.schema_ref())).try_collect()?;
-    let constant = !call.function.does(Work::Writes) && values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
+    let constant =
+        !call.function.does(Work::Writes) && values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
     let mut next = (0..).map(|row| if constant { 0 } else { row });
     let rows = (constant || !everywhere).then(|| guard.iter().map(|needed| needed?.then(|| next.next())?).collect());
-    Ok(Some(Bound { args: Args::from_values(call.function.clone(), values, fields, needed.num_rows())?, constant, rows }))
+    Ok(Some(Bound {
+        args: Args::from_values(call.function.clone(), values, fields, needed.num_rows())?,
+        constant,
+        rows,
+    }))
 }

@@ -59,7 +59,8 @@ impl Respelling {
                 && (table.is_none() || valid.relation.as_ref().map(|relation| relation.table()) == table.as_deref())
         });
         let column = candidates.map(|valid| &valid.name).all_equal_value().ok()?.clone();
-        let end = error.diagnostic().and_then(|diagnostic| diagnostic.span).map(|span| (span.end.line, span.end.column));
+        let end =
+            error.diagnostic().and_then(|diagnostic| diagnostic.span).map(|span| (span.end.line, span.end.column));
         Some(Self { table, column, end, changed: false })
     }
 
@@ -93,7 +94,8 @@ impl VisitorMut for Respelling {
     fn pre_visit_select(&mut self, select: &mut ast::Select) -> ControlFlow<()> {
         use ast::JoinOperator::{FullOuter, Inner, Join, Left, LeftOuter, Right, RightOuter};
         for join in select.from.iter_mut().flat_map(|table| &mut table.joins) {
-            if let Join(on) | Inner(on) | Left(on) | LeftOuter(on) | Right(on) | RightOuter(on) | FullOuter(on) = &mut join.join_operator
+            if let Join(on) | Inner(on) | Left(on) | LeftOuter(on) | Right(on) | RightOuter(on) | FullOuter(on) =
+                &mut join.join_operator
                 && let ast::JoinConstraint::Using(names) = on
             {
                 for part in names.iter_mut().flat_map(|name| &mut name.0) {

@@ -32,7 +32,9 @@ pub fn check_text(text: &str) -> Result<()> {
             Token::LParen | Token::LBracket => outer.push(chained),
             Token::RParen | Token::RBracket => chained = outer.pop().unwrap_or_default() + 1,
             Token::Comma => chained = outer.last().copied().unwrap_or_default(),
-            Token::Word(word) if matches!(word.keyword, Keyword::UNION | Keyword::EXCEPT | Keyword::INTERSECT | Keyword::JOIN) => {
+            Token::Word(word)
+                if matches!(word.keyword, Keyword::UNION | Keyword::EXCEPT | Keyword::INTERSECT | Keyword::JOIN) =>
+            {
                 relations += 1;
             }
             _ => chained += 1,

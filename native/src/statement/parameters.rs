@@ -23,7 +23,11 @@ pub fn bind(statement: &mut Statement, values: &[ScalarValue], state: &mut Cow<S
     let mut binder = Binder { values, highest: 0, functions: Vec::new() };
     super::visit(statement, &mut binder)?;
     if binder.highest < values.len() {
-        return Err(Error::query(format!("{} parameters were given, but the SQL has no ${}", values.len(), values.len())));
+        return Err(Error::query(format!(
+            "{} parameters were given, but the SQL has no ${}",
+            values.len(),
+            values.len()
+        )));
     }
     for function in binder.functions {
         state.to_mut().register_udf(Arc::new(function.into())).map_err(from_datafusion)?;
@@ -41,7 +45,10 @@ impl Binder<'_> {
     fn bound(&mut self, name: &str) -> Result<ast::Expr> {
         let number = name.strip_prefix('$').and_then(|digits| digits.parse::<usize>().ok()).unwrap_or(0);
         let value = number.checked_sub(1).and_then(|index| self.values.get(index)).ok_or_else(|| {
-            Error::query(format!("{name} has no value: parameters are $1, $2 and so on, and {} were given", self.values.len()))
+            Error::query(format!(
+                "{name} has no value: parameters are $1, $2 and so on, and {} were given",
+                self.values.len()
+            ))
         })?;
         self.highest = self.highest.max(number);
         // `SET`, field names and CRSs need true literals.
@@ -49,7 +56,9 @@ impl Binder<'_> {
             ScalarValue::Null => ast::Value::Null,
             ScalarValue::Boolean(Some(flag)) => ast::Value::Boolean(*flag),
             ScalarValue::Int64(Some(number @ 0..)) => ast::Value::Number(number.to_string(), false),
-            ScalarValue::Utf8(Some(text)) | ScalarValue::Utf8View(Some(text)) => ast::Value::SingleQuotedString(text.clone()),
+            ScalarValue::Utf8(Some(text)) | ScalarValue::Utf8View(Some(text)) => {
+                ast::Value::SingleQuotedString(text.clone())
+            }
             _ => {
                 let signature = Signature::nullary(Volatility::Immutable);
                 self.functions.push(Parameter { name: name.to_owned(), value: value.clone(), signature });

@@ -27,7 +27,9 @@ impl Area {
         if own.name != column || !is_item_level(&value.data_type()) {
             return None;
         }
-        let constant = GeometryColumn::new(&value.to_array().ok()?, &arrow::datatypes::Field::new("", value.data_type(), true)).ok()?;
+        let constant =
+            GeometryColumn::new(&value.to_array().ok()?, &arrow::datatypes::Field::new("", value.data_type(), true))
+                .ok()?;
         constant.get(0).map(|(wkb, crs)| Self { wkb: wkb.to_vec(), crs: crs.cloned(), is_moved })
     }
 

@@ -73,7 +73,9 @@ impl Rows for Planes {
     fn column(&self, index: usize, rows: &[u64]) -> Result<ArrayRef> {
         let positions = rows.iter().map(|&row| self.1.at(row));
         match self.0.axes.get(index) {
-            Some((_, values)) => Ok(take(values, &positions.map(|at| at[index] as u64).collect::<UInt64Array>(), None)?),
+            Some((_, values)) => {
+                Ok(take(values, &positions.map(|at| at[index] as u64).collect::<UInt64Array>(), None)?)
+            }
             None => write_rasters(positions.map(|position| Some(self.0.plane(&position)))),
         }
     }
@@ -117,7 +119,8 @@ impl Rows for Variables {
     async fn open(arguments: &[String], query: &Query) -> Result<Self> {
         let variables = Variable::grids(&*open_dataset(&arguments[0], query).await?).await;
         let variables = variables.map_err(|error| error.within(redact(&arguments[0])))?;
-        let text = |of: fn(&Variable) -> Option<&str>| Arc::new(variables.iter().map(of).collect::<StringArray>()) as ArrayRef;
+        let text =
+            |of: fn(&Variable) -> Option<&str>| Arc::new(variables.iter().map(of).collect::<StringArray>()) as ArrayRef;
         let mut dimensions = ListBuilder::new(StringBuilder::new());
         dimensions.extend(variables.iter().map(|variable| Some(variable.dimensions.iter().map(Some))));
         let shapes = variables.iter().map(|variable| Some(variable.shape.iter().copied().map(Some)));

@@ -9,8 +9,8 @@ use arrow::compute::prep_null_mask_filter;
 use arrow::datatypes::{Schema, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableFunctionArgs, TableFunctionImpl, TableProvider};
-use datafusion::common::tree_node::TreeNode;
 use datafusion::common::DFSchema;
+use datafusion::common::tree_node::TreeNode;
 use datafusion::error::Result as DataFusionResult;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::utils::conjunction;
@@ -104,7 +104,8 @@ impl<R: Rows> TableProvider for Table<R> {
                 _ => false,
             })
         };
-        let support = |dear| if dear { TableProviderFilterPushDown::Unsupported } else { TableProviderFilterPushDown::Inexact };
+        let support =
+            |dear| if dear { TableProviderFilterPushDown::Unsupported } else { TableProviderFilterPushDown::Inexact };
         filters.iter().map(|filter| filter.exists(is_dear).map(support)).collect()
     }
 
@@ -119,7 +120,9 @@ impl<R: Rows> TableProvider for Table<R> {
         let rows = R::open(&self.arguments, &query_of(state.config())).await.map_err(to_datafusion)?;
         if rows.schema() != self.schema {
             let location = redact(&self.arguments[0]);
-            return Err(to_datafusion(Error::data(format!("{location}: its axes changed since the query was planned"))));
+            return Err(to_datafusion(Error::data(format!(
+                "{location}: its axes changed since the query was planned"
+            ))));
         }
         let cheap = DFSchema::try_from(cheap_columns(&self.schema))?;
         let filter = conjunction(filters.iter().cloned().map(datafusion::logical_expr::expr_rewriter::unnormalize_col));
@@ -145,7 +148,11 @@ impl<R: Rows> Scan<R> {
         if let Some(filter) = &self.filter {
             let cheap = self.select(&self.cheap, 0..self.cheap.fields().len(), &rows)?;
             let keep = filter.evaluate(&cheap).and_then(|keep| keep.into_array(rows.len())).map_err(from_datafusion)?;
-            let keep = if keep.null_count() > 0 { prep_null_mask_filter(keep.as_boolean()) } else { keep.as_boolean().clone() };
+            let keep = if keep.null_count() > 0 {
+                prep_null_mask_filter(keep.as_boolean())
+            } else {
+                keep.as_boolean().clone()
+            };
             rows = keep.values().set_indices().map(|index| rows[index]).collect();
         }
         self.select(&self.schema, self.columns.iter().copied(), &rows)

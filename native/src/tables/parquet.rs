@@ -59,7 +59,12 @@ async fn geometry_fields(session: &dyn Session, store: &dyn ObjectStore, object:
 
 #[async_trait]
 impl FileFormat for GeoParquetFormat {
-    async fn infer_schema(&self, session: &dyn Session, store: &Arc<dyn ObjectStore>, objects: &[ObjectMeta]) -> Result<SchemaRef> {
+    async fn infer_schema(
+        &self,
+        session: &dyn Session,
+        store: &Arc<dyn ObjectStore>,
+        objects: &[ObjectMeta],
+    ) -> Result<SchemaRef> {
         let schema = self.0.infer_schema(session, store, objects).await?;
         if !schema.fields().iter().any(|field| field.data_type().is_binary() || field.data_type().is_nested()) {
             return Ok(schema);
@@ -68,10 +73,13 @@ impl FileFormat for GeoParquetFormat {
         for object in objects {
             for field in geometry_fields(session, &**store, object).await? {
                 let (first, earlier) = labels.entry(field.name().clone()).or_insert_with(|| (field.clone(), object));
-                let (one, other) = (field_crs(first).map_err(to_datafusion)?, field_crs(&field).map_err(to_datafusion)?);
+                let (one, other) =
+                    (field_crs(first).map_err(to_datafusion)?, field_crs(&field).map_err(to_datafusion)?);
                 if !Crs::same(one.as_ref(), other.as_ref()) {
                     let (one, other, column) = (&earlier.location, &object.location, field.name());
-                    let message = format!("{one} and {other} have different CRSs in the column {column}; read_vector keeps each file's");
+                    let message = format!(
+                        "{one} and {other} have different CRSs in the column {column}; read_vector keeps each file's"
+                    );
                     return Err(to_datafusion(Error::data(message)));
                 }
             }
@@ -80,7 +88,10 @@ impl FileFormat for GeoParquetFormat {
             Some((label, _)) => Arc::new(Field::clone(field).with_metadata(label.metadata().clone())),
             None => field.clone(),
         };
-        Ok(Arc::new(Schema::new_with_metadata(schema.fields().iter().map(labelled).collect::<Vec<_>>(), schema.metadata().clone())))
+        Ok(Arc::new(Schema::new_with_metadata(
+            schema.fields().iter().map(labelled).collect::<Vec<_>>(),
+            schema.metadata().clone(),
+        )))
     }
 
     fn get_ext(&self) -> String {
@@ -95,7 +106,13 @@ impl FileFormat for GeoParquetFormat {
         self.0.compression_type()
     }
 
-    async fn infer_stats(&self, session: &dyn Session, store: &Arc<dyn ObjectStore>, schema: SchemaRef, object: &ObjectMeta) -> Result<Statistics> {
+    async fn infer_stats(
+        &self,
+        session: &dyn Session,
+        store: &Arc<dyn ObjectStore>,
+        schema: SchemaRef,
+        object: &ObjectMeta,
+    ) -> Result<Statistics> {
         self.0.infer_stats(session, store, schema, object).await
     }
 
@@ -109,7 +126,11 @@ impl FileFormat for GeoParquetFormat {
         self.0.infer_stats_and_ordering(session, store, schema, object).await
     }
 
-    async fn create_physical_plan(&self, session: &dyn Session, config: FileScanConfig) -> Result<Arc<dyn ExecutionPlan>> {
+    async fn create_physical_plan(
+        &self,
+        session: &dyn Session,
+        config: FileScanConfig,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         self.0.create_physical_plan(session, config).await
     }
 

@@ -24,14 +24,14 @@ use crate::session::query_of;
 
 /// The extensions of files that belong to a raster beside them.
 const SIDECARS: &[&str] = &[
-    "aux", "blw", "bpw", "bqw", "clr", "cpg", "crc", "dbf", "gfw", "hdr", "idx", "imd", "j2w", "jgw", "jp2w", "jpegw", "jpgw",
-    "jpw", "lock", "md5", "msk", "ovr", "pgw", "pngw", "prj", "qmd", "qml", "rpb", "rrd", "sha256", "stx", "tab", "tfw",
-    "tiffw", "tifw", "wld", "xml",
+    "aux", "blw", "bpw", "bqw", "clr", "cpg", "crc", "dbf", "gfw", "hdr", "idx", "imd", "j2w", "jgw", "jp2w", "jpegw",
+    "jpgw", "jpw", "lock", "md5", "msk", "ovr", "pgw", "pngw", "prj", "qmd", "qml", "rpb", "rrd", "sha256", "stx",
+    "tab", "tfw", "tiffw", "tifw", "wld", "xml",
 ];
 /// The extensions of what else lies in a folder of rasters. A glob that matches these is taken at its word.
 const DOCUMENTS: &[&str] = &[
-    "csv", "db", "docx", "geojson", "htm", "html", "ini", "json", "log", "lyr", "lyrx", "md", "parquet", "pdf", "py", "qgs",
-    "qgz", "sbn", "sbx", "sh", "shp", "shx", "sld", "sql", "txt", "xlsx", "yaml", "yml",
+    "csv", "db", "docx", "geojson", "htm", "html", "ini", "json", "log", "lyr", "lyrx", "md", "parquet", "pdf", "py",
+    "qgs", "qgz", "sbn", "sbx", "sh", "shp", "shx", "sld", "sql", "txt", "xlsx", "yaml", "yml",
 ];
 /// Notes, and the marker that Hadoop and Spark leave.
 const NOTES: &[&str] = &["license", "readme", "_success"];
@@ -45,7 +45,11 @@ impl TableFunctionImpl for ReadRaster {
         let (location, options) = match texts.as_deref() {
             Some(&[location]) => (location, ""),
             Some(&[location, options]) => (location, options),
-            _ => return Err(to_datafusion(Error::query("read_raster takes (location: text, [options: text]), as constants"))),
+            _ => {
+                return Err(to_datafusion(Error::query(
+                    "read_raster takes (location: text, [options: text]), as constants",
+                )));
+            }
         };
         OpenOptions::parse(options).map_err(to_datafusion)?;
         let from_path = SCALAR_FUNCTIONS.iter().find(|udf| udf.name() == "rs_frompath").expect("it is in MODULES");

@@ -5,9 +5,7 @@ mod filters;
 use std::fmt::{Debug, Formatter};
 use std::sync::{Arc, LazyLock};
 
-use arrow::array::{
-    ArrayRef, AsArray, MapBuilder, RecordBatch, StringArray, StringBuilder, TimestampMicrosecondArray,
-};
+use arrow::array::{ArrayRef, AsArray, MapBuilder, RecordBatch, StringArray, StringBuilder, TimestampMicrosecondArray};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
 use async_trait::async_trait;
@@ -35,7 +33,8 @@ static SCHEMA: LazyLock<SchemaRef> = LazyLock::new(|| rows(&[]).expect("the colu
 
 fn rows(items: &[Item]) -> Result<RecordBatch> {
     let texts = |text: fn(&Item) -> Option<&str>| Arc::new(items.iter().map(text).collect::<StringArray>()) as ArrayRef;
-    let (mut geometries, mut assets) = (GeometryBuilder::default(), MapBuilder::new(None, StringBuilder::new(), StringBuilder::new()));
+    let (mut geometries, mut assets) =
+        (GeometryBuilder::default(), MapBuilder::new(None, StringBuilder::new(), StringBuilder::new()));
     for item in items {
         match &item.geometry {
             Some((wkb, crs)) => geometries.push(wkb, crs.as_ref()),
@@ -64,7 +63,8 @@ pub struct ReadStac;
 
 impl TableFunctionImpl for ReadStac {
     fn call_with_args(&self, args: TableFunctionArgs) -> Result<Arc<dyn TableProvider>> {
-        let (location, options) = location_and_options("read_stac", args.exprs(), &Search::OPTIONS).map_err(to_datafusion)?;
+        let (location, options) =
+            location_and_options("read_stac", args.exprs(), &Search::OPTIONS).map_err(to_datafusion)?;
         Ok(Arc::new(Catalogue { location, search: Search::of(&options).map_err(to_datafusion)?, filter: None }))
     }
 }
@@ -110,7 +110,8 @@ impl TableProvider for Catalogue {
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let search = Search { limit, ..filters::narrowed(&self.search, filters.iter().filter_map(Criterion::of)) };
-        let (filter, schema) = (conjunction(filters.iter().cloned().map(unnormalize_col)), DFSchema::try_from(SCHEMA.clone())?);
+        let (filter, schema) =
+            (conjunction(filters.iter().cloned().map(unnormalize_col)), DFSchema::try_from(SCHEMA.clone())?);
         let filter = filter.map(|filter| session.create_physical_expr(filter, &schema)).transpose()?;
         let scan = Arc::new(Self { location: self.location.clone(), search, filter });
         Ok(Arc::new(StreamingTableExec::try_new(SCHEMA.clone(), vec![scan], projection, [], false, limit)?))

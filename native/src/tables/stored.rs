@@ -8,8 +8,8 @@ use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
 use datafusion::error::Result;
 use datafusion::logical_expr::planner::{PlannedRelation, RelationPlanner, RelationPlannerContext, RelationPlanning};
 use datafusion::logical_expr::{
-    ColumnarValue, Expr, LogicalPlan, LogicalPlanBuilder, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
-    Volatility,
+    ColumnarValue, Expr, LogicalPlan, LogicalPlanBuilder, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF,
+    ScalarUDFImpl, Signature, Volatility,
 };
 use datafusion::sql::sqlparser::ast::{self, TableFactor};
 
@@ -25,17 +25,25 @@ fn is_foreign(field: &FieldRef) -> bool {
 pub struct ImportingPlanner;
 
 impl RelationPlanner for ImportingPlanner {
-    fn plan_relation(&self, mut relation: TableFactor, context: &mut dyn RelationPlannerContext) -> Result<RelationPlanning> {
+    fn plan_relation(
+        &self,
+        mut relation: TableFactor,
+        context: &mut dyn RelationPlannerContext,
+    ) -> Result<RelationPlanning> {
         // Only DataFusion knows whether the name is that of a `WITH` query, and it asks us again. It ignores hints.
         let seen = ast::Expr::Identifier(ast::Ident::new("sedonaj:imported"));
         if let TableFactor::Table { name, alias, args: None, with_hints, .. } = &mut relation
             && !with_hints.contains(&seen)
-            && let Ok(table) = context.context_provider().get_table_source(context.object_name_to_table_reference(name.clone())?)
+            && let Ok(table) =
+                context.context_provider().get_table_source(context.object_name_to_table_reference(name.clone())?)
             && table.schema().fields().iter().any(is_foreign)
         {
             with_hints.push(seen);
             let alias = alias.take();
-            return Ok(RelationPlanning::Planned(Box::new(PlannedRelation::new(imported(context.plan(relation)?)?, alias))));
+            return Ok(RelationPlanning::Planned(Box::new(PlannedRelation::new(
+                imported(context.plan(relation)?)?,
+                alias,
+            ))));
         }
         Ok(RelationPlanning::Original(Box::new(relation)))
     }
@@ -58,7 +66,10 @@ pub fn imported(plan: LogicalPlan) -> Result<LogicalPlan> {
 }
 
 /// A table in memory is converted once.
-pub fn imported_batches(schema: &Schema, batches: Vec<RecordBatch>) -> sedonaj_raster::Result<(SchemaRef, Vec<RecordBatch>)> {
+pub fn imported_batches(
+    schema: &Schema,
+    batches: Vec<RecordBatch>,
+) -> sedonaj_raster::Result<(SchemaRef, Vec<RecordBatch>)> {
     let fields: Vec<_> = schema.fields().iter().map(|field| imported_field(field)).collect();
     let imported = Arc::new(Schema::new_with_metadata(fields, HashMap::clone(schema.metadata())));
     let convert = |batch: RecordBatch| {

@@ -45,7 +45,12 @@ pub trait Layer: Send + Sync {
     fn parts(&self, area: Option<&Area>) -> Vec<usize>;
 
     /// One part's features, with these columns of the schema.
-    fn read(self: Arc<Self>, part: usize, columns: Arc<[usize]>, query: &Query) -> BoxStream<'static, Result<RecordBatch>>;
+    fn read(
+        self: Arc<Self>,
+        part: usize,
+        columns: Arc<[usize]>,
+        query: &Query,
+    ) -> BoxStream<'static, Result<RecordBatch>>;
 }
 
 #[derive(Debug)]
@@ -68,7 +73,9 @@ impl TableFunctionImpl for ReadVector {
 async fn find(location: &str, query: &Query) -> Result<Vec<(Arc<File>, Bytes)>> {
     let locations = match query.stores().find(location).await? {
         Found::Folder(files) => {
-            let is_data = |file: &String| file.rsplit_once('.').is_some_and(|(_, end)| EXTENSIONS.contains(&&*end.to_lowercase()));
+            let is_data = |file: &String| {
+                file.rsplit_once('.').is_some_and(|(_, end)| EXTENSIONS.contains(&&*end.to_lowercase()))
+            };
             files.into_iter().filter(is_data).collect()
         }
         found => found.into_locations(),
@@ -103,12 +110,19 @@ impl Format {
     }
 }
 
-async fn open(location: &str, options: &Options, files: &[(Arc<File>, Bytes)], query: &Query) -> Result<Arc<dyn Layer>> {
+async fn open(
+    location: &str,
+    options: &Options,
+    files: &[(Arc<File>, Bytes)],
+    query: &Query,
+) -> Result<Arc<dyn Layer>> {
     let name = |file: &File| redact(file.location()).into_owned();
     if let Some((file, _)) = files.iter().find(|(_, head)| head.is_empty()) {
         return Err(Error::data(format!("{}: the file is empty", name(file))));
     }
-    if let Some(((one, _), (other, _))) = files.iter().tuple_windows().find(|(one, other)| Format::of(&one.1) != Format::of(&other.1)) {
+    if let Some(((one, _), (other, _))) =
+        files.iter().tuple_windows().find(|(one, other)| Format::of(&one.1) != Format::of(&other.1))
+    {
         return Err(Error::data(format!("{} and {} have different formats", name(one), name(other))));
     }
     let format = files.first().map_or(Format::Other, |(_, head)| Format::of(head));
@@ -119,9 +133,10 @@ async fn open(location: &str, options: &Options, files: &[(Arc<File>, Bytes)], q
             locations.extend(files.is_empty().then(|| location.to_owned()));
             Ok(Arc::new(ogr::Ogr::open(locations, options.text("layer"), query).await?))
         }
-        _ if options.text("layer").is_some() => {
-            Err(Error::query(format!("{}: the option layer does not apply, as the format has no layers", redact(location))))
-        }
+        _ if options.text("layer").is_some() => Err(Error::query(format!(
+            "{}: the option layer does not apply, as the format has no layers",
+            redact(location)
+        ))),
         Format::GeoJson => Ok(Arc::new(geojson::GeoJson::open(&files, query).await?)),
         Format::GeoParquet => Ok(Arc::new(geoparquet::GeoParquet::open(files).await?)),
     }
@@ -143,7 +158,10 @@ impl VectorTable {
         }
         let layer = open(&self.location, &self.options, &files, query).await?;
         if layer.schema() != self.layer.schema() {
-            return Err(Error::data(format!("{}: the columns have changed since the query was planned", redact(&self.location))));
+            return Err(Error::data(format!(
+                "{}: the columns have changed since the query was planned",
+                redact(&self.location)
+            )));
         }
         Ok(layer)
     }
@@ -159,7 +177,10 @@ impl TableProvider for VectorTable {
         TableType::Temporary
     }
 
-    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> datafusion::error::Result<Vec<TableProviderFilterPushDown>> {
+    fn supports_filters_pushdown(
+        &self,
+        filters: &[&Expr],
+    ) -> datafusion::error::Result<Vec<TableProviderFilterPushDown>> {
         let support = |filter: &&Expr| match Area::required_by(filter, GEOMETRY) {
             Some(_) => TableProviderFilterPushDown::Inexact,
             None => TableProviderFilterPushDown::Unsupported,

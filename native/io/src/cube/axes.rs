@@ -19,7 +19,8 @@ pub(super) enum Role {
 impl Role {
     /// What an axis's coordinates say of it, or else its name.
     pub fn of(name: &str, coordinate: Option<&Variable>) -> Self {
-        let attribute = |key| coordinate.and_then(|found| found.attributes.text(key)).unwrap_or_default().to_lowercase();
+        let attribute =
+            |key| coordinate.and_then(|found| found.attributes.text(key)).unwrap_or_default().to_lowercase();
         let (units, name) = (attribute("units"), name.to_lowercase());
         let by_standard_name = match attribute("standard_name").as_str() {
             "longitude" => Self::Longitude,
@@ -48,7 +49,10 @@ impl Role {
             "z" | "t" => Self::NotSpatial,
             _ => Self::Unknown,
         };
-        [by_standard_name, by_units, by_name, by_axis].into_iter().find(|&role| role != Self::Unknown).unwrap_or(Self::Unknown)
+        [by_standard_name, by_units, by_name, by_axis]
+            .into_iter()
+            .find(|&role| role != Self::Unknown)
+            .unwrap_or(Self::Unknown)
     }
 
     pub fn is_x(self) -> bool {

@@ -72,7 +72,9 @@ pub(super) async fn column(
 
 fn check_length(name: &str, length: i64) -> Result<()> {
     if length > LONGEST_AXIS {
-        return Err(Error::data(format!("the axis '{name}' has {length} steps, more than the limit of {LONGEST_AXIS}")));
+        return Err(Error::data(format!(
+            "the axis '{name}' has {length} steps, more than the limit of {LONGEST_AXIS}"
+        )));
     }
     Ok(())
 }

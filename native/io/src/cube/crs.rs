@@ -7,17 +7,23 @@ use super::{Attributes, Dataset, Variable, grid_mapping};
 
 const DEFINITION_KEYS: [&str; 6] = ["proj:wkt2", "proj:projjson", "proj:code", "proj:epsg", "crs_wkt", "spatial_ref"];
 /// No convention rules these, so what they hold may be no CRS at all.
-const LOOSE_KEYS: [&str; 8] = ["epsg_code", "epsg", "crs", "esri_pe_string", "proj4", "proj4text", "proj4_params", "pyproj_srs"];
+const LOOSE_KEYS: [&str; 8] =
+    ["epsg_code", "epsg", "crs", "esri_pe_string", "proj4", "proj4text", "proj4_params", "pyproj_srs"];
 
 /// The attributes of the variable's grid mapping; empty if it has none. `auxiliary` are its other coordinates.
-pub(super) async fn grid_mapping(dataset: &dyn Dataset, variable: &Variable, auxiliary: &[Variable]) -> Result<Attributes> {
+pub(super) async fn grid_mapping(
+    dataset: &dyn Dataset,
+    variable: &Variable,
+    auxiliary: &[Variable],
+) -> Result<Attributes> {
     let is_mapping = |found: &Variable| {
         let mut keys = DEFINITION_KEYS.iter().chain(&LOOSE_KEYS).chain(&["GeoTransform", "grid_mapping_name"]);
         found.shape.len() < 2 && keys.any(|key| found.attributes.get(key).is_some())
     };
     // The long form, `a: x y b: lat lon`, names a mapping for each set of coordinates.
     let words: Vec<_> = variable.attributes.words("grid_mapping").collect();
-    let of_own_axes = words.windows(2).find(|pair| pair[0].ends_with(':') && variable.dimensions.contains(&pair[1].into()));
+    let of_own_axes =
+        words.windows(2).find(|pair| pair[0].ends_with(':') && variable.dimensions.contains(&pair[1].into()));
     let named = of_own_axes.unwrap_or(&words).first().map(|name| name.trim_end_matches(':'));
     let listed = auxiliary.iter().find(|found| is_mapping(found)).map(Variable::name);
     for name in [named, listed, Some("spatial_ref"), Some("crs")].into_iter().flatten() {
@@ -39,7 +45,8 @@ pub(super) fn stated([variable, group, mapping]: [&Attributes; 3], metres_per_un
         }
     }
     let loose = || {
-        let values = [mapping, variable, group].into_iter().flat_map(|attributes| LOOSE_KEYS.map(|key| attributes.get(key)));
+        let values =
+            [mapping, variable, group].into_iter().flat_map(|attributes| LOOSE_KEYS.map(|key| attributes.get(key)));
         values.flatten().filter_map(|value| parse(value).ok()?).find(|crs| crs.check().is_ok())
     };
     match grid_mapping::crs(mapping, metres_per_unit) {

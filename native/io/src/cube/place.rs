@@ -21,8 +21,10 @@ pub(crate) struct Place {
 impl Place {
     pub async fn of(dataset: &dyn Dataset, variable: &Variable, georeference: bool) -> Result<Self> {
         let group = dataset.attributes(&variable.path).await?;
-        let found = try_join_all((0..variable.shape.len()).map(|axis| coordinates::find(dataset, variable, axis))).await?;
-        let roles: Vec<_> = variable.dimensions.iter().zip(&found).map(|(name, found)| Role::of(name, found.as_ref())).collect();
+        let found =
+            try_join_all((0..variable.shape.len()).map(|axis| coordinates::find(dataset, variable, axis))).await?;
+        let roles: Vec<_> =
+            variable.dimensions.iter().zip(&found).map(|(name, found)| Role::of(name, found.as_ref())).collect();
         let stated = [&variable.attributes, &group];
         let [y_axis, x_axis] = spatial_axes(variable, &roles, stated)?;
         let (width, height) = (variable.shape[x_axis], variable.shape[y_axis]);
@@ -31,8 +33,10 @@ impl Place {
             return Ok(Self { grid, y_axis, x_axis });
         }
 
-        let auxiliary = variable.attributes.words("coordinates").filter(|name| !variable.dimensions.contains(&(*name).into()));
-        let auxiliary = try_join_all(auxiliary.map(|name| variable.neighbour(name, dataset)).collect::<Vec<_>>()).await?;
+        let auxiliary =
+            variable.attributes.words("coordinates").filter(|name| !variable.dimensions.contains(&(*name).into()));
+        let auxiliary =
+            try_join_all(auxiliary.map(|name| variable.neighbour(name, dataset)).collect::<Vec<_>>()).await?;
         let auxiliary: Vec<_> = auxiliary.into_iter().flatten().collect();
         let mapping = crs::grid_mapping(dataset, variable, &auxiliary).await?;
         // Some files keep their longitudes and latitudes under other names than the axes have.
@@ -67,7 +71,10 @@ impl Place {
                 return Err(Error::data(format!("the grid of '{}' is curvilinear; {HINT}", variable.path)));
             }
             None if grid.crs.is_some() => {
-                return Err(Error::data(format!("'{}' has a CRS, but no transform or coordinates; {HINT}", variable.path)));
+                return Err(Error::data(format!(
+                    "'{}' has a CRS, but no transform or coordinates; {HINT}",
+                    variable.path
+                )));
             }
             None => {}
         }
@@ -80,7 +87,8 @@ impl Place {
     /// The raster of bands that have the variable's axes, each turned so that y and x come last.
     pub fn raster(&self, bands: impl IntoIterator<Item = Band>) -> Raster {
         let turned = |mut band: Band| {
-            band.axes.sort_by_key(|axis| [self.y_axis, self.x_axis].iter().position(|&spatial| spatial == axis.source_axis));
+            band.axes
+                .sort_by_key(|axis| [self.y_axis, self.x_axis].iter().position(|&spatial| spatial == axis.source_axis));
             band
         };
         Raster::new(self.grid.clone(), bands.into_iter().map(turned))
@@ -107,7 +115,8 @@ impl Spacing {
         centres.iter_mut().for_each(|centre| *centre *= unit);
         let (first, last, count) = (centres[0], centres[centres.len() - 1], centres.len() as f64);
         let step = (last - first) / (count - 1.0).max(1.0);
-        let epsilon = if coordinate.pixel_type == Some(PixelType::Float32) { f32::EPSILON.into() } else { f64::EPSILON };
+        let epsilon =
+            if coordinate.pixel_type == Some(PixelType::Float32) { f32::EPSILON.into() } else { f64::EPSILON };
         let rounding = first.abs().max(last.abs()) * epsilon;
         let in_place = |(centre, index): (&f64, u32)| {
             (centre - (first + f64::from(index) * step)).abs() <= step.abs() * UNEVENNESS + rounding

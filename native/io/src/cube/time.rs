@@ -143,7 +143,11 @@ impl TimeUnits {
             // The lowest integer is NumPy's "not a time".
             let known = |count: Option<i64>| count.filter(|&count| count != i64::MIN);
             let counts = cast(counts, &DataType::Int64)?;
-            counts.as_primitive::<Int64Type>().iter().map(|count| moment(known(count).map(since))).collect::<Result<_>>()?
+            counts
+                .as_primitive::<Int64Type>()
+                .iter()
+                .map(|count| moment(known(count).map(since)))
+                .collect::<Result<_>>()?
         } else {
             let since = |count: Option<f64>| count.filter(|count| !count.is_nan()).map(|count| self.nanoseconds(count));
             let counts = cast(counts, &DataType::Float64)?;
@@ -180,7 +184,8 @@ fn epoch(text: &str, calendar: Calendar) -> Option<i128> {
     let text = ["utc", "gmt", "z"].iter().find_map(|zone| text.strip_suffix(zone)).unwrap_or(text).trim_end();
     let (date, clock) = text.split_once([' ', 't', '_']).unwrap_or((text, ""));
     let (sign, date) = date.strip_prefix('-').map_or((1, date), |date| (-1, date));
-    let parts: Vec<i64> = date.split(['-', '/']).map(|part| part.parse::<u32>().ok().map(i64::from)).collect::<Option<_>>()?;
+    let parts: Vec<i64> =
+        date.split(['-', '/']).map(|part| part.parse::<u32>().ok().map(i64::from)).collect::<Option<_>>()?;
     let (year, month, day) = match parts[..] {
         [packed] if date.len() == 8 => (packed / 10_000, packed / 100 % 100, packed % 100),
         [year] => (year, 1, 1),

@@ -78,7 +78,8 @@ impl Loader for UnpackLoader {
         let mut blocks = Vec::with_capacity(requests.len());
         for requests in requests.chunk_by(|a, b| Arc::ptr_eq(&a.source, &b.source)) {
             let (whole, packing) = stored(&requests[0].source)?;
-            let stacks = requests.iter().map(|request| (planes(&whole, &request.region), request.region.window())).collect_vec();
+            let stacks =
+                requests.iter().map(|request| (planes(&whole, &request.region), request.region.window())).collect_vec();
             let mut windows = Vec::new();
             for (planes, window) in &stacks {
                 windows.extend(planes.iter().map(|plane| (plane, *window)));

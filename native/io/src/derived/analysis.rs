@@ -27,7 +27,11 @@ impl Maker {
         grid.transform.check_invertible()?;
         let turn = grid.crs.as_ref().and_then(Crs::full_turn);
         let transform = grid.transform.to_gdal().map(|coefficient| coefficient * turn.map_or(1.0, |turn| 360.0 / turn));
-        let step = Step::Terrain { measure, transform: sedonaj_raster::GeoTransform::from_gdal(transform), in_degrees: turn.is_some() };
+        let step = Step::Terrain {
+            measure,
+            transform: sedonaj_raster::GeoTransform::from_gdal(transform),
+            in_degrees: turn.is_some(),
+        };
         let recipe = Recipe::plane(grid, measure.pixels(), step, vec![raster.plane(1)?.into()]);
         Ok(Raster::new(grid.clone(), [self.plane(recipe)?]))
     }
@@ -46,11 +50,18 @@ impl Maker {
 
     pub fn pixel_area(&mut self, grid: &Grid) -> Result<Raster> {
         PixelAreas::new(grid)?;
-        Ok(Raster::new(grid.clone(), [self.plane(Recipe::plane(grid, doubles(), Step::Area(grid.clone()), Vec::new()))?]))
+        Ok(Raster::new(
+            grid.clone(),
+            [self.plane(Recipe::plane(grid, doubles(), Step::Area(grid.clone()), Vec::new()))?],
+        ))
     }
 
     /// Each pixel gets the value of the last zone that holds its centre.
-    pub fn rasterize<'a>(&mut self, grid: &Grid, zones: impl Iterator<Item = ((&'a [u8], Option<&'a Crs>), f64)>) -> Result<Raster> {
+    pub fn rasterize<'a>(
+        &mut self,
+        grid: &Grid,
+        zones: impl Iterator<Item = ((&'a [u8], Option<&'a Crs>), f64)>,
+    ) -> Result<Raster> {
         let mut kept = Vec::new();
         for (geometry, value) in zones {
             if !value.is_finite() {
@@ -71,12 +82,16 @@ impl Maker {
         let plane = raster.plane(1)?;
         let mut channel = |channel| {
             let step = Step::Color { map: map.to_owned(), channel, min, max };
-            let recipe = Recipe::plane(&raster.grid, (PixelType::UInt8, Nodata::of(0_u8)), step, vec![plane.clone().into()]);
+            let recipe =
+                Recipe::plane(&raster.grid, (PixelType::UInt8, Nodata::of(0_u8)), step, vec![plane.clone().into()]);
             self.plane(Recipe { nodata: None, ..recipe })
         };
         let (colors, alpha) = ([channel(0)?, channel(1)?, channel(2)?], channel(3)?);
         let mask = Arc::new(alpha.clone());
         let colors = colors.map(|band| Band { mask: Some(mask.clone()), ..band });
-        Ok(Raster::new(raster.grid.clone(), colors.into_iter().chain([Band { name: Some(Band::ALPHA.into()), ..alpha }])))
+        Ok(Raster::new(
+            raster.grid.clone(),
+            colors.into_iter().chain([Band { name: Some(Band::ALPHA.into()), ..alpha }]),
+        ))
     }
 }

@@ -17,7 +17,10 @@ impl Maker {
     /// at least.
     pub fn calc(&mut self, program: &Program, bands: &[usize], rasters: &[&Raster]) -> Result<Raster> {
         program.check(bands.len())?;
-        let all = rasters.iter().flat_map(|raster| (1..=raster.bands.len() as i64).map(move |number| (raster, number))).collect_vec();
+        let all = rasters
+            .iter()
+            .flat_map(|raster| (1..=raster.bands.len() as i64).map(move |number| (raster, number)))
+            .collect_vec();
         let grid = &rasters[0].grid;
         let mut layers: Vec<Layer> = Vec::new();
         for &band in bands {
@@ -49,7 +52,8 @@ impl Maker {
                 // One mask could not tell the planes apart.
                 pixel_type = PixelType::Float64;
             }
-            let nodata = if has_one_nodata { first.nodata } else { Nodata::held(f64::NAN, pixel_type).filter(|_| needs_marks) };
+            let nodata =
+                if has_one_nodata { first.nodata } else { Nodata::held(f64::NAN, pixel_type).filter(|_| needs_marks) };
             let mut mask = None;
             if needs_marks && nodata.is_none() {
                 if !latest_mask.as_ref().is_some_and(|(earlier, _)| have_same_masks(earlier, &layers)) {
@@ -76,13 +80,18 @@ impl Maker {
     pub fn composite(&mut self, rasters: &[&Raster], statistic: Statistic) -> Result<Option<Raster>> {
         self.overlay(rasters, |maker, grid, layers| {
             let (first, (pixel_type, nodata)) = (layers[0].band.clone(), doubles());
-            let recipe = Recipe { pixel_type, nodata: Some(nodata), layers, ..Recipe::over(&first, Step::Composite(statistic)) };
+            let recipe =
+                Recipe { pixel_type, nodata: Some(nodata), layers, ..Recipe::over(&first, Step::Composite(statistic)) };
             maker.band(recipe.with_size(grid.width, grid.height), &first)
         })
     }
 
     /// Puts the rasters on one grid, and makes each band from its layers there, which are never none.
-    fn overlay(&mut self, rasters: &[&Raster], mut make: impl FnMut(&mut Self, &Grid, Vec<Layer>) -> Result<Band>) -> Result<Option<Raster>> {
+    fn overlay(
+        &mut self,
+        rasters: &[&Raster],
+        mut make: impl FnMut(&mut Self, &Grid, Vec<Layer>) -> Result<Band>,
+    ) -> Result<Option<Raster>> {
         let Some(first) = rasters.first() else { return Ok(None) };
         let lattice = &first.grid;
         let mut placed: Vec<(Raster, Window)> = Vec::new();
@@ -91,7 +100,10 @@ impl Maker {
             if let Some(window) = grids::coinciding(&raster.grid, lattice) {
                 placed.push((raster.clone(), window));
             } else if let Some(window) = grids::covering(&raster.grid, lattice)? {
-                placed.push((self.warp(raster, &lattice.cropped(&window), Algorithm::Nearest, Uncovered::Invalid)?, window));
+                placed.push((
+                    self.warp(raster, &lattice.cropped(&window), Algorithm::Nearest, Uncovered::Invalid)?,
+                    window,
+                ));
             }
         }
         let all = placed.iter().fold(lattice.window(), |all, (_, window)| all.union(window));
@@ -112,7 +124,9 @@ impl Maker {
 fn check_alike(first: &Raster, other: &Raster) -> Result<()> {
     if first.bands.len() != other.bands.len() {
         let (one, other) = (first.bands.len(), other.bands.len());
-        return Err(Error::query(format!("one raster has {one} bands and another {other}; choose the same with RS_Band")));
+        return Err(Error::query(format!(
+            "one raster has {one} bands and another {other}; choose the same with RS_Band"
+        )));
     }
     let planes = |raster: &Raster, band| raster.spatial_last(band).shape().into_iter().dropping_back(2).collect_vec();
     let mut pairs = first.bands.iter().zip(&other.bands).map(|(one, own)| (planes(first, one), planes(other, own)));
@@ -124,7 +138,9 @@ fn check_alike(first: &Raster, other: &Raster) -> Result<()> {
 /// Whether masks alone decide what is valid in both, and those are the same.
 fn have_same_masks(one: &[Layer], other: &[Layer]) -> bool {
     let mask = |layer: &Layer| layer.band.mask.as_ref().map(Arc::as_ptr);
-    one.iter().zip(other).all(|(one, other)| one.band.nodata.or(other.band.nodata).is_none() && mask(one) == mask(other))
+    one.iter()
+        .zip(other)
+        .all(|(one, other)| one.band.nodata.or(other.band.nodata).is_none() && mask(one) == mask(other))
 }
 
 /// The smallest type that holds every value of these, or else doubles.
@@ -145,6 +161,9 @@ fn covers(windows: &[Window], all: Window) -> bool {
     let rows = windows.iter().map(|window| window.rows().end).chain([all.y]).filter(|row| all.rows().contains(row));
     rows.unique().all(|row| {
         let on_row = windows.iter().filter(|window| window.rows().contains(&row));
-        on_row.fold(all.x, |reached, window| if window.x <= reached { reached.max(window.columns().end) } else { reached }) >= all.columns().end
+        on_row.fold(
+            all.x,
+            |reached, window| if window.x <= reached { reached.max(window.columns().end) } else { reached },
+        ) >= all.columns().end
     })
 }

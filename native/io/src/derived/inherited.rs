@@ -21,7 +21,10 @@ fn recipe_of(band: &Band) -> Result<Option<Recipe>> {
 /// The input whose palette applies to a derived band, because the step only moves its values about.
 pub fn palette_source(band: &Band) -> Result<Option<Arc<Band>>> {
     let keeps_values = |recipe: &Recipe| {
-        matches!(recipe.step, Step::Fill { .. } | Step::Mosaic | Step::Warp { algorithm: Algorithm::Nearest | Algorithm::Mode, .. })
+        matches!(
+            recipe.step,
+            Step::Fill { .. } | Step::Mosaic | Step::Warp { algorithm: Algorithm::Nearest | Algorithm::Mode, .. }
+        )
     };
     Ok(recipe_of(band)?.filter(keeps_values).and_then(|recipe| Some(recipe.layers.into_iter().next()?.band)))
 }
@@ -31,7 +34,10 @@ pub async fn overviews(raster: &Raster, query: &Query) -> Result<Vec<Raster>> {
     let levels = common_levels(raster.bands.iter().map(|band| raster.spatial_last(band)).collect(), query).await?;
     let level = |bands: Vec<Arc<Band>>| {
         let size = bands[0].window();
-        Ok(Raster { grid: grids::with_size(&raster.grid, size.width as f64, size.height as f64)?, ..raster.with_bands(bands) })
+        Ok(Raster {
+            grid: grids::with_size(&raster.grid, size.width as f64, size.height as f64)?,
+            ..raster.with_bands(bands)
+        })
     };
     levels.into_iter().map(level).collect()
 }
@@ -42,7 +48,10 @@ async fn common_levels(bands: Vec<Arc<Band>>, query: &Query) -> Result<Vec<Vec<A
     for band in bands {
         let own = levels(band, query).await?;
         let earlier = common.unwrap_or_else(|| vec![Vec::new(); own.len()]);
-        let alike = earlier.into_iter().zip(own).take_while(|(others, own)| others.iter().all(|other| other.window() == own.window()));
+        let alike = earlier
+            .into_iter()
+            .zip(own)
+            .take_while(|(others, own)| others.iter().all(|other| other.window() == own.window()));
         let shared = alike.map(|(others, own)| [others, vec![own]].concat()).collect_vec();
         if shared.is_empty() {
             return Ok(shared);
@@ -58,17 +67,43 @@ fn levels(band: Arc<Band>, query: &Query) -> BoxFuture<'_, Result<Vec<Arc<Band>>
     async move {
         if let Some(mask) = band.mask.clone() {
             let both = common_levels(vec![Arc::new(Band { mask: None, ..Band::clone(&band) }), mask], query).await?;
-            return Ok(both.iter().map(|both| Arc::new(Band { mask: Some(both[1].clone()), ..Band::clone(&both[0]) })).collect());
+            return Ok(both
+                .iter()
+                .map(|both| Arc::new(Band { mask: Some(both[1].clone()), ..Band::clone(&both[0]) }))
+                .collect());
         }
         let size = band.window();
         let Some(recipe) = recipe_of(&band)? else {
             let grid = Grid { width: size.width, height: size.height, transform: GeoTransform::UNIT, crs: None };
-            return Ok(query.overviews(&Raster::new(grid, [Band::clone(&band)])).await?.into_iter().flat_map(|level| level.bands).collect());
+            return Ok(query
+                .overviews(&Raster::new(grid, [Band::clone(&band)]))
+                .await?
+                .into_iter()
+                .flat_map(|level| level.bands)
+                .collect());
         };
-        let depth = band.origin.as_ref().and_then(|origin| super::stored::lineage(&origin.uri)).map_or(0, |(depth, _)| depth);
-        let is_whole = !band.is_loaded() && band.source_shape == recipe.shape && band.axes == Band::new(band.pixel_type, band.axes.iter().map(|axis| axis.name.clone()).zip(recipe.shape.clone())).axes;
-        let is_pointwise = matches!(recipe.step, Step::Calc(_) | Step::Convert | Step::Validity | Step::Color { .. } | Step::Composite(_) | Step::Fill { zone: None });
-        if !(is_whole && is_pointwise && depth <= MOST_DEPTH && recipe.shape.len() == 2 && recipe.layers.iter().all(|layer| layer.window() == size)) {
+        let depth =
+            band.origin.as_ref().and_then(|origin| super::stored::lineage(&origin.uri)).map_or(0, |(depth, _)| depth);
+        let is_whole = !band.is_loaded()
+            && band.source_shape == recipe.shape
+            && band.axes
+                == Band::new(band.pixel_type, band.axes.iter().map(|axis| axis.name.clone()).zip(recipe.shape.clone()))
+                    .axes;
+        let is_pointwise = matches!(
+            recipe.step,
+            Step::Calc(_)
+                | Step::Convert
+                | Step::Validity
+                | Step::Color { .. }
+                | Step::Composite(_)
+                | Step::Fill { zone: None }
+        );
+        if !(is_whole
+            && is_pointwise
+            && depth <= MOST_DEPTH
+            && recipe.shape.len() == 2
+            && recipe.layers.iter().all(|layer| layer.window() == size))
+        {
             return Ok(Vec::new());
         }
         let inputs = common_levels(recipe.layers.iter().map(|layer| layer.band.clone()).collect(), query).await?;

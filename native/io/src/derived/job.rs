@@ -48,13 +48,20 @@ impl Plan {
     pub fn start(&self, region: &Region, allowance: usize) -> Result<Run<'_>> {
         let window = region.window();
         let job: Box<dyn Job> = match (&self.recipe.step, &self.tool) {
-            (Step::Warp { algorithm, .. }, Tool::Mapping(mapping)) => Box::new(warp::Warp::new(&self.recipe, mapping, *algorithm, window, allowance)?),
+            (Step::Warp { algorithm, .. }, Tool::Mapping(mapping)) => {
+                Box::new(warp::Warp::new(&self.recipe, mapping, *algorithm, window, allowance)?)
+            }
             (Step::Mosaic, _) => Box::new(stack::Underlay::new(self, window)?),
             (Step::Composite(Statistic::Median), _) => Box::new(stack::Median::new(self, window, allowance)?),
             (Step::Composite(statistic), _) => Box::new(stack::Reduce::new(self, *statistic, window, allowance)?),
             _ => Box::new(direct::Direct::new(self, window)),
         };
-        Ok(Run { layers: &self.recipe.layers, position: region.start[..region.start.len() - 2].into(), job, wanted: Vec::new() })
+        Ok(Run {
+            layers: &self.recipe.layers,
+            position: region.start[..region.start.len() - 2].into(),
+            job,
+            wanted: Vec::new(),
+        })
     }
 
     /// About how many bytes a job holds of its own, and how many of its inputs' blocks, which the
@@ -62,7 +69,8 @@ impl Plan {
     pub fn footprint(&self, window: Window, allowance: usize) -> (usize, usize) {
         let size = |(index, part): Want| part.pixels().saturating_mul(self.recipe.layers[index].band.pixel_type.size());
         let inputs = || self.parts(window).map(size).fold(0, usize::saturating_add);
-        let doubles = |planes: usize| window.grown(self.recipe.halo()).pixels().saturating_mul(planes * size_of::<f64>());
+        let doubles =
+            |planes: usize| window.grown(self.recipe.halo()).pixels().saturating_mul(planes * size_of::<f64>());
         match self.recipe.step {
             Step::Composite(Statistic::Median) => (doubles(1) + inputs().min(allowance), inputs().min(allowance / 4)),
             Step::Composite(_) => (doubles(3), inputs().min(allowance / 4)),

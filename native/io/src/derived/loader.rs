@@ -32,7 +32,11 @@ pub struct RecipeLoader;
 impl Loader for RecipeLoader {
     async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
         let (sources, own) = (sources.to_vec(), query.clone());
-        shallow(query, async move { try_join_all(sources.iter().map(|source| layout(source, &own)).collect_vec()).await }).await
+        shallow(
+            query,
+            async move { try_join_all(sources.iter().map(|source| layout(source, &own)).collect_vec()).await },
+        )
+        .await
     }
 
     async fn load(&self, requests: &[LoadRequest], query: &Query) -> Result<Vec<Block>> {
@@ -40,7 +44,10 @@ impl Loader for RecipeLoader {
     }
 }
 
-async fn shallow<T: Send + 'static>(query: &Query, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+async fn shallow<T: Send + 'static>(
+    query: &Query,
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
     if query.depth.is_multiple_of(LEVELS_PER_TASK) { tasks::spawn(work.boxed()).await } else { work.boxed().await }
 }
 
@@ -74,9 +81,15 @@ async fn layout(source: &Source, query: &Query) -> Result<Layout> {
             let side = 1 << ((WARPED_SIDE / mapping.reduction()?) as i64).clamp(16, CELL).ilog2();
             (side, side)
         }
-        (_, Some((band, Layout { access: Access::Blocks(block) | Access::Computed(block) | Access::Windows(Some(block)), .. }))) => {
-            cell_of_blocks(band, block, recipe.halo())
-        }
+        (
+            _,
+            Some((
+                band,
+                Layout {
+                    access: Access::Blocks(block) | Access::Computed(block) | Access::Windows(Some(block)), ..
+                },
+            )),
+        ) => cell_of_blocks(band, block, recipe.halo()),
         _ => (CELL, CELL),
     };
     let cell: Shape = std::iter::repeat_n(1, recipe.shape.len() - 2).chain([height, width]).collect();
@@ -113,7 +126,13 @@ async fn load(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>> {
     for (index, request) in requests.iter().enumerate() {
         let plan = plan_of(&request.source, &query).await?;
         let (own_bytes, input_bytes) = plan.footprint(request.region.window(), allowance);
-        orders.push(Order { index, plan, region: request.region.clone(), own_bytes, all_bytes: own_bytes + input_bytes });
+        orders.push(Order {
+            index,
+            plan,
+            region: request.region.clone(),
+            own_bytes,
+            all_bytes: own_bytes + input_bytes,
+        });
     }
     // A job waits only for shallower ones, which have permits of their own.
     let depth = requests.first().and_then(|request| lineage(&request.source.uri)).map_or(0, |(depth, _)| depth);
@@ -121,9 +140,14 @@ async fn load(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>> {
     let (permits, query) = (&*permits, &query);
     let run = |team: Vec<Order>| {
         async move {
-            let _permit = permits.acquire_many(team.iter().map(|order| order.all_bytes).sum::<usize>().min(room) as u32).await;
-            let _own = query.memory().reserve(team.iter().map(|order| order.own_bytes).sum(), "computing a derived raster").await?;
-            let runs = team.iter().map(|order| order.plan.start(&order.region, allowance)).collect::<Result<Vec<_>>>()?;
+            let _permit =
+                permits.acquire_many(team.iter().map(|order| order.all_bytes).sum::<usize>().min(room) as u32).await;
+            let _own = query
+                .memory()
+                .reserve(team.iter().map(|order| order.own_bytes).sum(), "computing a derived raster")
+                .await?;
+            let runs =
+                team.iter().map(|order| order.plan.start(&order.region, allowance)).collect::<Result<Vec<_>>>()?;
             let pixels = in_step(runs, query).await?;
             Ok::<_, Error>(team.iter().map(|order| order.index).zip(pixels).collect_vec())
         }
@@ -131,7 +155,11 @@ async fn load(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>> {
     };
     let teams = teams(orders, allowance).into_iter().map(run).collect_vec();
     let done: Vec<_> = futures::stream::iter(teams).buffer_unordered(WINDOWS_AT_ONCE).try_concat().await?;
-    Ok(done.into_iter().sorted_by_key(|(index, _)| *index).map(|(index, pixels)| requests[index].answer(pixels)).collect())
+    Ok(done
+        .into_iter()
+        .sorted_by_key(|(index, _)| *index)
+        .map(|(index, pixels)| requests[index].answer(pixels))
+        .collect())
 }
 
 /// Gathers the orders for one window, as far as they fit: the bands of a file may share their blocks.

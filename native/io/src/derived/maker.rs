@@ -46,7 +46,8 @@ impl Maker {
     /// Likewise, a window of it.
     pub(super) fn window_of(&mut self, recipe: Recipe, like: &Band, window: &Window) -> Result<Band> {
         let names = like.axes[like.axes.len() - recipe.shape.len()..].iter().map(|axis| axis.name.clone());
-        let view = Band::new(recipe.pixel_type, names.zip(recipe.shape.clone())).with_nodata(recipe.nodata).cropped(window);
+        let view =
+            Band::new(recipe.pixel_type, names.zip(recipe.shape.clone())).with_nodata(recipe.nodata).cropped(window);
         if view.is_empty() {
             return Ok(view);
         }
@@ -57,7 +58,8 @@ impl Maker {
         match view.estimated_bytes().ok().filter(|&bytes| at_hand && bytes <= most) {
             Some(bytes) => {
                 self.bytes = self.bytes.saturating_add(bytes);
-                let pixels = if self.only_counts { Buffer::default() } else { compute(recipe, &view.visible_region())? };
+                let pixels =
+                    if self.only_counts { Buffer::default() } else { compute(recipe, &view.visible_region())? };
                 Ok(view.with_new_pixels(pixels))
             }
             None if self.only_counts => Ok(view),
@@ -98,7 +100,8 @@ fn compute(recipe: Recipe, region: &Region) -> Result<Buffer> {
     for part in region.blocks(&cell, shape).filter_map(|cell| cell.intersection(region)) {
         let mut run = plan.start(&part, usize::MAX)?;
         loop {
-            let tiles = run.wants().into_iter().map(|(plane, window)| plane.tile(window)).collect::<Result<Vec<_>>>()?;
+            let tiles =
+                run.wants().into_iter().map(|(plane, window)| plane.tile(window)).collect::<Result<Vec<_>>>()?;
             if tiles.is_empty() {
                 break;
             }

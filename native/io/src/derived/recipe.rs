@@ -54,20 +54,38 @@ impl From<Arc<Band>> for Layer {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(super) enum Step {
     /// Keeps the layer's valid pixels, or only those in the zone.
-    Fill { zone: Option<Zone> },
+    Fill {
+        zone: Option<Zone>,
+    },
     Convert,
     /// The layer's mask: 255 where it is valid, by any rule.
     Validity,
     Calc(Program),
-    Warp { algorithm: Algorithm, source: Grid, output: Grid },
+    Warp {
+        algorithm: Algorithm,
+        source: Grid,
+        output: Grid,
+    },
     Mosaic,
     Composite(composite::Statistic),
-    Focal { statistic: focal::Statistic, radius: i64 },
-    Terrain { measure: Measure, transform: GeoTransform, in_degrees: bool },
+    Focal {
+        statistic: focal::Statistic,
+        radius: i64,
+    },
+    Terrain {
+        measure: Measure,
+        transform: GeoTransform,
+        in_degrees: bool,
+    },
     Area(Grid),
     /// Later zones overwrite earlier ones.
     Rasterize(Vec<(Zone, f64)>),
-    Color { map: String, channel: usize, min: f64, max: f64 },
+    Color {
+        map: String,
+        channel: usize,
+        min: f64,
+        max: f64,
+    },
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -95,7 +113,13 @@ impl Recipe {
 
     /// Of the band's own shape, type and nodata, with the band as its one layer.
     pub fn over(band: &Arc<Band>, step: Step) -> Self {
-        Self { pixel_type: band.pixel_type, nodata: band.nodata, shape: band.shape(), step, layers: vec![band.clone().into()] }
+        Self {
+            pixel_type: band.pixel_type,
+            nodata: band.nodata,
+            shape: band.shape(),
+            step,
+            layers: vec![band.clone().into()],
+        }
     }
 
     pub fn with_size(mut self, width: i64, height: i64) -> Self {
@@ -129,7 +153,9 @@ impl Recipe {
         };
         Ok(match &self.step {
             Step::Fill { zone: Some(zone) } => Tool::Selections(vec![select(zone)?]),
-            Step::Rasterize(zones) => Tool::Selections(zones.iter().map(|(zone, _)| select(zone)).collect::<Result<_>>()?),
+            Step::Rasterize(zones) => {
+                Tool::Selections(zones.iter().map(|(zone, _)| select(zone)).collect::<Result<_>>()?)
+            }
             Step::Warp { source, output, .. } => Tool::Mapping(Mapping::new(source, output)?),
             Step::Area(grid) => Tool::Areas(PixelAreas::new(grid)?),
             Step::Color { map, .. } => Tool::Colors(Box::new(ColorMap::parse(map)?)),
@@ -165,7 +191,9 @@ impl Recipe {
             }
             Step::Mosaic => keeps_type,
             Step::Calc(_) | Step::Composite(_) | Step::Area(_) | Step::Rasterize(_) => is_double,
-            Step::Focal { radius, .. } => has_one_on(self.window()) && is_double && (0..=LARGEST_RADIUS).contains(radius),
+            Step::Focal { radius, .. } => {
+                has_one_on(self.window()) && is_double && (0..=LARGEST_RADIUS).contains(radius)
+            }
             Step::Terrain { measure, .. } => has_one_on(self.window()) && pixel_type == measure.pixels().0,
         }
     }

@@ -40,7 +40,11 @@ impl Maker {
         self.map_bands(raster, raster.grid.cropped(window), |maker, band| {
             let part = band.window().intersection(window).unwrap_or_default();
             let layer = Layer { band: Arc::new(band.cropped(&part)), x: part.x - window.x, y: part.y - window.y };
-            let recipe = Recipe { nodata: fill_of(band, nodata)?, layers: vec![layer], ..Recipe::over(band, Step::Fill { zone: None }) };
+            let recipe = Recipe {
+                nodata: fill_of(band, nodata)?,
+                layers: vec![layer],
+                ..Recipe::over(band, Step::Fill { zone: None })
+            };
             maker.band(recipe.with_size(window.width, window.height), band)
         })
     }
@@ -58,11 +62,16 @@ impl Maker {
         raster.bands.iter().try_for_each(|band| fill_of(band, nodata).map(drop))?;
         let (zone, selection) = zone_on(&raster.grid, geometry, all_touched)?;
         // A point or line on the edge of a pixel has a box of no pixels, and yet selects some.
-        let Some(outer) = selection.outer_box().or(selection.bounds()).filter(|_| !selection.is_empty()) else { return Ok(None) };
+        let Some(outer) = selection.outer_box().or(selection.bounds()).filter(|_| !selection.is_empty()) else {
+            return Ok(None);
+        };
         let window = if crop { outer } else { raster.grid.window() };
         // The recipe spans the whole input, so that the cells of all clips of a file match its blocks.
         let clipped = self.map_bands(raster, raster.grid.cropped(&window), |maker, band| {
-            let recipe = Recipe { nodata: fill_of(band, nodata)?, ..Recipe::over(band, Step::Fill { zone: Some(zone.clone()) }) };
+            let recipe = Recipe {
+                nodata: fill_of(band, nodata)?,
+                ..Recipe::over(band, Step::Fill { zone: Some(zone.clone()) })
+            };
             maker.window_of(recipe, band, &window)
         });
         clipped.map(Some)
@@ -72,10 +81,13 @@ impl Maker {
     pub fn replace_nodata(&mut self, raster: &Raster, number: i64, value: f64) -> Result<Raster> {
         let plane = raster.plane(number)?;
         if plane.nodata.is_none() {
-            return Err(Error::query(format!("band {number} has no nodata value to replace; use RS_SetBandNoDataValue")));
+            return Err(Error::query(format!(
+                "band {number} has no nodata value to replace; use RS_SetBandNoDataValue"
+            )));
         }
         let unmasked = Arc::new(Band { mask: None, ..Band::clone(&plane) });
-        let recipe = Recipe { nodata: fill_of(&plane, Some(value))?, ..Recipe::over(&unmasked, Step::Fill { zone: None }) };
+        let recipe =
+            Recipe { nodata: fill_of(&plane, Some(value))?, ..Recipe::over(&unmasked, Step::Fill { zone: None }) };
         let band = Band { name: plane.name.clone(), mask: plane.mask.clone(), ..self.band(recipe, &plane)? };
         let mut raster = raster.clone();
         let index = raster.band_index(number)?;

@@ -20,12 +20,17 @@ pub enum Uncovered {
 impl Maker {
     pub fn warp(&mut self, raster: &Raster, grid: &Grid, algorithm: Algorithm, uncovered: Uncovered) -> Result<Raster> {
         Mapping::new(&raster.grid, grid)?;
-        if algorithm != Algorithm::Sum && grids::coinciding(&raster.grid, grid) == Some(grid.window()) && raster.grid.transform == grid.transform {
+        if algorithm != Algorithm::Sum
+            && grids::coinciding(&raster.grid, grid) == Some(grid.window())
+            && raster.grid.transform == grid.transform
+        {
             return Ok(Raster { grid: grid.clone(), ..raster.clone() });
         }
         // Bands that share a mask go on sharing one, which for loaded pixels means one buffer.
         let mut masks = Vec::new();
-        self.map_bands(raster, grid.clone(), |maker, band| maker.warp_band(band, (&raster.grid, grid), algorithm, uncovered, &mut masks))
+        self.map_bands(raster, grid.clone(), |maker, band| {
+            maker.warp_band(band, (&raster.grid, grid), algorithm, uncovered, &mut masks)
+        })
     }
 
     /// `masks` holds each mask of the input that has been warped, or `None` for all of it, with the result.
@@ -48,7 +53,8 @@ impl Maker {
         };
         let mut warped = self.band(Recipe { pixel_type, nodata, ..recipe(band, algorithm) }, band)?;
         if needs_marks && nodata.is_none() {
-            let known = masks.iter().find(|(own, _)| own.as_ref().map(Arc::as_ptr) == band.mask.as_ref().map(Arc::as_ptr));
+            let known =
+                masks.iter().find(|(own, _)| own.as_ref().map(Arc::as_ptr) == band.mask.as_ref().map(Arc::as_ptr));
             warped.mask = known.map(|(_, mask)| mask.clone());
             if warped.mask.is_none() {
                 let mask = zero_as_nodata(&band.mask.clone().unwrap_or_else(|| all_valid(band.window())));

@@ -108,12 +108,14 @@ impl Input {
             take_room(room, &band.visible_region(), band.pixel_type)?;
             let whole = Block { region: Region::whole(&band.source_shape), data: pixels };
             let visible = Block::assemble(&[&whole], band.visible_region(), band.pixel_type)?;
-            data = Some(Bytes(zstd::bulk::compress(&visible.data, 1).map_err(|error| Error::memory(error.to_string()))?));
+            data =
+                Some(Bytes(zstd::bulk::compress(&visible.data, 1).map_err(|error| Error::memory(error.to_string()))?));
             band = Band { origin: None, ..band.loaded_from(visible) };
         }
         let axes = || band.axes.iter().chain(&band.pinned);
         let view = axes().map(|axis| (axis.source_axis, axis.start, axis.step, axis.length)).collect_vec();
-        let is_whole = view.iter().copied().eq(band.source_shape.iter().enumerate().map(|(axis, &length)| (axis, 0, 1, length)));
+        let is_whole =
+            view.iter().copied().eq(band.source_shape.iter().enumerate().map(|(axis, &length)| (axis, 0, 1, length)));
         let format = band.origin.as_ref().and_then(|origin| origin.format.clone());
         Ok(Self {
             uri: band.origin.as_ref().map(|origin| origin.uri.clone()),
@@ -122,7 +124,8 @@ impl Input {
             pixel_type: band.pixel_type,
             nodata: stored_nodata(band.nodata, band.pixel_type),
             shape: band.source_shape.to_vec(),
-            dims: (!axes().map(|axis| &*axis.name).eq(PLANE_DIMS)).then(|| axes().map(|axis| axis.name.clone()).collect()),
+            dims: (!axes().map(|axis| &*axis.name).eq(PLANE_DIMS))
+                .then(|| axes().map(|axis| axis.name.clone()).collect()),
             view: (!is_whole).then_some(view),
             hidden: Some(band.pinned.len()).filter(|&hidden| hidden > 0),
             mask: band.mask.as_ref().map(|mask| Self::of(mask, room).map(Box::new)).transpose()?,
@@ -140,7 +143,8 @@ impl Input {
         }
         let mut band = Band::new(pixel_type, names.into_iter().zip(self.shape));
         for (axis, (source_axis, start, step, length)) in band.axes.iter_mut().zip(self.view.into_iter().flatten()) {
-            *axis = Axis { name: axis.name.clone(), source_axis, start, step: if length > 1 { step } else { 1 }, length };
+            *axis =
+                Axis { name: axis.name.clone(), source_axis, start, step: if length > 1 { step } else { 1 }, length };
         }
         band.pinned = band.axes.drain(rank - hidden..).collect();
         band.nodata = read_nodata(self.nodata, pixel_type)?;
@@ -155,7 +159,8 @@ impl Input {
         }
         band.validate()?;
         band.mask = self.mask.map(|mask| mask.band(text, room)).transpose()?;
-        let suits = |mask: &Band| mask.pixel_type == PixelType::UInt8 && mask.axes.len() == 2 && mask.window() == band.window();
+        let suits =
+            |mask: &Band| mask.pixel_type == PixelType::UInt8 && mask.axes.len() == 2 && mask.window() == band.window();
         if !band.mask.as_deref().is_none_or(suits) {
             return Err(Error::data("an input's mask is not a uint8 plane of its size"));
         }
@@ -188,7 +193,9 @@ fn uri_of(recipe: &Recipe, json: &str) -> Result<String> {
     let derived = |origin| Some(origin).filter(|origin: &&Origin| origin.format.as_deref().is_some_and(is_recipe));
     let below = origins(recipe).filter_map(|origin| Some(lineage(&derived(origin)?.uri)?.0)).max().unwrap_or(0);
     if below >= MOST_DEPTH {
-        return Err(Error::query(format!("rasters are derived from each other more than {MOST_DEPTH} deep; save one with RS_Write")));
+        return Err(Error::query(format!(
+            "rasters are derived from each other more than {MOST_DEPTH} deep; save one with RS_Write"
+        )));
     }
     let first = origins(recipe).next().map_or("", |origin| &*origin.uri);
     let family = match lineage(first) {
@@ -200,7 +207,10 @@ fn uri_of(recipe: &Recipe, json: &str) -> Result<String> {
 
 fn check_length(text: &str) -> Result<()> {
     if text.len() > MOST_BYTES {
-        return Err(Error::query(format!("the recipe of a derived raster takes more than {} MiB; save a part of it with RS_Write", MOST_BYTES >> 20)));
+        return Err(Error::query(format!(
+            "the recipe of a derived raster takes more than {} MiB; save a part of it with RS_Write",
+            MOST_BYTES >> 20
+        )));
     }
     Ok(())
 }
@@ -213,7 +223,9 @@ fn lines_of(text: &str) -> Result<impl Iterator<Item = &str>> {
         Some(VERSION_LINE) => Ok(lines),
         other => {
             let start: String = other.unwrap_or_default().chars().take(20).collect();
-            Err(Error::data(format!("the recipe starts with '{start}', but this version of sedonaj reads '{VERSION_LINE}'")))
+            Err(Error::data(format!(
+                "the recipe starts with '{start}', but this version of sedonaj reads '{VERSION_LINE}'"
+            )))
         }
     }
 }
@@ -263,12 +275,18 @@ impl Book {
         };
         let places = lines_of(text)?.filter_map(place).collect();
         let mut uris = text.split(r#""uri":""#).skip(1).filter_map(|rest| rest.split('"').next());
-        Ok(Self { text: text.clone(), places, remote: uris.any(|uri| uri.contains("://") && !uri.starts_with("file:")) })
+        Ok(Self {
+            text: text.clone(),
+            places,
+            remote: uris.any(|uri| uri.contains("://") && !uri.starts_with("file:")),
+        })
     }
 
     pub fn recipe(&self, uri: &str) -> Result<Recipe> {
-        let json = &self.text[self.places.get(uri).ok_or_else(|| Error::data("the recipe is missing from the band's format"))?.clone()];
-        let line: Line = serde_json::from_str(json).map_err(|error| Error::data(format!("the recipe is malformed: {error}")))?;
+        let json = &self.text
+            [self.places.get(uri).ok_or_else(|| Error::data("the recipe is missing from the band's format"))?.clone()];
+        let line: Line =
+            serde_json::from_str(json).map_err(|error| Error::data(format!("the recipe is malformed: {error}")))?;
         let mut room = MOST_BYTES;
         let layer = |input: Input| -> Result<Layer> {
             let (x, y) = input.at.unwrap_or_default();

@@ -53,7 +53,9 @@ pub(super) async fn metadata(uri: &str, query: &Query) -> Result<Metadata> {
 impl Dataset for Arrays {
     async fn attributes(&self, path: &str) -> Result<Attributes> {
         let groups = [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]));
-        Ok(Attributes(groups.filter_map(|group| self.contents.groups.get(group)).flat_map(|own| own.0.clone()).collect()))
+        Ok(Attributes(
+            groups.filter_map(|group| self.contents.groups.get(group)).flat_map(|own| own.0.clone()).collect(),
+        ))
     }
 
     async fn paths(&self) -> Result<Vec<String>> {
@@ -84,6 +86,9 @@ impl Dataset for Arrays {
     }
 
     fn origin(&self, variable: &Variable) -> Origin {
-        Origin { uri: format!("{}#array={}", self.file.location, variable.path).into(), format: Some(ARRAY_FORMAT.into()) }
+        Origin {
+            uri: format!("{}#array={}", self.file.location, variable.path).into(),
+            format: Some(ARRAY_FORMAT.into()),
+        }
     }
 }

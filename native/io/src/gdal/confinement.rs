@@ -14,14 +14,43 @@ use crate::store::{local_path, redact};
 
 /// The drivers that read only their file and its sidecars. Others follow names and URLs that the file holds.
 const SELF_CONTAINED: [&str; 31] = [
-    "AAIGrid", "BIGGIF", "BMP", "BT", "CSV", "DTED", "EHdr", "ENVI", "ESRI Shapefile", "FlatGeobuf", "GIF", "GPKG", "GRIB",
-    "GS7BG", "GSAG", "GSBG", "GTX", "GTiff", "HDF4", "HDF5", "HDF5Image", "JP2OpenJPEG", "JPEG", "PNG", "RST", "SAGA",
-    "SRTMHGT", "USGSDEM", "WEBP", "XYZ", "netCDF",
+    "AAIGrid",
+    "BIGGIF",
+    "BMP",
+    "BT",
+    "CSV",
+    "DTED",
+    "EHdr",
+    "ENVI",
+    "ESRI Shapefile",
+    "FlatGeobuf",
+    "GIF",
+    "GPKG",
+    "GRIB",
+    "GS7BG",
+    "GSAG",
+    "GSBG",
+    "GTX",
+    "GTiff",
+    "HDF4",
+    "HDF5",
+    "HDF5Image",
+    "JP2OpenJPEG",
+    "JPEG",
+    "PNG",
+    "RST",
+    "SAGA",
+    "SRTMHGT",
+    "USGSDEM",
+    "WEBP",
+    "XYZ",
+    "netCDF",
 ];
 const VRT: &str = "VRT";
 /// Sidecars that are datasets themselves, in any format.
 const DATASET_SIDECARS: [&str; 2] = ["msk", "ovr"];
-const PLAIN_SIDECARS: [&str; 12] = ["aux", "clr", "cpg", "csvt", "dbf", "hdr", "prj", "rdc", "sgrd", "shx", "wld", "xml"];
+const PLAIN_SIDECARS: [&str; 12] =
+    ["aux", "clr", "cpg", "csvt", "dbf", "hdr", "prj", "rdc", "sgrd", "shx", "wld", "xml"];
 const MOST_FILES: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +105,9 @@ async fn check_one(gdal: &Gdal, location: &str, origin: Origin, query: &Query) -
     match driver.as_deref() {
         Some(VRT) if path.is_some() => named.extend(references(gdal, location).await?),
         Some(driver) if SELF_CONTAINED.contains(&driver) => {}
-        Some(driver) => return refuse(&format!("GDAL's {driver} driver is not used here, since it may open other locations")),
+        Some(driver) => {
+            return refuse(&format!("GDAL's {driver} driver is not used here, since it may open other locations"));
+        }
         None => return Err(Error::data(format!("{}: it is in no format that GDAL knows", redact(location)))),
     }
     Ok(named)

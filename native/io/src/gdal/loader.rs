@@ -74,10 +74,13 @@ impl Loader for GdalLoader {
                 // A shape that the band claims wrongly is refused by `load`, which can say what the file has.
                 Access::Windows(Some(block)) if block.len() != source.shape.len() => Access::Windows(None),
                 // A chunk that spans many planes is decoded once for all of them.
-                Access::Windows(Some(chunk)) if self.format == ARRAY_FORMAT => Access::Blocks(grown(chunk, &source.shape)),
-                Access::Windows(block) => {
-                    Access::Windows(Some(grown(block.unwrap_or_else(|| smallvec::smallvec![1; source.shape.len()]), &source.shape)))
+                Access::Windows(Some(chunk)) if self.format == ARRAY_FORMAT => {
+                    Access::Blocks(grown(chunk, &source.shape))
                 }
+                Access::Windows(block) => Access::Windows(Some(grown(
+                    block.unwrap_or_else(|| smallvec::smallvec![1; source.shape.len()]),
+                    &source.shape,
+                ))),
                 other => other,
             };
             Layout { access, remote: is_remote(&source.uri), ..layout }
@@ -118,10 +121,11 @@ pub async fn decode(bytes: &[u8], query: &Query) -> Result<Raster> {
         file.ask::<Value>(json!({"op": "forget"}), query).await?;
         loaded
     };
-    let raster = decoded.await.map_err(|error| {
-        Error::new(error.kind(), error.to_string().replace(&location, "the given bytes"))
-    })?;
+    let raster = decoded
+        .await
+        .map_err(|error| Error::new(error.kind(), error.to_string().replace(&location, "the given bytes")))?;
     let detached = |band: &Band| Band { origin: None, ..band.clone() };
-    let with_mask = |band: &Arc<Band>| Band { mask: band.mask.as_deref().map(|mask| Arc::new(detached(mask))), ..detached(band) };
+    let with_mask =
+        |band: &Arc<Band>| Band { mask: band.mask.as_deref().map(|mask| Arc::new(detached(mask))), ..detached(band) };
     Ok(raster.with_bands(raster.bands.iter().map(with_mask)))
 }

@@ -35,7 +35,8 @@ impl Package {
             fields.push(json!([field.name(), kind]));
         }
         let (handle, folder) = (Handle::new(Gdal::of(query)?), TempDir::with_prefix("sedonaj-").map_err(unwritable)?);
-        let (file, geometry) = (folder.path().join(FILE_NAME).to_string_lossy().into_owned(), schema.field(geometry).name());
+        let (file, geometry) =
+            (folder.path().join(FILE_NAME).to_string_lossy().into_owned(), schema.field(geometry).name());
         let creation = json!({"op": "create", "id": handle.id, "file": file, "layer": layer, "geometry": geometry, "fields": fields});
         Ok(Self { handle, folder, creation: Some(creation), attributes })
     }
@@ -83,14 +84,18 @@ fn written_type(field: &Field) -> Result<(&'static str, DataType)> {
         Boolean => ("BOOLEAN", Boolean),
         Int8 | Int16 | Int32 | UInt8 | UInt16 => ("INTEGER", Int64),
         Int64 | UInt32 | UInt64 => ("BIGINT", Int64),
-        Float16 | Float32 | Float64 | Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..) => ("REAL", Float64),
+        Float16 | Float32 | Float64 | Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..) => {
+            ("REAL", Float64)
+        }
         Null | Utf8 | LargeUtf8 | Utf8View | Time32(_) | Time64(_) => ("TEXT", Utf8),
         Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => ("BLOB", Binary),
         Date32 | Date64 => ("DATE", Date32),
         Timestamp(_, zone) => ("DATETIME", Timestamp(TimeUnit::Microsecond, zone.map(|_| "+00:00".into()))),
         _ => {
             let name = field.name();
-            return Err(Error::query(format!("GeoPackage has no type for the column '{name}'; select its parts, or cast it")));
+            return Err(Error::query(format!(
+                "GeoPackage has no type for the column '{name}'; select its parts, or cast it"
+            )));
         }
     })
 }

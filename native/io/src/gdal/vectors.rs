@@ -7,8 +7,8 @@ use arrow::array::{ArrayRef, RecordBatch, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow::ipc::reader::StreamReader;
-use futures::stream::BoxStream;
 use futures::StreamExt;
+use futures::stream::BoxStream;
 use itertools::Itertools;
 use sedonaj_raster::{Crs, Error, Result};
 use serde::Deserialize;
@@ -109,7 +109,8 @@ impl Layer {
     async fn next(&self) -> Result<Option<RecordBatch>> {
         let bytes = self.handle.send("next", &[]).await?;
         // The reader validates, so text in a wrong encoding cannot get further.
-        let hint = |error| Error::data(format!("{error}; if its text is not UTF-8, state the encoding, as a .cpg file does"));
+        let hint =
+            |error| Error::data(format!("{error}; if its text is not UTF-8, state the encoding, as a .cpg file does"));
         let Some(batch) = StreamReader::try_new(bytes.as_slice(), None)?.next().transpose().map_err(hint)? else {
             return self.file.check_unchanged(&self.query).await.map(|()| None);
         };

@@ -45,7 +45,10 @@ impl Type {
                 if items.iter().any(|item| item.starts_with(['[', '{'])) {
                     return Self::TEXT;
                 }
-                return Self { scalar: items.iter().map(|item| Self::of(item).scalar).max().unwrap_or_default(), is_list: true };
+                return Self {
+                    scalar: items.iter().map(|item| Self::of(item).scalar).max().unwrap_or_default(),
+                    is_list: true,
+                };
             }
             _ if json.parse::<i64>().is_ok() => Scalar::Int,
             _ => Scalar::Real,
@@ -73,8 +76,14 @@ impl Type {
 
     /// `None` if a value does not fit.
     fn build(self, values: &[Option<&str>]) -> Option<ArrayRef> {
-        fn all<'a, T, A: FromIterator<Option<T>>>(values: &[Option<&'a str>], parse: impl Fn(&'a str) -> Option<T>) -> Option<A> {
-            values.iter().map(|value| value.filter(|json| *json != "null").map_or(Some(None), |json| parse(json).map(Some))).collect()
+        fn all<'a, T, A: FromIterator<Option<T>>>(
+            values: &[Option<&'a str>],
+            parse: impl Fn(&'a str) -> Option<T>,
+        ) -> Option<A> {
+            values
+                .iter()
+                .map(|value| value.filter(|json| *json != "null").map_or(Some(None), |json| parse(json).map(Some)))
+                .collect()
         }
         let flag = |json: &str| json.parse::<bool>().ok();
         if self.is_list {
@@ -83,12 +92,21 @@ impl Type {
             let items = item_type.build(&lists.iter().flatten().flatten().copied().map(Some).collect::<Vec<_>>())?;
             let offsets = OffsetBuffer::from_lengths(lists.iter().map(|list| list.as_ref().map_or(0, Vec::len)));
             let nulls = Some(lists.iter().map(Option::is_some).collect());
-            return Some(Arc::new(ListArray::new(Arc::new(Field::new_list_field(item_type.data_type(), true)), offsets, items, nulls)));
+            return Some(Arc::new(ListArray::new(
+                Arc::new(Field::new_list_field(item_type.data_type(), true)),
+                offsets,
+                items,
+                nulls,
+            )));
         }
         Some(match self.scalar {
             Scalar::Bool => Arc::new(all::<_, BooleanArray>(values, flag)?),
-            Scalar::Int => Arc::new(all::<_, Int64Array>(values, |json| json.parse().ok().or_else(|| flag(json).map(i64::from)))?),
-            Scalar::Real => Arc::new(all::<_, Float64Array>(values, |json| json.parse().ok().or_else(|| flag(json).map(f64::from)))?),
+            Scalar::Int => {
+                Arc::new(all::<_, Int64Array>(values, |json| json.parse().ok().or_else(|| flag(json).map(i64::from)))?)
+            }
+            Scalar::Real => Arc::new(all::<_, Float64Array>(values, |json| {
+                json.parse().ok().or_else(|| flag(json).map(f64::from))
+            })?),
             Scalar::Null | Scalar::Text => Arc::new(all::<_, StringArray>(values, |json| Some(text(json)))?),
         })
     }
@@ -119,7 +137,12 @@ pub struct Columns {
 impl Columns {
     pub fn observe(&mut self, feature: &Feature) -> Result<()> {
         self.id.widen(feature.id.map_or_else(Type::default, |id| Type::of(id.get())));
-        feature.properties.0.iter().enumerate().try_for_each(|(i, (name, value))| self.widen(&name.0, i, Type::of(value.get())))
+        feature
+            .properties
+            .0
+            .iter()
+            .enumerate()
+            .try_for_each(|(i, (name, value))| self.widen(&name.0, i, Type::of(value.get())))
     }
 
     pub fn merge(&mut self, later: Self) -> Result<()> {
@@ -129,7 +152,11 @@ impl Columns {
 
     /// Most files give every feature the same properties in the same order, so `likely` saves a lookup.
     fn place(&self, name: &str, likely: usize) -> Option<usize> {
-        if self.properties.get(likely).is_some_and(|(known, _)| known == name) { Some(likely) } else { self.places.get(name).copied() }
+        if self.properties.get(likely).is_some_and(|(known, _)| known == name) {
+            Some(likely)
+        } else {
+            self.places.get(name).copied()
+        }
     }
 
     fn widen(&mut self, name: &str, likely: usize, found: Type) -> Result<()> {
@@ -157,8 +184,11 @@ impl Columns {
     }
 
     pub fn fields(&self) -> Vec<Field> {
-        let free = (1..).map(|n| format!("geometry_{n}")).find(|name| !self.places.contains_key(name)).unwrap_or_default();
-        self.all().map(|(name, found)| Field::new(if name == "geometry" { &free } else { name }, found.data_type(), true)).collect()
+        let free =
+            (1..).map(|n| format!("geometry_{n}")).find(|name| !self.places.contains_key(name)).unwrap_or_default();
+        self.all()
+            .map(|(name, found)| Field::new(if name == "geometry" { &free } else { name }, found.data_type(), true))
+            .collect()
     }
 }
 
@@ -184,7 +214,8 @@ impl<'a> Builders<'a> {
         self.values.iter_mut().for_each(|(_, values)| values.push(None));
         let id = feature.id.filter(|_| self.id_columns > 0).map(|id| (0, id));
         let properties = feature.properties.0.iter().enumerate();
-        let properties = properties.filter_map(|(i, (name, value))| Some((self.columns.place(&name.0, i)? + self.id_columns, *value)));
+        let properties = properties
+            .filter_map(|(i, (name, value))| Some((self.columns.place(&name.0, i)? + self.id_columns, *value)));
         for (place, value) in id.into_iter().chain(properties) {
             if let Some(last) = self.wanted[place].and_then(|slot| self.values[slot].1.last_mut()) {
                 *last = Some(value.get());

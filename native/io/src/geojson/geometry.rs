@@ -45,7 +45,9 @@ impl Geometry<'_> {
         const NAMES: [&str; 7] =
             ["Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection"];
         let place = NAMES.iter().position(|name| name.eq_ignore_ascii_case(&self.kind));
-        place.map(|place| Kind::ALL[place]).ok_or_else(|| Error::data(format!("not GeoJSON: {:?} is no type of geometry", self.kind)))
+        place
+            .map(|place| Kind::ALL[place])
+            .ok_or_else(|| Error::data(format!("not GeoJSON: {:?} is no type of geometry", self.kind)))
     }
 
     /// Has heights if any position does; the others then get 0.
@@ -58,8 +60,12 @@ impl Geometry<'_> {
 
     fn tokenize(&self, tokens: &mut Vec<Token>, depth: usize) -> Result<()> {
         match (self.kind()?, self.coordinates) {
-            _ if depth >= MAX_DEPTH => Err(Error::data(format!("the geometry nests collections more than {MAX_DEPTH} deep"))),
-            (Kind::GeometryCollection, _) => self.geometries.iter().try_for_each(|member| member.tokenize(tokens, depth + 1)),
+            _ if depth >= MAX_DEPTH => {
+                Err(Error::data(format!("the geometry nests collections more than {MAX_DEPTH} deep")))
+            }
+            (Kind::GeometryCollection, _) => {
+                self.geometries.iter().try_for_each(|member| member.tokenize(tokens, depth + 1))
+            }
             (_, Some(coordinates)) => Tokens(tokens).deserialize(coordinates).map_err(json_error),
             (kind, None) => Err(Error::data(format!("not valid GeoJSON: the {kind:?} has no coordinates"))),
         }

@@ -82,7 +82,10 @@ impl Splitter {
         futures::stream::try_unfold(self, |mut splitter| async move {
             tokio::task::yield_now().await;
             let mut chunk = Chunk { before: splitter.features, ..Chunk::default() };
-            while chunk.text.len() < CHUNK_BYTES && chunk.features.len() < CHUNK_FEATURES && chunk.collection_crs.is_none() {
+            while chunk.text.len() < CHUNK_BYTES
+                && chunk.features.len() < CHUNK_FEATURES
+                && chunk.collection_crs.is_none()
+            {
                 let step = splitter.step(&mut chunk).await;
                 splitter.features = chunk.before + chunk.features.len();
                 match step {

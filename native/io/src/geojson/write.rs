@@ -55,12 +55,14 @@ impl WkbVisitor for Writer<'_> {
     fn positions(&mut self, header: Header, bytes: &[u8]) {
         let numbers: Vec<f64> = header.numbers(bytes).collect();
         let kept = 2 + usize::from(header.dimensions.z);
-        let mut positions: Vec<&[f64]> = numbers.chunks_exact(header.dimensions.count()).map(|position| &position[..kept]).collect();
+        let mut positions: Vec<&[f64]> =
+            numbers.chunks_exact(header.dimensions.count()).map(|position| &position[..kept]).collect();
         if header.kind == Kind::Point {
             return self.position(if numbers[0].is_nan() && numbers[1].is_nan() { &[] } else { positions[0] });
         }
         if header.kind == Kind::Polygon {
-            let twice_area: f64 = positions.windows(2).map(|edge| (edge[0][0] - edge[1][0]) * (edge[0][1] + edge[1][1])).sum();
+            let twice_area: f64 =
+                positions.windows(2).map(|edge| (edge[0][0] - edge[1][0]) * (edge[0][1] + edge[1][1])).sum();
             if (twice_area < 0.0) == std::mem::take(&mut self.is_shell) {
                 positions.reverse();
             }

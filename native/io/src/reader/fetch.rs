@@ -29,7 +29,9 @@ impl Query {
         let mut blocks: Vec<Option<Block>> = vec![None; needs.len()];
         while blocks.iter().any(Option::is_none) {
             let (mut claimed, mut pending) = (Vec::new(), Vec::new());
-            for (index, (need, block)) in needs.iter().zip(&mut blocks).enumerate().filter(|(_, (_, block))| block.is_none()) {
+            for (index, (need, block)) in
+                needs.iter().zip(&mut blocks).enumerate().filter(|(_, (_, block))| block.is_none())
+            {
                 let key = Key { source: need.source.identity.clone(), region: need.region.clone() };
                 let whole = matches!(need.source.layout.access, Access::Windows(_)).then(|| need.source.whole());
                 match self.reader().cache.look_up(key, whole) {
@@ -56,7 +58,8 @@ impl Query {
     async fn load_claimed(&self, needs: &[Need], claimed: Vec<(usize, Claim)>) -> Result<Vec<(usize, Block)>> {
         let mut bundles = Vec::new();
         // One computed block may draw on another of these, and so must not wait in one call with it.
-        let call = |source: &Resolved| (source.identity.registration, source.identity.computed.then_some(source.dataset));
+        let call =
+            |source: &Resolved| (source.identity.registration, source.identity.computed.then_some(source.dataset));
         for bundle in claimed.into_iter().into_group_map_by(|(index, _)| call(&needs[*index].source)).into_values() {
             // A computed block is counted once it exists: holding room for it while its inputs wait
             // for theirs could stall every query.
@@ -65,11 +68,17 @@ impl Query {
         }
         let total = bundles.iter().map(|(bytes, _)| *bytes).fold(0, usize::saturating_add);
         let mut room = self.memory().reserve(total, "loading pixels").await?;
-        let calls = bundles.into_iter().map(|(bytes, bundle)| self.call_loader(needs, bundle, room.split(bytes))).collect_vec();
+        let calls =
+            bundles.into_iter().map(|(bytes, bundle)| self.call_loader(needs, bundle, room.split(bytes))).collect_vec();
         Ok(try_join_all(calls).await?.concat())
     }
 
-    async fn call_loader(&self, needs: &[Need], bundle: Vec<(usize, Claim)>, mut room: Reservation) -> Result<Vec<(usize, Block)>> {
+    async fn call_loader(
+        &self,
+        needs: &[Need],
+        bundle: Vec<(usize, Claim)>,
+        mut room: Reservation,
+    ) -> Result<Vec<(usize, Block)>> {
         let request = |Need { source, region, .. }: &Need| LoadRequest {
             source: source.source.clone(),
             version: source.layout.version.clone(),
@@ -111,6 +120,8 @@ fn check(request: &LoadRequest, block: &Block) -> Result<()> {
     }
     match (block.data.len(), block.region.bytes(source.pixel_type)?) {
         (given, wanted) if given == wanted => Ok(()),
-        (given, wanted) => refuse(format!("{given} bytes, but {shape:?} {} pixels take {wanted} bytes", source.pixel_type.name())),
+        (given, wanted) => {
+            refuse(format!("{given} bytes, but {shape:?} {} pixels take {wanted} bytes", source.pixel_type.name()))
+        }
     }
 }

@@ -30,13 +30,19 @@ impl Query {
             }));
         }
 
-        let in_one_piece = needs.iter().map(|(need, _)| matches!(need.source.layout.access, Access::Windows(_))).collect_vec();
-        let (windows, assembled): (Vec<_>, Vec<_>) = needs.into_iter().zip(&in_one_piece).partition_map(|((need, band), &whole)| {
-            if whole { Either::Left(need) } else { Either::Right(band) }
-        });
+        let in_one_piece =
+            needs.iter().map(|(need, _)| matches!(need.source.layout.access, Access::Windows(_))).collect_vec();
+        let (windows, assembled): (Vec<_>, Vec<_>) =
+            needs
+                .into_iter()
+                .zip(&in_one_piece)
+                .partition_map(|((need, band), &whole)| if whole { Either::Left(need) } else { Either::Right(band) });
         let (windows, assembled) = futures::try_join!(self.fetch_exactly(&windows), self.assemble(&assembled))?;
         let (mut windows, mut assembled) = (windows.into_iter(), assembled.into_iter());
-        let blocks = in_one_piece.iter().filter_map(|&whole| if whole { windows.next() } else { assembled.next() }).collect_vec();
+        let blocks = in_one_piece
+            .iter()
+            .filter_map(|&whole| if whole { windows.next() } else { assembled.next() })
+            .collect_vec();
 
         let mut blocks = need_of_part.into_iter().map(|need| blocks[need].clone());
         let mut filled = |band: &Band| match (!band.is_loaded()).then(|| blocks.next()).flatten() {
@@ -92,7 +98,8 @@ impl Query {
 
 /// A view of just this region of the band's source, in the source's own order.
 fn source_view(band: &Band, region: &Region) -> Band {
-    let axes = band.source_axes().into_iter().zip(&band.source_shape).map(|(axis, &length)| (axis.name.clone(), length));
+    let axes =
+        band.source_axes().into_iter().zip(&band.source_shape).map(|(axis, &length)| (axis.name.clone(), length));
     let mut view = Band { origin: band.origin.clone(), ..Band::new(band.pixel_type, axes) };
     view.axes.iter_mut().zip(region.ranges()).for_each(|(axis, range)| axis.narrow(range));
     view
@@ -118,7 +125,8 @@ impl BlockTask for CopyPlane {
         let (tile, whole) = (&tiles[0], self.plane[0].window());
         let mut pixels = self.pixels.lock();
         for row in tile.window.rows() {
-            let start = (self.layer * whole.pixels() + (row * whole.width + tile.window.x) as usize) * tile.pixel_type.size();
+            let start =
+                (self.layer * whole.pixels() + (row * whole.width + tile.window.x) as usize) * tile.pixel_type.size();
             let bytes = tile.row_bytes(row);
             pixels[start..start + bytes.len()].copy_from_slice(bytes);
         }

@@ -43,7 +43,8 @@ impl Query {
             let merged = self.merged(&cell);
             let mut known: HashMap<&Region, usize> = HashMap::new();
             let mut add = |region: &Region| {
-                let used_up = self.retention != Retention::Keep && cell.parts.iter().any(|(_, part)| *part == cell.region);
+                let used_up =
+                    self.retention != Retention::Keep && cell.parts.iter().any(|(_, part)| *part == cell.region);
                 let retention = if used_up { Retention::Once } else { self.retention };
                 needs.push(Need { source: cell.source.clone(), region: region.clone(), retention });
                 needs.len() - 1
@@ -73,10 +74,13 @@ impl Query {
         if matches!(access, Access::Blocks(_) | Access::Windows(Some(_))) {
             return Some(cell.region.clone());
         }
-        let pixels = |region: &Region| region.shape.iter().fold(1, |pixels: i64, &length| pixels.saturating_mul(length));
+        let pixels =
+            |region: &Region| region.shape.iter().fold(1, |pixels: i64, &length| pixels.saturating_mul(length));
         let parts = || cell.parts.iter().map(|(_, part)| part);
         let union = parts().cloned().reduce(|union, part| union.union(&part))?;
-        let apart = parts().map(|part| pixels(part).saturating_mul(2).saturating_add(PIXELS_PER_REQUEST)).fold(0, i64::saturating_add);
+        let apart = parts()
+            .map(|part| pixels(part).saturating_mul(2).saturating_add(PIXELS_PER_REQUEST))
+            .fold(0, i64::saturating_add);
         if pixels(&union) > apart - PIXELS_PER_REQUEST {
             return None;
         }
@@ -97,7 +101,9 @@ fn cells(windows: &[(&Band, Window)], sources: &[Option<Arc<Resolved>>]) -> Vec<
         let Some(source) = source else { continue };
         let region = plane.source_region(window);
         // A scan brings many windows of one block in a row.
-        if let Some(cell) = cells.get_mut(latest).filter(|cell| Arc::ptr_eq(&cell.source, source) && cell.region.contains(&region)) {
+        if let Some(cell) =
+            cells.get_mut(latest).filter(|cell| Arc::ptr_eq(&cell.source, source) && cell.region.contains(&region))
+        {
             cell.parts.push((index, region));
             continue;
         }

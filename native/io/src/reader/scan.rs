@@ -73,10 +73,21 @@ impl Query {
             query.retention = Retention::Once;
         }
         let budget = self.budget().min(u32::MAX as usize);
-        let scan = Arc::new(Scan { query, tasks, pieces, bundles, next: AtomicUsize::new(0), in_flight: Semaphore::new(budget), budget, held: Mutex::new(self.memory().force_reserve(0)) });
+        let scan = Arc::new(Scan {
+            query,
+            tasks,
+            pieces,
+            bundles,
+            next: AtomicUsize::new(0),
+            in_flight: Semaphore::new(budget),
+            budget,
+            held: Mutex::new(self.memory().force_reserve(0)),
+        });
         match scan.bundles.len().min(at_once) {
             0 | 1 => scan.work().await,
-            workers => try_join_all((0..workers).map(|_| tasks::spawn(scan.clone().work())).collect_vec()).await.map(drop),
+            workers => {
+                try_join_all((0..workers).map(|_| tasks::spawn(scan.clone().work())).collect_vec()).await.map(drop)
+            }
         }
     }
 }
@@ -125,7 +136,11 @@ impl Scan {
 }
 
 /// The pieces of all tasks, sorted by place.
-async fn plan(tasks: &Arc<Vec<Arc<dyn BlockTask>>>, sources: Vec<Option<Arc<Resolved>>>, budget: usize) -> Result<Vec<Piece>> {
+async fn plan(
+    tasks: &Arc<Vec<Arc<dyn BlockTask>>>,
+    sources: Vec<Option<Arc<Resolved>>>,
+    budget: usize,
+) -> Result<Vec<Piece>> {
     let sources = Arc::new(sources);
     let share = tasks.len().div_ceil(4 * tasks::workers()).max(8);
     let plan_share = |first: usize| {
@@ -144,9 +159,16 @@ async fn plan(tasks: &Arc<Vec<Arc<dyn BlockTask>>>, sources: Vec<Option<Arc<Reso
     Ok(shares.into_iter().kmerge_by(|a, b| (a.place, a.task) < (b.place, b.task)).collect())
 }
 
-fn add_pieces(number: usize, task: &dyn BlockTask, source: Option<&Resolved>, budget: usize, pieces: &mut Vec<Piece>) -> Result<()> {
+fn add_pieces(
+    number: usize,
+    task: &dyn BlockTask,
+    source: Option<&Resolved>,
+    budget: usize,
+    pieces: &mut Vec<Piece>,
+) -> Result<()> {
     let plane = &*task.planes()[0];
-    let pixel_bytes: usize = task.planes().iter().map(|plane| plane.pixel_type.size() + usize::from(plane.mask.is_some())).sum();
+    let pixel_bytes: usize =
+        task.planes().iter().map(|plane| plane.pixel_type.size() + usize::from(plane.mask.is_some())).sum();
     let window_bytes = |window: &Window| window.pixels().saturating_mul(pixel_bytes);
     let neighbourhood: Shape = smallvec::smallvec![NEIGHBOURHOOD; plane.source_shape.len()];
     let stated = source.and_then(Resolved::block_shape);
@@ -159,7 +181,10 @@ fn add_pieces(number: usize, task: &dyn BlockTask, source: Option<&Resolved>, bu
         task.windows(&Cut::new(plane, block, false))
     };
     if pieces.len() + windows.len() > Cut::MOST_WINDOWS {
-        return Err(Error::query(format!("one pass would read more than {} blocks; ask for less at once", Cut::MOST_WINDOWS)));
+        return Err(Error::query(format!(
+            "one pass would read more than {} blocks; ask for less at once",
+            Cut::MOST_WINDOWS
+        )));
     }
 
     let cut = Cut::new(plane, block, false);

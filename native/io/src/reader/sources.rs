@@ -116,7 +116,8 @@ impl Query {
             let place = match previous {
                 Some((other, place)) if std::ptr::eq(other, band) => place,
                 _ => {
-                    let origin = band.origin.as_ref().ok_or_else(|| Error::data("a band has neither data nor a URI"))?;
+                    let origin =
+                        band.origin.as_ref().ok_or_else(|| Error::data("a band has neither data nor a URI"))?;
                     *places.entry(Name::of(band, origin)).or_insert_with_key(|name| {
                         distinct.push((name.clone(), band, origin));
                         distinct.len() - 1
@@ -132,7 +133,8 @@ impl Query {
         };
         let unknown = found.iter().positions(Option::is_none).collect_vec();
         if !unknown.is_empty() {
-            let sources = try_join_all(unknown.iter().map(|&place| self.source(distinct[place].1, distinct[place].2))).await?;
+            let sources =
+                try_join_all(unknown.iter().map(|&place| self.source(distinct[place].1, distinct[place].2))).await?;
             let by_loader = unknown.into_iter().zip(sources).into_group_map_by(|(_, (registration, ..))| *registration);
             let asked = by_loader.into_values().map(|group| self.ask_loader(group, &distinct)).collect_vec();
             let answers = try_join_all(asked).await?;
@@ -153,7 +155,8 @@ impl Query {
             Some(format) => format.clone(),
             None => Box::pin(detect_format(&origin.uri, self)).await?,
         };
-        let (registration, loader) = self.reader().registered(&format).map_err(|error| error.within(redact(&origin.uri)))?;
+        let (registration, loader) =
+            self.reader().registered(&format).map_err(|error| error.within(redact(&origin.uri)))?;
         Ok((registration, loader, Arc::new(Source::of(band, origin.uri.clone(), format))))
     }
 

@@ -59,12 +59,15 @@ impl Item {
 
     fn of(members: Members, visit: &Visit, is_listed: bool) -> Result<Self> {
         let times: Times = serde_json::from_str(members.properties.get()).map_err(not_stac)?;
-        let [datetime, start, end] = [times.datetime, times.start_datetime, times.end_datetime].map(|text| text.as_deref().map(instant).transpose());
+        let [datetime, start, end] = [times.datetime, times.start_datetime, times.end_datetime]
+            .map(|text| text.as_deref().map(instant).transpose());
         let times = [datetime?, start?, end?];
         let mut wkb = Vec::new();
         let crs = members.geometry.map(|geometry| geometry_to_wkb(geometry.get(), &mut wkb)).transpose()?;
         let own = members.links.iter().flatten().find(|link| is_listed && link.rel == "self");
-        let own = own.map(|link| resolve(&visit.location, &link.href)).filter(|own| is_remote(own) || !is_remote(&visit.location));
+        let own = own
+            .map(|link| resolve(&visit.location, &link.href))
+            .filter(|own| is_remote(own) || !is_remote(&visit.location));
         let base = own.as_ref().unwrap_or(&visit.location);
         let asset = |(name, asset): (String, Value)| Some((name, resolve(base, asset["href"].as_str()?)));
         Ok(Self {
@@ -81,6 +84,7 @@ impl Item {
 
 /// Microseconds since 1970. A time without a zone is in UTC.
 pub fn instant(text: &str) -> Result<i64> {
-    let time = string_to_datetime(&Utc, text).map_err(|_| Error::data(format!("'{text}' is not a time such as 2024-06-01T10:30:00Z")))?;
+    let time = string_to_datetime(&Utc, text)
+        .map_err(|_| Error::data(format!("'{text}' is not a time such as 2024-06-01T10:30:00Z")))?;
     Ok(time.timestamp_micros())
 }

@@ -56,7 +56,10 @@ pub fn resolve(base: &str, href: &str) -> String {
         return local_path(href).map_or_else(|| href.to_owned(), |path| path.to_string_lossy().into_owned());
     }
     // Paths and the keys of buckets are not percent-encoded.
-    let root_end = base.find("://").filter(|_| is_remote(base)).and_then(|at| base[at + 3..].find('/').map(|length| at + 3 + length));
+    let root_end = base
+        .find("://")
+        .filter(|_| is_remote(base))
+        .and_then(|at| base[at + 3..].find('/').map(|length| at + 3 + length));
     let (root, path) = base.split_at(root_end.unwrap_or(0));
     let folder = if href.starts_with('/') { "" } else { path.rsplit_once('/').map_or("", |(folder, _)| folder) };
     let mut segments = Vec::new();
@@ -74,7 +77,9 @@ pub fn resolve(base: &str, href: &str) -> String {
 pub fn starting_points(location: &str, found: Found) -> Result<Vec<String>> {
     let locations = match found {
         Found::Folder(mut files) => {
-            let root = ["/catalog.json", "/collection.json"].iter().find_map(|name| files.iter().find(|file| file.ends_with(name)).cloned());
+            let root = ["/catalog.json", "/collection.json"]
+                .iter()
+                .find_map(|name| files.iter().find(|file| file.ends_with(name)).cloned());
             files.retain(|file| root.as_ref().map_or(file.ends_with("json"), |root| file == root));
             files
         }
@@ -83,6 +88,10 @@ pub fn starting_points(location: &str, found: Found) -> Result<Vec<String>> {
     if locations.is_empty() {
         return Err(Error::data(format!("{}: the folder holds no STAC document", redact(location))));
     }
-    let absolute = |location: String| local_path(&location).and_then(|path| std::path::absolute(path).ok()).map_or(location, |path| resolve("/", &path.to_string_lossy()));
+    let absolute = |location: String| {
+        local_path(&location)
+            .and_then(|path| std::path::absolute(path).ok())
+            .map_or(location, |path| resolve("/", &path.to_string_lossy()))
+    };
     Ok(locations.into_iter().map(absolute).collect())
 }

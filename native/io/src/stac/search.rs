@@ -51,7 +51,9 @@ impl Search {
 
     pub fn of(options: &Options) -> Result<Self> {
         Ok(Self {
-            collections: options.text("collections").map(|names| names.split(',').map(|name| name.trim().to_owned()).collect()),
+            collections: options
+                .text("collections")
+                .map(|names| names.split(',').map(|name| name.trim().to_owned()).collect()),
             bbox: options.text("bbox").map(parse_bbox).transpose()?,
             time: options.text("datetime").map(parse_interval).transpose()?,
             ..Self::default()
@@ -60,19 +62,28 @@ impl Search {
 
     /// The URL of an API's endpoint with this search, except what the URL asks already. Anything else stays as it is.
     pub(super) fn request(&self, location: String, endpoint: Option<Endpoint>) -> String {
-        let Some(mut url) = Url::parse(&location).ok().filter(|url| endpoint.is_some() && url.scheme().starts_with("http")) else {
+        let Some(mut url) =
+            Url::parse(&location).ok().filter(|url| endpoint.is_some() && url.scheme().starts_with("http"))
+        else {
             return location;
         };
         let is_search = endpoint == Some(Endpoint::Search);
         let names = |names: &Option<Vec<String>>| {
-            let fit = |names: &&Vec<String>| names.len() <= MOST_NAMES && names.iter().all(|name| !name.is_empty() && !name.contains(','));
+            let fit = |names: &&Vec<String>| {
+                names.len() <= MOST_NAMES && names.iter().all(|name| !name.is_empty() && !name.contains(','))
+            };
             names.as_ref().filter(|_| is_search).filter(fit).map(|names| names.join(","))
         };
         let end = |time: i64| {
-            let time = DateTime::from_timestamp_micros(time).filter(|time| (1..=9999).contains(&chrono::Datelike::year(time)));
+            let time =
+                DateTime::from_timestamp_micros(time).filter(|time| (1..=9999).contains(&chrono::Datelike::year(time)));
             time.map_or("..".into(), |time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true))
         };
-        let interval = self.time.as_ref().filter(|time| !time.is_empty()).map(|time| [end(*time.start()), end(*time.end())].iter().dedup().join("/"));
+        let interval = self
+            .time
+            .as_ref()
+            .filter(|time| !time.is_empty())
+            .map(|time| [end(*time.start()), end(*time.end())].iter().dedup().join("/"));
         let parameters = [
             ("collections", names(&self.collections)),
             ("ids", names(&self.ids)),
@@ -82,7 +93,8 @@ impl Search {
         ];
         for (name, value) in parameters {
             // A server refuses a box beside a geometry.
-            let is_asked = url.query_pairs().any(|(known, _)| known == name || (name == "bbox" && known == "intersects"));
+            let is_asked =
+                url.query_pairs().any(|(known, _)| known == name || (name == "bbox" && known == "intersects"));
             if let Some(value) = value.filter(|_| !is_asked) {
                 url.query_pairs_mut().append_pair(name, &value);
             }
@@ -95,7 +107,9 @@ impl Search {
     }
 
     pub(super) fn takes(&self, item: &Item) -> Result<bool> {
-        let overlaps = |time: &RangeInclusive<i64>| item.span.as_ref().is_some_and(|span| span.start() <= time.end() && time.start() <= span.end());
+        let overlaps = |time: &RangeInclusive<i64>| {
+            item.span.as_ref().is_some_and(|span| span.start() <= time.end() && time.start() <= span.end())
+        };
         let fits = self.takes_collection(item.collection.as_deref())
             && self.ids.as_ref().is_none_or(|ids| ids.contains(&item.id))
             && self.time.as_ref().is_none_or(overlaps);
@@ -111,7 +125,8 @@ impl Search {
 }
 
 fn parse_bbox(text: &str) -> Result<[f64; 4]> {
-    let numbers: Vec<f64> = text.trim_matches(['[', ']']).split(',').map(|number| number.trim().parse()).try_collect().unwrap_or_default();
+    let numbers: Vec<f64> =
+        text.trim_matches(['[', ']']).split(',').map(|number| number.trim().parse()).try_collect().unwrap_or_default();
     match numbers[..] {
         [west, south, east, north] | [west, south, _, east, north, _]
             if west.abs() <= 180.0 && east.abs() <= 180.0 && -90.0 <= south && south <= north && north <= 90.0 =>
@@ -127,7 +142,9 @@ fn parse_interval(text: &str) -> Result<RangeInclusive<i64>> {
     let (start, end) = text.split_once('/').unwrap_or((text, text));
     let interval = period(start.trim()).zip(period(end.trim())).map(|(start, end)| *start.start()..=*end.end());
     interval.filter(|interval| !interval.is_empty()).ok_or_else(|| {
-        Error::query(format!("the option datetime must be a time, a date or start/end, such as 2024-06-01/2024-08-31, not '{text}'"))
+        Error::query(format!(
+            "the option datetime must be a time, a date or start/end, such as 2024-06-01/2024-08-31, not '{text}'"
+        ))
     })
 }
 

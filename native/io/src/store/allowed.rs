@@ -48,9 +48,7 @@ fn holds(prefix: &Place, place: &Place) -> bool {
             let paths = segments(prefix).zip(segments(url));
             prefix.origin() == url.origin() && paths.is_some_and(|(prefix, path)| path.starts_with(&prefix))
         }
-        (Place::Object(allowed, prefix), Place::Object(bucket, key)) => {
-            allowed == bucket && key.prefix_matches(prefix)
-        }
+        (Place::Object(allowed, prefix), Place::Object(bucket, key)) => allowed == bucket && key.prefix_matches(prefix),
         _ => false,
     }
 }

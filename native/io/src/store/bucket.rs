@@ -61,7 +61,8 @@ impl Stores {
             Service::Azure => azure(bucket, &key.1, connector),
         };
         let prefix = bucket.service.settings_prefix();
-        let store = store.map_err(|error| Error::query(format!("{bucket}: {error}; see the sedona.{prefix}* settings")))?;
+        let store =
+            store.map_err(|error| Error::query(format!("{bucket}: {error}; see the sedona.{prefix}* settings")))?;
         let client = Client { store, service: bucket.service };
         clients.put(key, client.clone());
         Ok(client)

@@ -40,7 +40,10 @@ impl Stores {
         let place = self.place(location)?;
         let Some(piece) = self.read_place(&place, location, first).await? else { return Ok(None) };
         let download = piece.ignores_range.then(OnceCell::new);
-        Ok(Some((File { stores: self.clone(), location: location.into(), place, info: piece.info, download }, piece.bytes)))
+        Ok(Some((
+            File { stores: self.clone(), location: location.into(), place, info: piece.info, download },
+            piece.bytes,
+        )))
     }
 }
 
@@ -87,7 +90,10 @@ impl File {
         let (location, size) = (&*self.location, self.info.size);
         if let Some(range) = ranges.iter().find(|range| range.end > size || range.start > range.end) {
             let location = redact(location);
-            return Err(Error::data(format!("{location}: the file is truncated: it has {size} bytes, not {}", range.end)));
+            return Err(Error::data(format!(
+                "{location}: the file is truncated: it has {size} bytes, not {}",
+                range.end
+            )));
         }
         let fetched = match (&self.place, &self.download) {
             (Place::Local(path), _) => match local::open(path, location)? {
@@ -148,7 +154,8 @@ fn merge(ranges: &[Range<u64>]) -> Vec<Range<u64>> {
     let mut merged: Vec<Range<u64>> = Vec::new();
     for range in sorted {
         let joins = |last: &Range<u64>| {
-            range.start < last.end || (range.start - last.end <= LARGEST_GAP && range.end - last.start <= LARGEST_MERGED)
+            range.start < last.end
+                || (range.start - last.end <= LARGEST_GAP && range.end - last.start <= LARGEST_MERGED)
         };
         match merged.last_mut() {
             Some(last) if joins(last) => last.end = last.end.max(range.end),

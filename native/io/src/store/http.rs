@@ -119,7 +119,9 @@ impl Download {
         // An empty range cannot be written, but still asks whether the file exists.
         let range = match part {
             Part::Whole { .. } => None,
-            Part::Range(range) => Some(format!("bytes={}-{}", range.start, range.end.saturating_sub(1).max(range.start))),
+            Part::Range(range) => {
+                Some(format!("bytes={}-{}", range.start, range.end.saturating_sub(1).max(range.start)))
+            }
             Part::Suffix(length) => Some(format!("bytes=-{}", length.max(&1))),
         };
         let Some(answer) = download.ask(range.as_deref()).await? else { return Ok(None) };
@@ -245,7 +247,8 @@ impl Download {
 
 impl Answer {
     fn of(response: Response, location: &str) -> Result<Self> {
-        let range = text(&response, header::CONTENT_RANGE).and_then(|range| range.strip_prefix("bytes")?.split_once('/'));
+        let range =
+            text(&response, header::CONTENT_RANGE).and_then(|range| range.strip_prefix("bytes")?.split_once('/'));
         let total = range.and_then(|(_, total)| total.parse().ok());
         let (position, size) = match response.status() {
             StatusCode::OK => (0, response.content_length()),

@@ -35,9 +35,11 @@ impl Stores {
             }
             Place::Web(url) if url.query().is_none() => return Ok(url),
             Place::Web(mut url) => {
-                let root = format!("{}/{}", &url[..Position::BeforePath], &url[Position::AfterPath..Position::AfterQuery]);
+                let root =
+                    format!("{}/{}", &url[..Position::BeforePath], &url[Position::AfterPath..Position::AfterQuery]);
                 url.set_query(None);
-                let carried = url.set_username(SIGNED).and(url.set_password(Some(&BASE64_URL_SAFE_NO_PAD.encode(root))));
+                let carried =
+                    url.set_username(SIGNED).and(url.set_password(Some(&BASE64_URL_SAFE_NO_PAD.encode(root))));
                 return carried.map(|()| url).map_err(|()| unusable());
             }
             Place::Object(bucket, key) => {
@@ -54,7 +56,10 @@ impl Stores {
 
     /// The store in which a [`Self::table_url`] lies. It takes writes only if they can be `staged`.
     pub fn object_store(&self, url: &Url, staged: Option<Arc<Staged>>) -> Arc<dyn ObjectStore> {
-        let signed = || String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(url.password().filter(|_| url.username() == SIGNED)?).ok()?).ok();
+        let signed = || {
+            String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(url.password().filter(|_| url.username() == SIGNED)?).ok()?)
+                .ok()
+        };
         let root = signed().unwrap_or_else(|| format!("{}/", &url[..Position::BeforePath]));
         Arc::new(Tables { stores: self.clone(), root, staged })
     }
@@ -150,7 +155,8 @@ impl ObjectStore for Tables {
 
     async fn get_opts(&self, key: &Key, options: GetOptions) -> StoreResult<GetResult> {
         if let Place::Web(_) = self.place(key)? {
-            let absent = || StoreError::NotFound { path: key.to_string(), source: Box::new(not_found(&self.location(key))) };
+            let absent =
+                || StoreError::NotFound { path: key.to_string(), source: Box::new(not_found(&self.location(key))) };
             return self.get_from_web(key, options).await.map_err(wrap)?.ok_or_else(absent);
         }
         self.store(key).await?.get_opts(key, options).await.map_err(scrub)

@@ -33,10 +33,15 @@ pub(super) enum Codec {
     PackBits,
     Lzma,
     /// `tables` is a stream of its own, with what all blocks share.
-    Jpeg { tables: Vec<u8>, to_rgb: bool },
+    Jpeg {
+        tables: Vec<u8>,
+        to_rgb: bool,
+    },
     WebP,
     /// `outer` compresses LERC's own output.
-    Lerc { outer: Option<Box<Codec>> },
+    Lerc {
+        outer: Option<Box<Codec>>,
+    },
 }
 
 impl Codec {
@@ -48,10 +53,12 @@ impl Codec {
                 target[..length].copy_from_slice(&stored[..length]);
                 Ok(length)
             }
-            Self::Deflate => DEFLATE.with_borrow_mut(|decoder| decoder.zlib_decompress(stored, target)).map_err(|error| {
-                let is_long = error == libdeflater::DecompressionError::InsufficientSpace;
-                corrupt("Deflate", if is_long { "it holds more than a block" } else { "it does not decode" })
-            }),
+            Self::Deflate => {
+                DEFLATE.with_borrow_mut(|decoder| decoder.zlib_decompress(stored, target)).map_err(|error| {
+                    let is_long = error == libdeflater::DecompressionError::InsufficientSpace;
+                    corrupt("Deflate", if is_long { "it holds more than a block" } else { "it does not decode" })
+                })
+            }
             Self::Lzw => lzw(stored, target).map_err(|error| corrupt("LZW", error)),
             Self::Zstd => zstd(stored, target).map_err(|code| corrupt("ZSTD", zstd::zstd_safe::get_error_name(code))),
             Self::PackBits => Ok(pack_bits(stored, target)),
@@ -137,7 +144,10 @@ fn check_size(codec: &str, (width, height): (usize, usize), encoding: &Encoding)
     if width == encoding.width && height <= encoding.rows {
         return Ok(());
     }
-    Err(corrupt(codec, format_args!("it holds {width} by {height} pixels, not {} by {}", encoding.width, encoding.rows)))
+    Err(corrupt(
+        codec,
+        format_args!("it holds {width} by {height} pixels, not {} by {}", encoding.width, encoding.rows),
+    ))
 }
 
 fn jpeg(stored: &[u8], tables: &[u8], to_rgb: bool, target: &mut [u8], encoding: &Encoding) -> Result<usize> {
@@ -154,7 +164,8 @@ fn jpeg(stored: &[u8], tables: &[u8], to_rgb: bool, target: &mut [u8], encoding:
     check_size("JPEG", (width, height), encoding)?;
     // The directory says what the samples are, whatever the stream suggests.
     let stored_as = decoder.input_colorspace().filter(|space| space.num_components() == encoding.samples);
-    let stored_as = stored_as.ok_or_else(|| corrupt("JPEG", format_args!("it does not hold {} bands", encoding.samples)))?;
+    let stored_as =
+        stored_as.ok_or_else(|| corrupt("JPEG", format_args!("it does not hold {} bands", encoding.samples)))?;
     decoder.set_options(options.jpeg_set_out_colorspace(if to_rgb { ColorSpace::RGB } else { stored_as }));
     let length = width * height * encoding.samples;
     decoder.decode_into(&mut target[..length]).map_err(failed)?;

@@ -49,7 +49,9 @@ static DEFINED: LazyLock<Mutex<LruCache<GeoKeys, Readable<Option<Crs>>>>> =
 /// A plain code is not looked up, so that opening a file does not wait for PROJ's database.
 pub(super) fn of(keys: &GeoKeys) -> Readable<Option<Crs>> {
     let is_projected = keys.code(MODEL) != Some(GEOGRAPHIC_MODEL)
-        && [MODEL, PROJECTED_CRS, PROJECTION, METHOD].iter().any(|&key| keys.number(key).is_some_and(|code| code != 0.0));
+        && [MODEL, PROJECTED_CRS, PROJECTION, METHOD]
+            .iter()
+            .any(|&key| keys.number(key).is_some_and(|code| code != 0.0));
     let in_metres = keys.code(LINEAR_UNIT).is_none_or(|unit| unit == METRE);
     match keys.code(if is_projected { PROJECTED_CRS } else { GEOGRAPHIC_CRS }) {
         Some(code) if !is_projected || in_metres => return Ok(Some(Crs::epsg(code))),
@@ -76,7 +78,9 @@ fn define(keys: &GeoKeys, is_projected: bool) -> Result<Option<Crs>> {
     let mentions = |words: &[&str]| keys.texts().any(|text| words.iter().any(|word| text.contains(word)));
     let projection = match (keys.code(PROJECTION), keys.code(METHOD)) {
         _ if !is_projected => None,
-        (_, Some(7)) if mentions(&["Pseudo-Mercator", "Pseudo_Mercator", "Web_Mercator"]) => return Ok(Some(Crs::epsg(3857))),
+        (_, Some(7)) if mentions(&["Pseudo-Mercator", "Pseudo_Mercator", "Web_Mercator"]) => {
+            return Ok(Some(Crs::epsg(3857)));
+        }
         (_, Some(method)) => Some(Crs::from_proj_string(&format!("{} +datum=WGS84", proj_parameters(keys, method)?))?),
         (Some(code), None) => Some(Crs::from_conversion(code)?),
         (None, None) if mentions(&["IMAGINE", "State"]) => return Err(Error::data("only a citation defines it")),
@@ -137,7 +141,8 @@ fn proj_parameters(keys: &GeoKeys, method: u32) -> Result<String> {
     check_degrees(keys)?;
     let first = |candidates: &[u16]| candidates.iter().find_map(|&key| keys.number(key));
     let [longitude, latitude, easting, northing, parallel, second_parallel, azimuth] =
-        [LONGITUDE, LATITUDE, EASTING, NORTHING, &[FIRST_PARALLEL], &[SECOND_PARALLEL], &[AZIMUTH]].map(|keys| first(keys).unwrap_or(0.0));
+        [LONGITUDE, LATITUDE, EASTING, NORTHING, &[FIRST_PARALLEL], &[SECOND_PARALLEL], &[AZIMUTH]]
+            .map(|keys| first(keys).unwrap_or(0.0));
     let (scale, unit) = (first(SCALE).unwrap_or(1.0), linear_unit(keys)?);
     let origin = format!("+lat_0={latitude} +lon_0={longitude}");
     let parallels = format!("{origin} +lat_1={parallel} +lat_2={second_parallel}");
@@ -197,7 +202,11 @@ fn linear_unit(keys: &GeoKeys) -> Result<f64> {
 
 /// A projected CRS with axes in this many metres, and so without the code that it had.
 fn in_unit(mut crs: Value, metres: f64) -> Value {
-    let unit = if metres == 1.0 { json!("metre") } else { json!({"type": "LinearUnit", "name": "unknown", "conversion_factor": metres}) };
+    let unit = if metres == 1.0 {
+        json!("metre")
+    } else {
+        json!({"type": "LinearUnit", "name": "unknown", "conversion_factor": metres})
+    };
     for axis in crs.pointer_mut("/coordinate_system/axis").and_then(Value::as_array_mut).into_iter().flatten() {
         axis["unit"] = unit.clone();
     }

@@ -101,7 +101,9 @@ impl Dataset {
     fn level(&self, overview: u32) -> Result<&Arc<Image>> {
         self.pyramid.levels.get(overview as usize).ok_or_else(|| match &self.pyramid.damage {
             Some(damage) => damage.clone().within(format_args!("overview {overview} cannot be read")),
-            None => Error::query(format!("there is no overview {overview}: the file has {}", self.pyramid.levels.len() - 1)),
+            None => {
+                Error::query(format!("there is no overview {overview}: the file has {}", self.pyramid.levels.len() - 1))
+            }
         })
     }
 
@@ -117,7 +119,11 @@ impl Dataset {
         let (level, band) = (self.level(uri.overview)?, self.band_index(uri)?);
         if uri.mask {
             let masks = self.masks(level, band);
-            return if masks.is_empty() { Err(Error::data(format!("band {} has no mask", uri.band))) } else { Ok(masks) };
+            return if masks.is_empty() {
+                Err(Error::data(format!("band {} has no mask", uri.band)))
+            } else {
+                Ok(masks)
+            };
         }
         let properties = &self.properties.bands[band];
         let (scale, offset) = (properties.scale.unwrap_or(1.0), properties.offset.unwrap_or(0.0));
@@ -127,7 +133,8 @@ impl Dataset {
     }
 
     fn masks(&self, level: &Arc<Image>, band: usize) -> Planes {
-        let plane = |image: &Arc<Image>, band, nodata| Plane { image: image.clone(), band, nodata, reading: Reading::Mask };
+        let plane =
+            |image: &Arc<Image>, band, nodata| Plane { image: image.clone(), band, nodata, reading: Reading::Mask };
         let alpha = self.properties.alpha;
         let stored = self.pyramid.mask_of(level).map(|mask| plane(mask, band % mask.bands, None));
         let nodata = |alpha: usize| self.properties.bands[alpha].nodata(level.encoding.pixel_type);
@@ -145,7 +152,9 @@ impl Dataset {
         let transform = transform.unwrap_or(GeoTransform::UNIT);
         let grid = Grid { width: full.width as i64, height: full.height as i64, transform, crs: crs.clone() };
         let grid = resized(&grid, level.width as i64, level.height as i64);
-        let unloaded = |uri: &BandUri, pixel_type| Band::plane(pixel_type, grid.width, grid.height).with_origin(uri.to_string(), FORMAT);
+        let unloaded = |uri: &BandUri, pixel_type| {
+            Band::plane(pixel_type, grid.width, grid.height).with_origin(uri.to_string(), FORMAT)
+        };
 
         let is_mask_shared = self.pyramid.mask_of(level).is_none_or(|mask| mask.bands == 1);
         let mut shared_mask: Option<Arc<Band>> = None;

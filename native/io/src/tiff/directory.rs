@@ -167,7 +167,8 @@ impl Parser {
         let entries = self.read(start, length, "a directory").await?;
         // Some writers end the file without the link that says so.
         let has_link = start + length + word as u64 <= self.input.size();
-        let next = if has_link { order.unsigned(&self.read(start + length, word as u64, "a directory").await?) } else { 0 };
+        let next =
+            if has_link { order.unsigned(&self.read(start + length, word as u64, "a directory").await?) } else { 0 };
 
         let mut fields = BTreeMap::new();
         for entry in entries.chunks_exact(entry_bytes) {
@@ -188,8 +189,12 @@ impl Parser {
         let Some(field) = directory.field(tag) else { return Ok(Bytes::new()) };
         match (&field.place, field.count.saturating_mul(field.size)) {
             (Place::Inline(bytes), _) => Ok(bytes.clone()),
-            (Place::At(offset), length @ ..=MOST_FIELD_BYTES) => self.read(*offset, length, &format!("tag {tag}")).await,
-            (_, length) => Err(Error::data(format!("tag {tag} has {length} bytes, more than the limit of {MOST_FIELD_BYTES}"))),
+            (Place::At(offset), length @ ..=MOST_FIELD_BYTES) => {
+                self.read(*offset, length, &format!("tag {tag}")).await
+            }
+            (_, length) => {
+                Err(Error::data(format!("tag {tag} has {length} bytes, more than the limit of {MOST_FIELD_BYTES}")))
+            }
         }
     }
 

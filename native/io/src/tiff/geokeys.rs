@@ -41,7 +41,8 @@ impl GeoKeys {
                     None
                 }
             };
-            keys.numbers.extend(numbers.map(|numbers| (key, numbers.iter().take(7).map(|number| number.to_bits()).collect())));
+            keys.numbers
+                .extend(numbers.map(|numbers| (key, numbers.iter().take(7).map(|number| number.to_bits()).collect())));
         }
         Ok(keys)
     }
@@ -80,6 +81,10 @@ impl GeoKeys {
             _ => return Ok(None),
         };
         let transform = GeoTransform::from_gdal(transform);
-        Ok(Some(if self.code(RASTER_TYPE) == Some(PIXEL_IS_POINT) { transform.moved_to(-0.5, -0.5) } else { transform }))
+        Ok(Some(if self.code(RASTER_TYPE) == Some(PIXEL_IS_POINT) {
+            transform.moved_to(-0.5, -0.5)
+        } else {
+            transform
+        }))
     }
 }

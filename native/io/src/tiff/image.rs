@@ -94,12 +94,16 @@ impl Image {
                 let tile_height = parser.integer(directory, tag::TILE_HEIGHT).await?;
                 (side(tile_width, "tile width")?, side(tile_height, "tile height")?)
             }
-            None => (width, parser.integer(directory, tag::ROWS_PER_STRIP).await?.filter(|&rows| rows > 0).unwrap_or(height)),
+            None => (
+                width,
+                parser.integer(directory, tag::ROWS_PER_STRIP).await?.filter(|&rows| rows > 0).unwrap_or(height),
+            ),
         };
         encoding.width = block_width as usize;
         let row_bytes = encoding.row_bytes() as u64;
         let is_plain = matches!(encoding.codec, Codec::None);
-        let may_be_padded = tile_width.is_some() || (!is_plain && stated_height.saturating_mul(row_bytes) <= PART_BYTES);
+        let may_be_padded =
+            tile_width.is_some() || (!is_plain && stated_height.saturating_mul(row_bytes) <= PART_BYTES);
         let stored_height = if may_be_padded { stated_height } else { stated_height.min(height) };
         // A strip that the file is far too small for is corrupt, and must not become a billion parts.
         let strip_bytes = stored_height.saturating_mul(row_bytes);
@@ -115,7 +119,8 @@ impl Image {
         }
         encoding.rows = block_height as usize;
 
-        let blocks = (width.div_ceil(block_width) * height.div_ceil(stored_height)).saturating_mul((bands / encoding.samples) as u64);
+        let blocks = (width.div_ceil(block_width) * height.div_ceil(stored_height))
+            .saturating_mul((bands / encoding.samples) as u64);
         let table = |tiles, strips| {
             let field = directory.field(tiles).or(directory.field(strips));
             field.map(|field| Table::new(parser, field, blocks)).transpose()
@@ -123,7 +128,8 @@ impl Image {
         let offsets = table(tag::TILE_OFFSETS, tag::STRIP_OFFSETS)?;
         let offsets = offsets.ok_or_else(|| Error::data("the image does not say where its pixels are"))?;
         // The length of a sole uncompressed strip is often wrong, and follows from the image.
-        let lengths = if is_plain && blocks == 1 { None } else { table(tag::TILE_BYTE_COUNTS, tag::STRIP_BYTE_COUNTS)? };
+        let lengths =
+            if is_plain && blocks == 1 { None } else { table(tag::TILE_BYTE_COUNTS, tag::STRIP_BYTE_COUNTS)? };
         let input = parser.input.clone();
         Ok(Ok(Self { input, width, height, bands, encoding, block_height, stored_height, offsets, lengths }))
     }
@@ -137,19 +143,29 @@ impl Image {
         let cells = |range: Range<i64>, size: u64| range.start as u64 / size..(range.end as u64).div_ceil(size);
         let layer = (band / self.encoding.samples) as u64;
         let columns = cells(window.columns(), self.encoding.width as u64);
-        cells(window.rows(), self.block_height).cartesian_product(columns).map(move |(row, column)| BlockId { row, column, layer })
+        cells(window.rows(), self.block_height).cartesian_product(columns).map(move |(row, column)| BlockId {
+            row,
+            column,
+            layer,
+        })
     }
 
     /// The part of the image that a block holds.
     pub fn window(&self, block: BlockId) -> Window {
         let span = |index: u64, size: u64, end: u64| (index * size) as i64..((index + 1) * size).min(end) as i64;
-        Window::spanning(span(block.column, self.encoding.width as u64, self.width), span(block.row, self.block_height, self.height))
+        Window::spanning(
+            span(block.column, self.encoding.width as u64, self.width),
+            span(block.row, self.block_height, self.height),
+        )
     }
 
     /// Where each block is stored. The range of an absent block is empty.
     pub async fn locate(&self, blocks: &[BlockId]) -> Result<Vec<Range<u64>>> {
-        let (across, down) = (self.width.div_ceil(self.encoding.width as u64), self.height.div_ceil(self.stored_height));
-        let index = |block: &BlockId| (block.layer * down + block.row * self.block_height / self.stored_height) * across + block.column;
+        let (across, down) =
+            (self.width.div_ceil(self.encoding.width as u64), self.height.div_ceil(self.stored_height));
+        let index = |block: &BlockId| {
+            (block.layer * down + block.row * self.block_height / self.stored_height) * across + block.column
+        };
         let indices = blocks.iter().map(index).collect_vec();
         let lengths = async {
             match &self.lengths {
@@ -172,7 +188,11 @@ impl Image {
         if !matches!(self.encoding.codec, Codec::None) {
             let length = length.unwrap_or(self.input.size().saturating_sub(offset).max(1));
             // No codec makes its input this much longer, so that the rest can only be padding.
-            return self.input.range(offset, length.min(2 * self.encoding.block_bytes() as u64 + (1 << 20)), "the block");
+            return self.input.range(
+                offset,
+                length.min(2 * self.encoding.block_bytes() as u64 + (1 << 20)),
+                "the block",
+            );
         }
         let row_bytes = self.encoding.row_bytes() as u64;
         let skipped = block.row * self.block_height % self.stored_height * row_bytes;
@@ -187,7 +207,8 @@ impl Image {
 
     pub fn in_block(&self, error: Error, block: BlockId) -> Error {
         let Window { x, y, .. } = self.window(block);
-        let band = if self.encoding.samples < self.bands { format!(" of band {}", block.layer + 1) } else { String::new() };
+        let band =
+            if self.encoding.samples < self.bands { format!(" of band {}", block.layer + 1) } else { String::new() };
         error.within(format_args!("the block{band} at column {x}, row {y}"))
     }
 }
@@ -203,7 +224,11 @@ fn side(length: Option<u64>, what: &str) -> Result<u64> {
 /// About [`PART_BYTES`] of rows, such that no part lies in two strips.
 fn part_height(strip_height: u64, height: u64, row_bytes: u64) -> u64 {
     let most = (PART_BYTES / row_bytes).clamp(1, strip_height);
-    if strip_height == height { most } else { (1..=most).rev().find(|&rows| strip_height.is_multiple_of(rows)).unwrap_or(1) }
+    if strip_height == height {
+        most
+    } else {
+        (1..=most).rev().find(|&rows| strip_height.is_multiple_of(rows)).unwrap_or(1)
+    }
 }
 
 async fn band_count(parser: &mut Parser, directory: &Directory) -> Result<usize> {
@@ -236,10 +261,13 @@ async fn sample_encoding(parser: &mut Parser, directory: &Directory) -> Result<R
         (34925, _) => Codec::Lzma,
         (50000 | 34926, _) => Codec::Zstd,
         (50001 | 34927, 8) if matches!(samples, 3 | 4) => Codec::WebP,
-        (7, 8) if samples <= 4 => {
-            Codec::Jpeg { tables: parser.bytes(directory, tag::JPEG_TABLES).await?.to_vec(), to_rgb: photometric == YCBCR }
-        }
-        (34887, 8 | 16 | 32 | 64) if bits == 8 || (parser.order == ByteOrder::Little && bits == 8 * pixel_type.size() as u64) => {
+        (7, 8) if samples <= 4 => Codec::Jpeg {
+            tables: parser.bytes(directory, tag::JPEG_TABLES).await?.to_vec(),
+            to_rgb: photometric == YCBCR,
+        },
+        (34887, 8 | 16 | 32 | 64)
+            if bits == 8 || (parser.order == ByteOrder::Little && bits == 8 * pixel_type.size() as u64) =>
+        {
             let outer = match parser.integers(directory, tag::LERC_PARAMETERS).await?.get(1) {
                 Some(1) => Some(Codec::Deflate),
                 Some(2) => Some(Codec::Zstd),
@@ -265,9 +293,12 @@ async fn sample_encoding(parser: &mut Parser, directory: &Directory) -> Result<R
         None | Some(1) => Predictor::None,
         Some(2) if matches!(bits, 8 | 16 | 32 | 64) => Predictor::Horizontal,
         Some(3) if pixel_type.is_float() => Predictor::FloatingPoint,
-        Some(predictor) => return Ok(Err(format!("predictor {predictor} on {bits}-bit {} samples", pixel_type.name()))),
+        Some(predictor) => {
+            return Ok(Err(format!("predictor {predictor} on {bits}-bit {} samples", pixel_type.name())));
+        }
     };
-    let reversed_bits = parser.integer(directory, tag::FILL_ORDER).await? == Some(2) && !matches!(codec, Codec::Jpeg { .. });
+    let reversed_bits =
+        parser.integer(directory, tag::FILL_ORDER).await? == Some(2) && !matches!(codec, Codec::Jpeg { .. });
     let (order, bits) = (parser.order, bits as usize);
     Ok(Ok(Encoding { codec, predictor, order, reversed_bits, bits, pixel_type, samples, width: 0, rows: 0 }))
 }

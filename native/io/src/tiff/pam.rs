@@ -17,7 +17,8 @@ pub(super) fn apply(text: &str, properties: &mut Properties) -> Result<()> {
         properties.crs = crs.map_err(|error| Error::data(error.to_string()))?.map(|crs| crs.compact());
     }
     if let Some(text) = text_of(root, "GeoTransform") {
-        let numbers = text.split(',').map(parse_real).collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
+        let numbers =
+            text.split(',').map(parse_real).collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
         let numbers = numbers.ok_or_else(|| Error::data("the GeoTransform is not six numbers"))?;
         properties.transform = Some(GeoTransform::from_gdal(numbers));
     }
@@ -46,8 +47,11 @@ fn apply_to_band(node: Node, band: &mut BandProperties) {
     band.description = text_of(node, "Description").map(str::to_owned).or(band.description.take());
     add_tags(node, &mut band.tags);
     if let Some(table) = children(node, "ColorTable").next() {
-        let channel = |entry: Node, name, absent| entry.attribute(name).and_then(|value| value.parse().ok()).unwrap_or(absent);
-        let colour = |entry| [("c1", 0), ("c2", 0), ("c3", 0), ("c4", u8::MAX)].map(|(name, absent)| channel(entry, name, absent));
+        let channel =
+            |entry: Node, name, absent| entry.attribute(name).and_then(|value| value.parse().ok()).unwrap_or(absent);
+        let colour = |entry| {
+            [("c1", 0), ("c2", 0), ("c3", 0), ("c4", u8::MAX)].map(|(name, absent)| channel(entry, name, absent))
+        };
         band.palette = children(table, "Entry").map(colour).collect_vec();
     }
 }

@@ -87,14 +87,16 @@ impl Properties {
         let keys = GeoKeys::parse(parser, directory).await?;
         let transform = keys.transform(parser, directory).await?;
         // The CRS of a file that has only control points is theirs, and not that of its pixels' numbers.
-        let has_control_points = transform.is_none() && directory.field(tag::TIE_POINTS).is_some_and(|field| field.count > 6);
+        let has_control_points =
+            transform.is_none() && directory.field(tag::TIE_POINTS).is_some_and(|field| field.count > 6);
         let crs = match if has_control_points { Ok(None) } else { crs::of(&keys) } {
             Ok(crs) => crs,
             Err(reason) => return Ok(Err(reason)),
         };
         let nodata = parser.text(directory, tag::GDAL_NODATA).await?.and_then(|text| Number::parse(&text));
         let extra = parser.integers(directory, tag::EXTRA_SAMPLES).await?;
-        let alpha = (1..bands).rev().zip(extra.iter().rev()).find(|(_, kind)| matches!(kind, 1 | 2)).map(|(band, _)| band);
+        let alpha =
+            (1..bands).rev().zip(extra.iter().rev()).find(|(_, kind)| matches!(kind, 1 | 2)).map(|(band, _)| band);
         let bands = vec![BandProperties { nodata, ..BandProperties::default() }; bands];
         let mut properties = Self { transform, crs, tags: BTreeMap::new(), bands, alpha };
 
@@ -116,7 +118,9 @@ impl Properties {
             self.tags.extend(parser.text(directory, tag).await?.map(|text| (name.into(), text)));
         }
         for (tag, name) in NUMBER_TAGS {
-            self.tags.extend(parser.numbers(directory, tag).await?.first().map(|&number| (name.into(), (number as f32).to_string())));
+            self.tags.extend(
+                parser.numbers(directory, tag).await?.first().map(|&number| (name.into(), (number as f32).to_string())),
+            );
         }
         let unit = parser.integer(directory, tag::RESOLUTION_UNIT).await?;
         let unit = unit.and_then(|unit| RESOLUTION_UNITS.get((unit as usize).checked_sub(1)?));
@@ -129,7 +133,8 @@ impl Properties {
         let items = document.root_element().children().filter(|node| node.has_tag_name("Item"));
         for item in items.filter(|item| item.attribute("domain").is_none_or(str::is_empty)) {
             // GDAL escapes a value once more than XML needs.
-            let (name, value) = (item.attribute("name").unwrap_or_default(), xml::unescape(item.text().unwrap_or_default()));
+            let (name, value) =
+                (item.attribute("name").unwrap_or_default(), xml::unescape(item.text().unwrap_or_default()));
             let Some(sample) = item.attribute("sample") else {
                 self.tags.insert(name.into(), value);
                 continue;

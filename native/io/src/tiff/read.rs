@@ -27,7 +27,10 @@ pub(super) struct Plane {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     Stored,
-    Unscaled { scale: f64, offset: f64 },
+    Unscaled {
+        scale: f64,
+        offset: f64,
+    },
     /// 0 for 0, and 255 for all else.
     Mask,
 }
@@ -119,7 +122,9 @@ pub(super) async fn read(windows: &[(&Plane, Window)], query: &Query) -> Result<
         let output = |&index: &usize| Output { plane: windows[index].0, window: windows[index].1, pixels: None };
         let mut outputs = indices.iter().map(output).collect_vec();
         read_image(&windows[indices[0]].0.image, &mut outputs, query).await?;
-        Result::<_>::Ok(indices.into_iter().zip(outputs.into_iter().map(|output| output.pixels.unwrap_or_default())).collect_vec())
+        Result::<_>::Ok(
+            indices.into_iter().zip(outputs.into_iter().map(|output| output.pixels.unwrap_or_default())).collect_vec(),
+        )
     });
     let pixels = try_join_all(reads.collect_vec()).await?.into_iter().flatten();
     Ok(pixels.sorted_unstable_by_key(|(index, _)| *index).map(|(_, pixels)| pixels).collect())
@@ -146,13 +151,16 @@ async fn read_image(image: &Image, outputs: &mut [Output<'_>], query: &Query) ->
         }
         decoded_bytes += image.encoding.block_bytes();
         let (id, window) = (uses[0].0, image.window(uses[0].0));
-        let block = (!ranges[index].is_empty()).then(|| decode(&image.encoding, &fetched, index, window.height as usize));
+        let block =
+            (!ranges[index].is_empty()).then(|| decode(&image.encoding, &fetched, index, window.height as usize));
         let block = match block.transpose() {
             Ok(block) => block,
             // A file that is being rewritten looks corrupt, and the change is what to report.
             Err(error) => return fetched.finish().and(Err(image.in_block(error, id))),
         };
-        let heir = uses.iter().position(|&(_, output)| block.as_ref().is_some_and(|block| outputs[output].is_exactly(block, &window)));
+        let heir = uses
+            .iter()
+            .position(|&(_, output)| block.as_ref().is_some_and(|block| outputs[output].is_exactly(block, &window)));
         for (_, &(_, output)) in uses.iter().enumerate().filter(|(at, _)| Some(*at) != heir) {
             outputs[output].take_from(block.as_deref(), &window)?;
         }
@@ -165,7 +173,12 @@ async fn read_image(image: &Image, outputs: &mut [Output<'_>], query: &Query) ->
 
 /// Counts what decoding holds beside its results. It never waits: the caller holds room for those
 /// results, for which others may be waiting in turn.
-fn reserve_buffers(image: &Image, outputs: &[Output], stored: impl Iterator<Item = usize>, query: &Query) -> Result<Reservation> {
+fn reserve_buffers(
+    image: &Image,
+    outputs: &[Output],
+    stored: impl Iterator<Item = usize>,
+    query: &Query,
+) -> Result<Reservation> {
     let stored = if image.input.is_remote() { stored.sum() } else { stored.max().unwrap_or(0) };
     let decoded = image.encoding.block_bytes();
     let is_block = |output: &Output| output.window.pixels() * image.encoding.pixel_type.size() == decoded;

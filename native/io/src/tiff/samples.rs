@@ -50,7 +50,8 @@ fn decompress(encoding: &Encoding, fetched: &Fetched, index: usize, needed: usiz
     let mut block = PixelBuffer::dirty(encoding.rows * encoding.row_bytes())?;
     let mut scratch = STORED.take();
     let stored = fetched.get(index, &mut scratch)?;
-    let reversed: Option<Vec<u8>> = encoding.reversed_bits.then(|| stored.iter().map(|byte| byte.reverse_bits()).collect());
+    let reversed: Option<Vec<u8>> =
+        encoding.reversed_bits.then(|| stored.iter().map(|byte| byte.reverse_bits()).collect());
     let length = encoding.codec.decode(reversed.as_deref().unwrap_or(stored), &mut block, encoding)?;
     if scratch.capacity() <= MOST_KEPT_BYTES {
         STORED.set(scratch);

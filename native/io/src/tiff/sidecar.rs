@@ -58,10 +58,13 @@ impl<'a> Sidecars<'a> {
 
     /// The images of the TIFF whose name is this one's and `ending`.
     pub async fn pyramid(&mut self, ending: &str) -> Result<Option<Readable<Pyramid>>> {
-        let Some((file, head)) = self.open(&self.name(), ending, Part::Range(0..HEAD_BYTES)).await? else { return Ok(None) };
+        let Some((file, head)) = self.open(&self.name(), ending, Part::Range(0..HEAD_BYTES)).await? else {
+            return Ok(None);
+        };
         let name = file.location().to_owned();
         let parse = async {
-            let mut parser = Parser::new(Input::File(file), head)?.ok_or_else(|| Error::data("the file is not a TIFF"))?;
+            let mut parser =
+                Parser::new(Input::File(file), head)?.ok_or_else(|| Error::data("the file is not a TIFF"))?;
             let first = parser.directory(parser.first).await?;
             Pyramid::parse(&mut parser, &first).await
         };

@@ -37,7 +37,8 @@ impl Table {
             Place::At(offset) => {
                 table.offset = *offset;
                 // Copies, so that an open file holds on to nothing else of its header.
-                let copy = |page| Some(Bytes::copy_from_slice(&parser.at_hand(&table.range(page, &parser.input).ok()?)?));
+                let copy =
+                    |page| Some(Bytes::copy_from_slice(&parser.at_hand(&table.range(page, &parser.input).ok()?)?));
                 (0..entries.div_ceil(PAGE_ENTRIES)).map_while(copy).collect()
             }
         };

@@ -41,7 +41,10 @@ fn is_too_deep(mut text: &str) -> bool {
     false
 }
 
-pub(super) fn children<'a, 'input>(node: Node<'a, 'input>, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>> {
+pub(super) fn children<'a, 'input>(
+    node: Node<'a, 'input>,
+    name: &'static str,
+) -> impl Iterator<Item = Node<'a, 'input>> {
     node.children().filter(move |child| child.has_tag_name(name))
 }
 
@@ -52,5 +55,8 @@ pub(super) fn text_of<'a>(node: Node<'a, '_>, name: &'static str) -> Option<&'a 
 
 pub(super) fn unescape(text: &str) -> String {
     let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
-    entities.iter().fold(text.to_owned(), |text, (entity, letter)| if text.contains('&') { text.replace(entity, letter) } else { text })
+    entities.iter().fold(
+        text.to_owned(),
+        |text, (entity, letter)| if text.contains('&') { text.replace(entity, letter) } else { text },
+    )
 }

@@ -64,7 +64,9 @@ pub(super) async fn encode(image: Arc<Image>, spool: Spool, query: &Query) -> Re
     let waits = source.as_ref().is_some_and(|source| source.remote || matches!(source.access, Access::Windows(_)));
     // A strip of the source is then decoded once for all the blocks that it crosses.
     let run = match source.map(|source| source.access) {
-        Some(Access::Blocks(shape) | Access::Windows(Some(shape))) => shape[plane.plane_axes().1.source_axis] / image.block_width,
+        Some(Access::Blocks(shape) | Access::Windows(Some(shape))) => {
+            shape[plane.plane_axes().1.source_axis] / image.block_width
+        }
         _ => 1,
     };
     let run = run.clamp(1, side.min(level.columns));
@@ -91,7 +93,9 @@ fn runs(level: Level, side: i64, run: i64) -> impl Iterator<Item = Vec<Position>
     squares.sorted_by_cached_key(|&(top, left)| spread(top) << 1 | spread(left)).flat_map(move |(top, left)| {
         let right = level.columns.min(left + side);
         let starts = (top..level.rows.min(top + side)).cartesian_product((left..right).step_by(run as usize));
-        starts.map(move |(row, first)| (first..right.min(first + run)).map(|column| Position { level: 0, column, row }).collect())
+        starts.map(move |(row, first)| {
+            (first..right.min(first + run)).map(|column| Position { level: 0, column, row }).collect()
+        })
     })
 }
 
@@ -123,7 +127,9 @@ impl Work {
     fn store(&self, Position { level, column, row }: Position, pixels: &Pixels, encoder: &mut Encoder) -> Result<()> {
         let image = &*self.image;
         let first = (row * image.levels[level].columns + column) as usize * image.parts();
-        let keep = |part: usize, bytes: &[u8]| self.spool.put(bytes).map(|ticket| self.tickets.lock()[level][first + part] = ticket);
+        let keep = |part: usize, bytes: &[u8]| {
+            self.spool.put(bytes).map(|ticket| self.tickets.lock()[level][first + part] = ticket)
+        };
         for (part, planes) in pixels.planes.chunks(pixels.planes.len() / image.plane_groups()).enumerate() {
             keep(part, encoder.block(image, planes)?)?;
         }

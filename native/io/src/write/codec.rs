@@ -32,7 +32,9 @@ const NAMES: [(&str, Compression); 6] = [
 impl Compression {
     pub fn parse(name: &str) -> Result<Self> {
         let found = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
-        found.map(|(_, compression)| *compression).ok_or_else(|| Error::unknown("compression", name, NAMES.map(|(name, _)| name)))
+        found
+            .map(|(_, compression)| *compression)
+            .ok_or_else(|| Error::unknown("compression", name, NAMES.map(|(name, _)| name)))
     }
 
     pub fn with_level(self, level: i32) -> Result<Self> {
@@ -43,7 +45,9 @@ impl Compression {
             _ => return Err(Error::query("only deflate, zstd and jpeg take a level")),
         };
         if !(1..=highest).contains(&level) {
-            return Err(Error::query(format!("the level of this compression must be from 1 to {highest}, not {level}")));
+            return Err(Error::query(format!(
+                "the level of this compression must be from 1 to {highest}, not {level}"
+            )));
         }
         Ok(leveled)
     }
@@ -143,12 +147,20 @@ impl Encoder {
             }
             Compression::Zstd(_) => {
                 packed.reserve(zstd::zstd_safe::compress_bound(plain.len()));
-                self.zstd.as_mut().expect("it is made with the encoder").compress_to_buffer(plain, packed).map_err(failed)?;
+                self.zstd
+                    .as_mut()
+                    .expect("it is made with the encoder")
+                    .compress_to_buffer(plain, packed)
+                    .map_err(failed)?;
             }
             Compression::Jpeg(quality) => {
                 let mut encoder = jpeg_encoder::Encoder::new(&mut *packed, quality as u8);
                 // As the tag YCbCrSubSampling says.
-                encoder.set_sampling_factor(if samples == 3 { jpeg_encoder::SamplingFactor::F_2_2 } else { jpeg_encoder::SamplingFactor::F_1_1 });
+                encoder.set_sampling_factor(if samples == 3 {
+                    jpeg_encoder::SamplingFactor::F_2_2
+                } else {
+                    jpeg_encoder::SamplingFactor::F_1_1
+                });
                 let colours = if samples == 3 { jpeg_encoder::ColorType::Rgb } else { jpeg_encoder::ColorType::Luma };
                 encoder.encode(plain, (row_bytes / samples) as u16, rows as u16, colours).map_err(failed)?;
             }
@@ -260,7 +272,10 @@ fn pack_bits(mut row: &[u8], out: &mut Vec<u8>) {
                 run
             }
             _ => {
-                let literal = next.windows(3).position(|three| three[0] == three[1] && three[1] == three[2]).unwrap_or(next.len());
+                let literal = next
+                    .windows(3)
+                    .position(|three| three[0] == three[1] && three[1] == three[2])
+                    .unwrap_or(next.len());
                 out.push(literal as u8 - 1);
                 out.extend_from_slice(&next[..literal]);
                 literal

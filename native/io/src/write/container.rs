@@ -97,8 +97,11 @@ fn directories(image: &Image, blocks: &Blocks, mut offset: u64, is_big: bool) ->
             (start, ticket.length)
         };
         let places = tickets.iter().map(&mut place).collect_vec();
-        for (is_mask, parts) in [(false, 0..groups), (true, groups..image.parts())].into_iter().filter(|(_, parts)| !parts.is_empty()) {
-            let (offsets, lengths): (Vec<_>, Vec<_>) = parts.flat_map(|part| places.iter().skip(part).step_by(image.parts()).copied()).unzip();
+        for (is_mask, parts) in
+            [(false, 0..groups), (true, groups..image.parts())].into_iter().filter(|(_, parts)| !parts.is_empty())
+        {
+            let (offsets, lengths): (Vec<_>, Vec<_>) =
+                parts.flat_map(|part| places.iter().skip(part).step_by(image.parts()).copied()).unzip();
             let mut directory = Directory::new(image, level, is_mask);
             directory.place_blocks(&offsets, &lengths, is_big);
             directories.push(((level > 0, is_mask, level), directory));
@@ -111,7 +114,8 @@ fn directories(image: &Image, blocks: &Blocks, mut offset: u64, is_big: bool) ->
 /// The places of blocks come last, so that a reader's first request finds all else.
 fn serialise(image: &Image, directories: &[Directory], is_big: bool) -> Vec<u8> {
     let word = if is_big { 8 } else { 4 };
-    let push = |bytes: &mut Vec<u8>, value: usize, size: usize| bytes.extend_from_slice(&(value as u64).to_le_bytes()[..size]);
+    let push =
+        |bytes: &mut Vec<u8>, value: usize, size: usize| bytes.extend_from_slice(&(value as u64).to_le_bytes()[..size]);
     let point_here = |bytes: &mut Vec<u8>, pointer: usize| {
         let here = bytes.len().next_multiple_of(2);
         bytes.resize(here, 0);

@@ -85,7 +85,13 @@ impl Directory {
             directory.set(TILE_HEIGHT, Values::long(image.block_height));
         }
         if is_mask {
-            let tags = [(BITS_PER_SAMPLE, 1), (COMPRESSION, MASK_COMPRESSION.code()), (PHOTOMETRIC, 4), (SAMPLES_PER_PIXEL, 1), (PLANAR_CONFIGURATION, 1)];
+            let tags = [
+                (BITS_PER_SAMPLE, 1),
+                (COMPRESSION, MASK_COMPRESSION.code()),
+                (PHOTOMETRIC, 4),
+                (SAMPLES_PER_PIXEL, 1),
+                (PLANAR_CONFIGURATION, 1),
+            ];
             tags.into_iter().for_each(|(tag, value)| directory.set(tag, Values::shorts(&[value])));
             return directory;
         }
@@ -103,7 +109,11 @@ impl Directory {
     }
 
     pub fn place_blocks(&mut self, offsets: &[u64], lengths: &[u32], is_big: bool) {
-        let tags = if self.0.contains_key(&TILE_WIDTH) { (TILE_OFFSETS, TILE_BYTE_COUNTS) } else { (STRIP_OFFSETS, STRIP_BYTE_COUNTS) };
+        let tags = if self.0.contains_key(&TILE_WIDTH) {
+            (TILE_OFFSETS, TILE_BYTE_COUNTS)
+        } else {
+            (STRIP_OFFSETS, STRIP_BYTE_COUNTS)
+        };
         let narrow = || Values::of(4, &offsets.iter().map(|&offset| offset as u32).collect::<Vec<_>>());
         self.set(tags.0, if is_big { Values::of(16, offsets) } else { narrow() });
         self.set(tags.1, Values::of(4, lengths));
@@ -136,7 +146,8 @@ impl Directory {
 
     fn describe_colours(&mut self, image: &Image) {
         let (planes, pixel_type) = (&image.samples.planes, image.samples.pixel_type);
-        let is_rgb = matches!(&planes[..], [_, _, blue] | [_, _, blue, _] if pixel_type == PixelType::UInt8 && !blue.is_alpha());
+        let is_rgb =
+            matches!(&planes[..], [_, _, blue] | [_, _, blue, _] if pixel_type == PixelType::UInt8 && !blue.is_alpha());
         let (photometric, colours) = match image.compression {
             Compression::Jpeg(_) if planes.len() == 3 => {
                 self.set(YCBCR_SUBSAMPLING, Values::shorts(&[2, 2]));
@@ -145,7 +156,9 @@ impl Directory {
             _ if is_rgb => (2, 3),
             _ if image.palette.is_empty() => (1, 1),
             _ => {
-                let level = |(channel, value): (usize, usize)| image.palette.get(value).map_or(0, |colour| 257 * u16::from(colour[channel]));
+                let level = |(channel, value): (usize, usize)| {
+                    image.palette.get(value).map_or(0, |colour| 257 * u16::from(colour[channel]))
+                };
                 let entries = itertools::iproduct!(0..3, 0..1 << (8 * pixel_type.size()));
                 self.set(COLOR_MAP, Values::shorts(&entries.map(level).collect::<Vec<_>>()));
                 (3, 1)
@@ -162,7 +175,8 @@ impl Directory {
         let transform = image.grid.transform;
         let GeoTransform { origin_x, scale_x, skew_x, origin_y, skew_y, scale_y } = transform;
         if transform.is_skewed() || scale_x <= 0.0 || scale_y >= 0.0 {
-            let matrix = [[scale_x, skew_x, 0.0, origin_x], [skew_y, scale_y, 0.0, origin_y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
+            let matrix =
+                [[scale_x, skew_x, 0.0, origin_x], [skew_y, scale_y, 0.0, origin_y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
             self.set(TRANSFORMATION, Values::doubles(matrix.as_flattened()));
         } else {
             self.set(PIXEL_SCALE, Values::doubles(&[scale_x, -scale_y, 0.0]));

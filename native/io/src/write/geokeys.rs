@@ -24,7 +24,8 @@ pub(super) struct GeoKeys {
 
 impl GeoKeys {
     pub fn of(crs: &Crs) -> Result<Self> {
-        let definition = crs.identify().map_or_else(|| crs.clone(), Crs::epsg).to_projjson().or_else(|_| crs.to_projjson())?;
+        let definition =
+            crs.identify().map_or_else(|| crs.clone(), Crs::epsg).to_projjson().or_else(|_| crs.to_projjson())?;
         let mut ascii = String::new();
         let mut keys = match serde_json::from_str(&definition).ok().as_ref().and_then(coded) {
             Some(keys) => keys.into_iter().map(|(key, value)| [key, 0, 1, value]).collect(),
@@ -55,10 +56,12 @@ fn coded(crs: &Value) -> Option<Vec<(u16, u16)>> {
         "VerticalCRS" => Some(vec![(VERTICAL_TYPE, code()?)]),
         "CompoundCRS" => {
             // The parts of a CRS that has a code do not repeat theirs.
-            let part = |part: &Value| coded(part).or_else(|| {
-                let code = Crs::parse(&part.to_string()).ok()??.identify()?;
-                coded(&serde_json::from_str(&Crs::epsg(code).to_projjson().ok()?).ok()?)
-            });
+            let part = |part: &Value| {
+                coded(part).or_else(|| {
+                    let code = Crs::parse(&part.to_string()).ok()??.identify()?;
+                    coded(&serde_json::from_str(&Crs::epsg(code).to_projjson().ok()?).ok()?)
+                })
+            };
             Some(crs["components"].as_array()?.iter().map(part).collect::<Option<Vec<_>>>()?.concat())
         }
         _ => None,
@@ -69,7 +72,9 @@ fn coded(crs: &Value) -> Option<Vec<(u16, u16)>> {
 fn citation(crs: &Crs) -> Result<String> {
     let citation = format!("ESRI PE String = {}|", crs.to_wkt1().or_else(|_| crs.to_wkt())?.replace('|', "/"));
     if citation.len() > LONGEST_CITATION {
-        return Err(Error::query(format!("the CRS {crs} is too long for a GeoTIFF; reproject the raster with RS_Transform")));
+        return Err(Error::query(format!(
+            "the CRS {crs} is too long for a GeoTIFF; reproject the raster with RS_Transform"
+        )));
     }
     Ok(citation)
 }

@@ -57,15 +57,22 @@ impl Image {
     pub fn new(raster: &Raster, TiffOptions { compression, layout }: TiffOptions) -> Result<Self> {
         let grid = raster.grid.clone();
         if grid.window().is_empty() || grid.width.max(grid.height) > i32::MAX.into() {
-            return Err(Error::query(format!("a TIFF cannot hold a raster of {} by {} pixels", grid.width, grid.height)));
+            return Err(Error::query(format!(
+                "a TIFF cannot hold a raster of {} by {} pixels",
+                grid.width, grid.height
+            )));
         }
         let samples = Samples::of(raster)?;
         let (block_width, block_height) = block_size(&grid, samples.pixel_bytes(), layout)?;
-        let level = |width: i64, height: i64| {
-            Level { width, height, columns: (width - 1) / block_width + 1, rows: (height - 1) / block_height + 1 }
+        let level = |width: i64, height: i64| Level {
+            width,
+            height,
+            columns: (width - 1) / block_width + 1,
+            rows: (height - 1) / block_height + 1,
         };
         let reduced = |finer: &Level| {
-            (matches!(layout, Layout::Cog { .. }) && finer.blocks() > 1).then(|| level((finer.width + 1) / 2, (finer.height + 1) / 2))
+            (matches!(layout, Layout::Cog { .. }) && finer.blocks() > 1)
+                .then(|| level((finer.width + 1) / 2, (finer.height + 1) / 2))
         };
         let levels = std::iter::successors(Some(level(grid.width, grid.height)), reduced).collect();
         let (palette, geokeys) = Default::default();
@@ -75,7 +82,9 @@ impl Image {
 
     fn check(&self) -> Result<()> {
         let (Grid { width, height, .. }, bands) = (&self.grid, self.samples.planes.len());
-        if self.levels[0].blocks().saturating_mul(self.plane_groups()) > MOST_BLOCKS || self.block_bytes() > LARGEST_BLOCK_BYTES {
+        if self.levels[0].blocks().saturating_mul(self.plane_groups()) > MOST_BLOCKS
+            || self.block_bytes() > LARGEST_BLOCK_BYTES
+        {
             return Err(Error::memory(format!(
                 "{width} by {height} pixels in blocks of {} by {} are too large for one TIFF, whose limits are \
                  {MOST_BLOCKS} blocks of {LARGEST_BLOCK_BYTES} bytes; cut the raster with RS_Tile",
@@ -86,7 +95,9 @@ impl Image {
             Compression::Jpeg(_) if self.samples.pixel_type != PixelType::UInt8 => {
                 format!("needs uint8 bands, not {}", self.samples.pixel_type.name())
             }
-            Compression::Jpeg(_) if self.is_cog() && self.plane_groups() > 1 => format!("in a COG needs 1 or 3 bands, not {bands}"),
+            Compression::Jpeg(_) if self.is_cog() && self.plane_groups() > 1 => {
+                format!("in a COG needs 1 or 3 bands, not {bands}")
+            }
             Compression::Jpeg(_) if self.block_width.max(self.block_height) > LONGEST_JPEG_SIDE => {
                 format!("needs tiles of at most {LONGEST_JPEG_SIDE} pixels a side")
             }
@@ -159,7 +170,9 @@ impl Image {
     pub fn plain_bytes(&self) -> usize {
         // Compression makes next to nothing of the padding of tiles.
         let level_bytes = |level: &Level| match (self.compression, self.layout) {
-            (Compression::None, Layout::Tiles { .. } | Layout::Cog { .. }) => level.blocks().saturating_mul(self.block_bytes()),
+            (Compression::None, Layout::Tiles { .. } | Layout::Cog { .. }) => {
+                level.blocks().saturating_mul(self.block_bytes())
+            }
             _ => Window::new(0, 0, level.width, level.height).pixels().saturating_mul(self.samples.pixel_bytes()),
         };
         self.levels.iter().map(level_bytes).fold(4096, usize::saturating_add)
@@ -175,12 +188,16 @@ fn block_size(grid: &Grid, pixel_bytes: usize, layout: Layout) -> Result<(i64, i
         Layout::Tiles { width, height } => Ok((checked(width)?, checked(height)?)),
         Layout::Strips => {
             // JPEG needs a multiple of 16 rows.
-            let rows = (STRIP_BYTES / pixel_bytes.saturating_mul(grid.width as usize)).clamp(1, 4096).next_multiple_of(16);
+            let rows =
+                (STRIP_BYTES / pixel_bytes.saturating_mul(grid.width as usize)).clamp(1, 4096).next_multiple_of(16);
             Ok((grid.width, grid.height.min(rows as i64)))
         }
         Layout::Cog { side, .. } => {
             let mut side = checked(side)?;
-            while side % 32 == 0 && ((side * side) as usize * pixel_bytes > LARGEST_COG_TILE_BYTES || side / 2 >= grid.width.max(grid.height)) {
+            while side % 32 == 0
+                && ((side * side) as usize * pixel_bytes > LARGEST_COG_TILE_BYTES
+                    || side / 2 >= grid.width.max(grid.height))
+            {
                 side /= 2;
             }
             Ok((side, side))

@@ -25,7 +25,8 @@ impl Unfinished {
             self.mask = samples.has_mask.then(|| PixelBuffer::dirty(window.pixels())).transpose()?;
         }
         for ((tile, out), plane) in block.planes.iter().zip(&mut self.planes).zip(&samples.planes) {
-            let (mask, nodata) = (block.mask.as_ref().filter(|_| !plane.is_alpha()), samples.nodata.filter(|_| !plane.is_alpha()));
+            let (mask, nodata) =
+                (block.mask.as_ref().filter(|_| !plane.is_alpha()), samples.nodata.filter(|_| !plane.is_alpha()));
             with_pixel_type!(samples.pixel_type, T => {
                 halve::<T>(tile, mask, nodata.map(|nodata| nodata.get()), image.resampling(), out.pixels_mut(), window);
             });
@@ -36,7 +37,11 @@ impl Unfinished {
         }
         self.pixels_done += halved(block.planes[0].window).pixels();
         Ok((self.pixels_done == window.pixels()).then(|| Pixels {
-            planes: self.planes.drain(..).map(|pixels| Tile::new(window, samples.pixel_type, samples.nodata, pixels)).collect(),
+            planes: self
+                .planes
+                .drain(..)
+                .map(|pixels| Tile::new(window, samples.pixel_type, samples.nodata, pixels))
+                .collect(),
             mask: self.mask.take().map(|pixels| Tile::new(window, PixelType::UInt8, None, pixels)),
         }))
     }
@@ -72,7 +77,14 @@ macro_rules! averages {
 averages!(u8 => u16, i8 => i16, u16 => u32, i16 => i32, u32 => u64, i32 => i64, u64 => u128, i64 => i128; f32, f64);
 
 /// Fills the tile's part of `out`, which holds `window` of the next level.
-fn halve<T: Average>(tile: &Tile, mask: Option<&Tile>, nodata: Option<T>, resampling: Resampling, out: &mut [T], window: Window) {
+fn halve<T: Average>(
+    tile: &Tile,
+    mask: Option<&Tile>,
+    nodata: Option<T>,
+    resampling: Resampling,
+    out: &mut [T],
+    window: Window,
+) {
     const STRETCH: usize = 32;
     let (part, last_row) = (halved(tile.window), tile.window.rows().end - 1);
     for row in part.rows() {
@@ -80,7 +92,8 @@ fn halve<T: Average>(tile: &Tile, mask: Option<&Tile>, nodata: Option<T>, resamp
         let out = &mut out[start..start + part.width as usize];
         // At an odd edge the last row or column stands for both.
         let beneath = [2 * row, (2 * row + 1).min(last_row)];
-        let (rows, masks) = (beneath.map(|row| tile.row::<T>(row)), mask.map(|mask| beneath.map(|row| mask.row::<u8>(row))));
+        let (rows, masks) =
+            (beneath.map(|row| tile.row::<T>(row)), mask.map(|mask| beneath.map(|row| mask.row::<u8>(row))));
         let by_stretch = |out: &mut [T], first: usize| {
             let columns = 2 * first..2 * (first + out.len());
             resampling == Resampling::Average
@@ -98,9 +111,11 @@ fn halve<T: Average>(tile: &Tile, mask: Option<&Tile>, nodata: Option<T>, resamp
             for (column, out) in (first..).zip(out) {
                 let (left, right) = (2 * column, (2 * column + 1).min(rows[0].len() - 1));
                 let valid = |(row, column): (usize, usize)| {
-                    Some(rows[row][column]).filter(|pixel| pixel.is_valid(nodata) && masks.is_none_or(|masks| masks[row][column] != 0))
+                    Some(rows[row][column])
+                        .filter(|pixel| pixel.is_valid(nodata) && masks.is_none_or(|masks| masks[row][column] != 0))
                 };
-                *out = of_valid([(0, left), (0, right), (1, left), (1, right)].map(valid), nodata, resampling).unwrap_or(rows[0][left]);
+                *out = of_valid([(0, left), (0, right), (1, left), (1, right)].map(valid), nodata, resampling)
+                    .unwrap_or(rows[0][left]);
             }
         }
     }
@@ -135,7 +150,10 @@ fn of_valid<T: Average>(pixels: [Option<T>; 4], nodata: Option<T>, resampling: R
         _ if resampling == Resampling::Nearest => first,
         [Some(a), Some(b), Some(c), Some(d)] => T::of_four([a, b, c, d]),
         _ => {
-            let (sum, count) = pixels.into_iter().flatten().fold((0.0, 0.0), |(sum, count), pixel| (sum + pixel.to_f64() / 4.0, count + 0.25));
+            let (sum, count) = pixels
+                .into_iter()
+                .flatten()
+                .fold((0.0, 0.0), |(sum, count), pixel| (sum + pixel.to_f64() / 4.0, count + 0.25));
             T::from_f64(sum / count)
         }
     };

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
-use sedonaj_raster::{Band, Error, ErrorKind, Pixel, PixelBuffer, PixelType, Raster, Result, Tile, Window, with_pixel_type};
+use sedonaj_raster::{
+    Band, Error, ErrorKind, Pixel, PixelBuffer, PixelType, Raster, Result, Tile, Window, with_pixel_type,
+};
 
 use crate::{Query, tasks};
 
@@ -27,9 +29,13 @@ impl Picture {
             return Err(Error::query(format!("maxWidth must be at least 1, not {width}")));
         }
         if whole.is_empty() {
-            return Err(Error::query(format!("a PNG cannot hold a raster of {} by {} pixels", whole.width, whole.height)));
+            return Err(Error::query(format!(
+                "a PNG cannot hold a raster of {} by {} pixels",
+                whole.width, whole.height
+            )));
         }
-        let (alphas, mut planes): (Vec<_>, Vec<_>) = super::samples::planes(raster)?.into_iter().partition(|plane| plane.is_alpha());
+        let (alphas, mut planes): (Vec<_>, Vec<_>) =
+            super::samples::planes(raster)?.into_iter().partition(|plane| plane.is_alpha());
         planes.truncate(if planes.len() < 3 { 1 } else { 3 });
         planes.extend(alphas.into_iter().next());
         let width = whole.width.min(max_width.unwrap_or(i64::MAX));
@@ -84,7 +90,8 @@ impl Picture {
         if self.width == self.raster.grid.width {
             return query.read(&self.raster.bands.iter().map(|plane| (&**plane, window)).collect_vec()).await;
         }
-        let overview = query.overviews(&self.raster).await?.into_iter().rfind(|overview| overview.grid.width >= self.width);
+        let overview =
+            query.overviews(&self.raster).await?.into_iter().rfind(|overview| overview.grid.width >= self.width);
         let source = Arc::new(overview.unwrap_or_else(|| self.raster.clone()));
         let bytes = source.bands.iter().map(|plane| (plane.pixel_type.size() + 1) * window.pixels()).sum();
         let _room = query.memory().reserve(bytes, "a PNG").await?;
@@ -93,12 +100,20 @@ impl Picture {
             Ok((PixelBuffer::dirty(window.pixels() * plane.pixel_type.size())?, mask))
         };
         let mut planes = source.bands.iter().map(buffers).collect::<Result<Vec<_>>>()?;
-        let (columns, rows) = (Picks::along(self.width, source.grid.width), Picks::along(self.height, source.grid.height));
+        let (columns, rows) =
+            (Picks::along(self.width, source.grid.width), Picks::along(self.height, source.grid.height));
         let cells = itertools::iproduct!(0..rows.len(), 0..columns.len());
-        let mut reads = tasks::in_order(cells.clone().map(|(row, column)| {
-            let window = Window::spanning(columns[column].range(), rows[row].range());
-            read_all(source.clone(), window, query.streaming())
-        }).collect_vec(), 4 * tasks::workers()).boxed();
+        let mut reads = tasks::in_order(
+            cells
+                .clone()
+                .map(|(row, column)| {
+                    let window = Window::spanning(columns[column].range(), rows[row].range());
+                    read_all(source.clone(), window, query.streaming())
+                })
+                .collect_vec(),
+            4 * tasks::workers(),
+        )
+        .boxed();
         for (row, column) in cells {
             for (tile, (pixels, mask)) in reads.try_next().await?.unwrap_or_default().iter().zip(&mut planes) {
                 for (tile, out) in std::iter::once((tile, pixels)).chain(tile.mask.as_deref().zip(mask.as_mut())) {
@@ -135,7 +150,8 @@ struct Picks {
 
 impl Picks {
     fn along(length: i64, source_length: i64) -> Vec<Self> {
-        let nearest = |index: i64| ((i128::from(2 * index + 1) * i128::from(source_length)) / i128::from(2 * length)) as i64;
+        let nearest =
+            |index: i64| ((i128::from(2 * index + 1) * i128::from(source_length)) / i128::from(2 * length)) as i64;
         let mut cells: Vec<Self> = Vec::new();
         for (first, index) in (0..length).map(nearest).enumerate() {
             match cells.last_mut() {
@@ -154,7 +170,10 @@ impl Picks {
 fn pick<T: Pixel>(tile: &Tile, columns: &Picks, rows: &Picks, out: &mut [T], width: usize) {
     for (out, &row) in out.chunks_mut(width).skip(rows.first).zip(&rows.indices) {
         let row = tile.row::<T>(row);
-        out[columns.first..].iter_mut().zip(&columns.indices).for_each(|(out, column)| *out = row[(column - tile.window.x) as usize]);
+        out[columns.first..]
+            .iter_mut()
+            .zip(&columns.indices)
+            .for_each(|(out, column)| *out = row[(column - tile.window.x) as usize]);
     }
 }
 
@@ -176,13 +195,23 @@ async fn paint<T: Pixel>(tile: &Tile, role: Role<'_>, colours: &mut [[u8; 4]]) {
         _ => valid_range::<T>(tile),
     };
     let scale = if high > low { 255.0 / (high - low) } else { 0.0 };
-    let level = |pixel: T| if T::TYPE == PixelType::UInt8 { bytemuck::bytes_of(&pixel)[0] } else { u8::from_f64((pixel.to_f64() - low) * scale) };
+    let level = |pixel: T| {
+        if T::TYPE == PixelType::UInt8 {
+            bytemuck::bytes_of(&pixel)[0]
+        } else {
+            u8::from_f64((pixel.to_f64() - low) * scale)
+        }
+    };
     for (row, out) in window.rows().zip(colours.chunks_mut(window.width as usize)) {
         let mask = tile.mask_span(row, window.columns());
         let pixels = out.iter_mut().zip(tile.row::<T>(row)).enumerate();
-        let pixels = pixels.map(|(index, (out, &pixel))| (out, pixel, pixel.is_valid(nodata) & mask.is_none_or(|mask| mask[index] != 0)));
+        let pixels = pixels.map(|(index, (out, &pixel))| {
+            (out, pixel, pixel.is_valid(nodata) & mask.is_none_or(|mask| mask[index] != 0))
+        });
         match role {
-            Role::Grey => pixels.for_each(|(out, pixel, valid)| *out = if valid { [level(pixel), level(pixel), level(pixel), 255] } else { [0; 4] }),
+            Role::Grey => pixels.for_each(|(out, pixel, valid)| {
+                *out = if valid { [level(pixel), level(pixel), level(pixel), 255] } else { [0; 4] }
+            }),
             Role::Palette(palette) => pixels.for_each(|(out, pixel, valid)| {
                 *out = palette.get(pixel.to_f64() as usize).copied().filter(|_| valid).unwrap_or_default();
             }),
@@ -198,7 +227,8 @@ async fn paint<T: Pixel>(tile: &Tile, role: Role<'_>, colours: &mut [[u8; 4]]) {
 
 /// The least and the greatest of the valid, finite pixels.
 fn valid_range<T: Pixel>(tile: &Tile) -> (f64, f64) {
-    let pixels = itertools::iproduct!(tile.window.rows(), tile.window.columns()).filter_map(|(row, column)| tile.valid::<T>(column, row));
+    let pixels = itertools::iproduct!(tile.window.rows(), tile.window.columns())
+        .filter_map(|(row, column)| tile.valid::<T>(column, row));
     let finite = pixels.map(T::to_f64).filter(|value| value.is_finite());
     finite.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)))
 }

@@ -29,12 +29,17 @@ pub(super) struct Pixels {
 /// Each plane of each band.
 pub(super) fn planes(raster: &Raster) -> Result<Vec<Arc<Band>>> {
     let bands = raster.bands.iter().map(|band| raster.spatial_last(band)).collect_vec();
-    let count = |band: &Arc<Band>| band.axes.iter().rev().skip(2).fold(1, |count: usize, axis| count.saturating_mul(axis.length as usize));
+    let count = |band: &Arc<Band>| {
+        band.axes.iter().rev().skip(2).fold(1, |count: usize, axis| count.saturating_mul(axis.length as usize))
+    };
     match bands.iter().map(count).fold(0, usize::saturating_add) {
         0 => return Err(Error::query("the raster has no bands")),
         count => Raster::check_band_count(count)?,
     }
-    Ok(bands.into_iter().flat_map(|band| if band.axes.len() == 2 { vec![band] } else { band.planes().map(Arc::new).collect() }).collect())
+    Ok(bands
+        .into_iter()
+        .flat_map(|band| if band.axes.len() == 2 { vec![band] } else { band.planes().map(Arc::new).collect() })
+        .collect())
 }
 
 impl Samples {
@@ -43,7 +48,9 @@ impl Samples {
         let types = planes.iter().map(|plane| plane.pixel_type).unique().collect_vec();
         let unfit = |what: &str| {
             let names = types.iter().map(|pixel_type| pixel_type.name()).join(", ");
-            Error::query(format!("a TIFF has one {what} for all bands, and none suits these ({names}); write them apart with RS_Band"))
+            Error::query(format!(
+                "a TIFF has one {what} for all bands, and none suits these ({names}); write them apart with RS_Band"
+            ))
         };
         let mut wide_enough = NARROWEST_FIRST.into_iter().filter(|&wide| types.iter().all(|&own| holds(wide, own)));
         let narrowest = wide_enough.clone().next().ok_or_else(|| unfit("pixel type"))?;
@@ -54,7 +61,8 @@ impl Samples {
         let nodata = |plane: &Arc<Band>| plane.nodata.map(|nodata| widened(nodata, plane.pixel_type, narrowest));
         let is_nan = |nodata: &Nodata| nodata.to_f64(narrowest).is_nan();
         let covered = || planes.iter().filter(|plane| !plane.is_alpha() || planes.len() == 1);
-        if (masks == 0 || has_mask) && covered().map(|plane| nodata(plane).filter(|nodata| !is_nan(nodata))).all_equal() {
+        if (masks == 0 || has_mask) && covered().map(|plane| nodata(plane).filter(|nodata| !is_nan(nodata))).all_equal()
+        {
             let nodata = covered().find_map(nodata);
             return Ok(Self { planes, pixel_type: narrowest, nodata, has_mask, marks_invalid: false });
         }
@@ -111,7 +119,8 @@ pub(super) fn is_signed(pixel_type: PixelType) -> bool {
 
 /// Whether every value of `own` is one of `wide`.
 fn holds(wide: PixelType, own: PixelType) -> bool {
-    wide == own || (wide.size() > own.size() && (wide.is_float() || !own.is_float()) && (is_signed(wide) || !is_signed(own)))
+    wide == own
+        || (wide.size() > own.size() && (wide.is_float() || !own.is_float()) && (is_signed(wide) || !is_signed(own)))
 }
 
 fn widened(nodata: Nodata, from: PixelType, to: PixelType) -> Nodata {

@@ -52,7 +52,8 @@ impl Spool {
         match self {
             Self::Memory(blocks) => bytes.copy_from_slice(&std::mem::take(&mut blocks.lock()[ticket.place as usize])),
             Self::File { file, name, .. } => {
-                file.read_exact_at(bytes, ticket.place).map_err(|error| Error::io(format!("{name}: cannot write: {error}")))?;
+                file.read_exact_at(bytes, ticket.place)
+                    .map_err(|error| Error::io(format!("{name}: cannot write: {error}")))?;
             }
         }
         Ok(())

@@ -60,7 +60,9 @@ impl Array {
         };
         let elements = Region::whole(&chunk_shape).bytes(PixelType::UInt8).unwrap_or(usize::MAX);
         if elements.saturating_mul(data_type.fixed_size().unwrap_or(size_of::<String>())) > MOST_CHUNK_BYTES {
-            return Err(Error::data(format!("a chunk of {chunk_shape:?} is over the limit of {MOST_CHUNK_BYTES} bytes")));
+            return Err(Error::data(format!(
+                "a chunk of {chunk_shape:?} is over the limit of {MOST_CHUNK_BYTES} bytes"
+            )));
         }
         let codecs = Codecs::new(&specs, &chunk_shape, data_type, fill.clone())?;
         Ok(Self { header, location, file_shape, chunk_shape, codecs, shards, fill })
@@ -72,7 +74,9 @@ impl Array {
 
     /// The pixels of regions that each lie in one chunk, which they may overhang the array with.
     pub async fn read(&self, regions: &[Region], pixel_type: PixelType, query: &Query) -> Result<Vec<Buffer>> {
-        let positions = regions.iter().map(|region| region.start.iter().zip(&self.chunk_shape).map(|(at, size)| at / size).collect());
+        let positions = regions
+            .iter()
+            .map(|region| region.start.iter().zip(&self.chunk_shape).map(|(at, size)| at / size).collect());
         let pixels = |index: usize, stored: Option<Buffer>| {
             let region = &regions[index];
             let Some(stored) = stored else {
@@ -93,10 +97,12 @@ impl Array {
         let shape = &self.header.variable.shape;
         let regions = Region::whole(shape).blocks(&self.chunk_shape, shape).filter(|_| shape[0] > 0).collect_vec();
         let Some(pixel_type) = self.header.variable.pixel_type else { return self.labels(&regions, query).await };
-        let reads = regions.chunks(COORDINATE_FILES_AT_ONCE).map(|regions| self.read(regions, pixel_type, query)).collect_vec();
+        let reads =
+            regions.chunks(COORDINATE_FILES_AT_ONCE).map(|regions| self.read(regions, pixel_type, query)).collect_vec();
         let chunks: Vec<Buffer> = futures::stream::iter(reads).buffered(1).try_concat().await?;
         let values = PixelBuffer::copy_of(&chunks.iter().map(Buffer::as_slice).collect_vec().concat())?;
-        let data = ArrayData::builder(crate::cube::arrow_type(pixel_type)).len(shape[0] as usize).add_buffer(values.into());
+        let data =
+            ArrayData::builder(crate::cube::arrow_type(pixel_type)).len(shape[0] as usize).add_buffer(values.into());
         Ok(make_array(data.build()?))
     }
 
@@ -148,13 +154,15 @@ impl Array {
         };
         let read_file = |(file, indices): (Shape, Vec<usize>)| {
             let (header, decode) = (&self.header, &decode);
-            let location = join(&self.location, &format!("{}{}", header.key_prefix, file.iter().join(&header.key_separator)));
+            let location =
+                join(&self.location, &format!("{}{}", header.key_prefix, file.iter().join(&header.key_separator)));
             async move {
                 let decoded = match &self.shards {
                     Some(shards) => self.read_shard(shards, &location, positions, &indices, query, decode).await,
-                    None => self.read_chunk(&location, query).await.and_then(|stored| {
-                        indices.iter().map(|&index| decode(index, stored.clone())).collect()
-                    }),
+                    None => self
+                        .read_chunk(&location, query)
+                        .await
+                        .and_then(|stored| indices.iter().map(|&index| decode(index, stored.clone())).collect()),
                 };
                 decoded.map_err(|error| error.within(redact(&location)))
             }
@@ -186,7 +194,8 @@ impl Array {
         let shard = shards.open(location, query).await?;
         let (mut decoded, mut present, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
         for &index in indices {
-            let number = positions[index].iter().zip(&shards.chunks).fold(0, |number, (at, count)| number * count + at % count);
+            let number =
+                positions[index].iter().zip(&shards.chunks).fold(0, |number, (at, count)| number * count + at % count);
             match shard.as_ref().and_then(|shard| shard.range(number as usize)) {
                 Some(range) => {
                     present.push(index);
@@ -196,7 +205,8 @@ impl Array {
             }
         }
         if let Some(shard) = shard {
-            decoded.extend(self.read_ranges(&shard.file, &ranges, |at, stored| decode(present[at], Some(stored))).await?);
+            decoded
+                .extend(self.read_ranges(&shard.file, &ranges, |at, stored| decode(present[at], Some(stored))).await?);
         }
         Ok(decoded)
     }
@@ -223,7 +233,9 @@ impl Array {
 }
 
 fn chunk_shape(stated: &Value, rank: usize) -> Result<Shape> {
-    let shape = Vec::<i64>::deserialize(stated).ok().filter(|shape| shape.len() == rank && shape.iter().all(|&length| length > 0));
+    let shape = Vec::<i64>::deserialize(stated)
+        .ok()
+        .filter(|shape| shape.len() == rank && shape.iter().all(|&length| length > 0));
     shape.map(Into::into).ok_or_else(|| Error::data(format!("the chunks are not a regular grid on {rank} axes")))
 }
 
@@ -237,8 +249,11 @@ fn fill_value(header: &Header, data_type: &DataType) -> Result<FillValue> {
         stated if stated == "NaT" => missing_value(&i64::MIN.into(), pixel_type),
         stated => missing_value(stated, pixel_type),
     };
-    let lenient = lenient.filter(|_| header.element != Element::Half).map(|held| FillValue::new(held.bytes(pixel_type).to_vec()));
-    let strict = FillValueMetadata::deserialize(&header.fill_value).ok().and_then(|stated| data_type.fill_value_v3(&stated).ok());
+    let lenient =
+        lenient.filter(|_| header.element != Element::Half).map(|held| FillValue::new(held.bytes(pixel_type).to_vec()));
+    let strict = FillValueMetadata::deserialize(&header.fill_value)
+        .ok()
+        .and_then(|stated| data_type.fill_value_v3(&stated).ok());
     let unsuitable = || Error::data(format!("the fill value {} does not suit {}", header.fill_value, header.data_type));
     strict.or(lenient).or_else(|| header.fill_value.is_null().then(zero)).ok_or_else(unsuitable)
 }

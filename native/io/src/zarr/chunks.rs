@@ -37,7 +37,10 @@ impl Chunks {
             let mut bands = Vec::new();
             for array in &arrays {
                 let variable = &array.header.variable;
-                bands.push((variable.path.clone(), Variable { shape: array.file_shape.clone(), ..variable.clone() }.band()?));
+                bands.push((
+                    variable.path.clone(),
+                    Variable { shape: array.file_shape.clone(), ..variable.clone() }.band()?,
+                ));
                 if layout(array) != layout(&arrays[0]) {
                     return Err(Error::query(format!(
                         "the array '{}' is {}, but '{}' is {}; choose some that agree with arrays=",
@@ -56,19 +59,27 @@ impl Chunks {
 
     /// How many chunks there are along each axis.
     pub fn counts(&self) -> Shape {
-        self.shape.iter().zip(&self.chunk_shape).map(|(&end, &size)| (end as u64).div_ceil(size as u64) as i64).collect()
+        self.shape
+            .iter()
+            .zip(&self.chunk_shape)
+            .map(|(&end, &size)| (end as u64).div_ceil(size as u64) as i64)
+            .collect()
     }
 
     /// The source of each band is the whole chunk, as in SedonaDB; its view ends where the array does.
     pub fn raster(&self, position: &[i64]) -> Raster {
-        let lengths: Shape = izip!(position, &self.chunk_shape, &self.shape).map(|(at, size, end)| (end - at * size).min(*size)).collect();
+        let lengths: Shape = izip!(position, &self.chunk_shape, &self.shape)
+            .map(|(at, size, end)| (end - at * size).min(*size))
+            .collect();
         let band = |(path, whole): &(String, Band)| {
             let uri = ArrayUri { store: &self.location, path, chunk: Some(position.into()) };
             let mut band = whole.clone().with_origin(uri.to_string(), FORMAT);
             band.axes.iter_mut().zip(&lengths).for_each(|(axis, &length)| axis.narrow(0..length));
             band
         };
-        let range = |axis: usize| position[axis] * self.chunk_shape[axis]..position[axis] * self.chunk_shape[axis] + lengths[axis];
+        let range = |axis: usize| {
+            position[axis] * self.chunk_shape[axis]..position[axis] * self.chunk_shape[axis] + lengths[axis]
+        };
         let grid = self.place.grid.cropped(&Window::spanning(range(self.place.x_axis), range(self.place.y_axis)));
         Place { grid, ..self.place }.raster(self.bands.iter().map(band))
     }

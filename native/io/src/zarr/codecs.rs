@@ -57,11 +57,20 @@ impl Codecs {
             steps.push(step);
             specs.pop();
         }
-        let rest = CodecChain::from_metadata(&specs.iter().map(|spec| metadata(spec)).collect::<Vec<_>>()).map_err(invalid)?;
+        let rest =
+            CodecChain::from_metadata(&specs.iter().map(|spec| metadata(spec)).collect::<Vec<_>>()).map_err(invalid)?;
         let shape: Vec<_> = shape.iter().filter_map(|&length| NonZeroU64::new(length as u64)).collect();
         let bytes = rest.encoded_representation(&shape, &data_type, &fill_value).map_err(invalid)?.size();
         let is_plain = matches!(specs[..], [only] if is_little_endian(only));
-        Ok(Self { steps, rest, is_plain, shape, data_type, fill_value, bytes: bytes.map_or(MOST_TEXT_BYTES, |bytes| bytes as usize) })
+        Ok(Self {
+            steps,
+            rest,
+            is_plain,
+            shape,
+            data_type,
+            fill_value,
+            bytes: bytes.map_or(MOST_TEXT_BYTES, |bytes| bytes as usize),
+        })
     }
 
     /// More than any stored chunk takes, however badly it compresses.
@@ -135,9 +144,12 @@ impl Step {
         }
         if spec.name == "delta" {
             let dtype = spec.configuration["dtype"].as_str().unwrap_or_default();
-            let pixel_type = [Element::of_numpy(dtype), Element::of_data_type(&dtype.into())].into_iter().find_map(|element| {
-                element.pixel_type().filter(|_| element != Element::Half && !dtype.starts_with('>') && keeps_type(spec))
-            });
+            let pixel_type =
+                [Element::of_numpy(dtype), Element::of_data_type(&dtype.into())].into_iter().find_map(|element| {
+                    element
+                        .pixel_type()
+                        .filter(|_| element != Element::Half && !dtype.starts_with('>') && keeps_type(spec))
+                });
             let refuse = || Error::data(format!("the codec delta is not supported with {}", spec.configuration));
             return pixel_type.map(|pixel_type| Some(Self::Delta(pixel_type))).ok_or_else(refuse);
         }

@@ -49,7 +49,8 @@ fn blosc(packed: &[u8], out: &mut [u8]) -> io::Result<usize> {
         return Err(io::Error::other("its header does not fit its length"));
     }
     // SAFETY: validation makes the header's length of `packed` true, and Blosc writes no more than `out` holds.
-    let written = unsafe { blosc_src::blosc_decompress_ctx(packed.as_ptr().cast(), out.as_mut_ptr().cast(), out.len(), 1) };
+    let written =
+        unsafe { blosc_src::blosc_decompress_ctx(packed.as_ptr().cast(), out.as_mut_ptr().cast(), out.len(), 1) };
     usize::try_from(written).ok().filter(|&written| written == length).ok_or_else(damaged)
 }
 

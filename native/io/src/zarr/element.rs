@@ -22,7 +22,9 @@ impl Element {
     /// From Zarr 2's `dtype`, such as `<f4`.
     pub fn of_numpy(dtype: &str) -> Self {
         let (Some(kind), Some(rest)) = (dtype.get(1..2), dtype.get(2..)) else { return Self::Other };
-        let named = |family: &str| rest.parse::<u16>().map_or(Self::Other, |bytes| Self::named(&format!("{family}{}", u32::from(bytes) * 8)));
+        let named = |family: &str| {
+            rest.parse::<u16>().map_or(Self::Other, |bytes| Self::named(&format!("{family}{}", u32::from(bytes) * 8)))
+        };
         let length = rest.parse::<u16>().map(usize::from);
         match (kind, length) {
             ("b", _) => Self::named("bool"),
@@ -100,7 +102,9 @@ impl Element {
         let letter = |code: &[u8; 4]| char::from_u32(u32::from_le_bytes(*code)).unwrap_or(char::REPLACEMENT_CHARACTER);
         let labels: Vec<String> = match *self {
             Self::Utf8(length) => chunk.chunks(length).map(|label| String::from_utf8_lossy(label).into()).collect(),
-            Self::Utf32(length) => chunk.chunks(length).map(|label| label.as_chunks().0.iter().map(letter).collect()).collect(),
+            Self::Utf32(length) => {
+                chunk.chunks(length).map(|label| label.as_chunks().0.iter().map(letter).collect()).collect()
+            }
             _ => Vec::new(),
         };
         labels.iter().map(|label| label.trim_end_matches('\0').to_owned()).collect()

@@ -90,11 +90,15 @@ impl Header {
         // Zarr 2 has no codec that turns numbers into bytes. It belongs after the last filter that works on numbers.
         let stated = document["filters"].as_array().into_iter().flatten().chain(document.get("compressor"));
         let stated = stated.filter(|codec| !codec.is_null()).map(CodecSpec::of_numcodecs).collect_vec();
-        let on_numbers = |codec: &CodecSpec| matches!(&*codec.name, "bitround" | "fixedscaleoffset" | "quantize" | "vlen-utf8");
+        let on_numbers =
+            |codec: &CodecSpec| matches!(&*codec.name, "bitround" | "fixedscaleoffset" | "quantize" | "vlen-utf8");
         let (before, after) = stated.split_at(stated.iter().rposition(on_numbers).map_or(0, |last| last + 1));
         codecs.extend_from_slice(before);
         if element != Element::Text {
-            codecs.push(CodecSpec::new("bytes", json!({"endian": if dtype.starts_with('>') { "big" } else { "little" }})));
+            codecs.push(CodecSpec::new(
+                "bytes",
+                json!({"endian": if dtype.starts_with('>') { "big" } else { "little" }}),
+            ));
         }
         codecs.extend_from_slice(after);
         Ok(Self {

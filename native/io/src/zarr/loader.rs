@@ -25,15 +25,26 @@ async fn open(source: &Source, query: &Query) -> Result<(Arc<Array>, Shape)> {
     let refuse = |fault: String| Err(Error::data(format!("{}: {fault}", redact(&source.uri))));
     let variable = &array.header.variable;
     if variable.pixel_type != Some(source.pixel_type) {
-        return refuse(format!("the array holds {}, but the band says {}", array.header.data_type, source.pixel_type.name()));
+        return refuse(format!(
+            "the array holds {}, but the band says {}",
+            array.header.data_type,
+            source.pixel_type.name()
+        ));
     }
     let (start, shape) = match &uri.chunk {
         None => (Region::whole(&variable.shape).start, &variable.shape),
         Some(chunk) => {
-            let start = |(index, size, end): (&i64, &i64, &i64)| index.checked_mul(*size).filter(|start| (0..*end).contains(start));
+            let start = |(index, size, end): (&i64, &i64, &i64)| {
+                index.checked_mul(*size).filter(|start| (0..*end).contains(start))
+            };
             match izip!(chunk, &array.file_shape, &variable.shape).map(start).collect::<Option<Shape>>() {
                 Some(start) if chunk.len() == variable.shape.len() => (start, &array.file_shape),
-                _ => return refuse(format!("an array of {:?} in chunks of {:?} has no such chunk", variable.shape, array.file_shape)),
+                _ => {
+                    return refuse(format!(
+                        "an array of {:?} in chunks of {:?} has no such chunk",
+                        variable.shape, array.file_shape
+                    ));
+                }
             }
         }
     };
@@ -56,7 +67,8 @@ impl Loader for ZarrLoader {
             let variable = Variable::find(&store, options.variable.as_deref().unwrap_or_default()).await?;
             let unpack = if options.unscale { Unpack::Always } else { Unpack::Never };
             let whole = whole_raster(&store, &variable, true, unpack).await?;
-            let planes = whole.bands[0].shape().iter().rev().skip(2).fold(1_i64, |count, &length| count.saturating_mul(length));
+            let planes =
+                whole.bands[0].shape().iter().rev().skip(2).fold(1_i64, |count, &length| count.saturating_mul(length));
             Raster::check_band_count(planes as usize)?;
             Ok(whole.with_bands(whole.bands[0].planes()))
         };
@@ -85,7 +97,10 @@ impl Loader for ZarrLoader {
             let (array, origin) = open(source, query).await?;
             let in_array = |&index: &usize| {
                 let Region { start, shape } = &requests[index].region;
-                Region { start: start.iter().zip(&origin).map(|(at, origin)| at + origin).collect(), shape: shape.clone() }
+                Region {
+                    start: start.iter().zip(&origin).map(|(at, origin)| at + origin).collect(),
+                    shape: shape.clone(),
+                }
             };
             let regions = indices.iter().map(in_array).collect_vec();
             let pixels = array.read(&regions, source.pixel_type, query).await?;

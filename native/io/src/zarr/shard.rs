@@ -49,12 +49,16 @@ impl Shards {
         }
         let chunks: Shape = shard.iter().zip(chunk).map(|(shard, chunk)| shard / chunk).collect();
         let count = Region::whole(&chunks).bytes(PixelType::UInt8).ok().filter(|&count| count <= MOST_CHUNKS);
-        let count = count.ok_or_else(|| Error::data(format!("a shard of {chunks:?} chunks is over the limit of {MOST_CHUNKS}")))?;
+        let count = count
+            .ok_or_else(|| Error::data(format!("a shard of {chunks:?} chunks is over the limit of {MOST_CHUNKS}")))?;
 
         let specs = CodecSpec::list(&configuration["index_codecs"]);
-        let index_codecs = Codecs::new(&specs, &[&chunks[..], &[2]].concat(), data_type::uint64(), FillValue::from(u64::MAX))?;
-        let length = index_codecs.fixed_stored_bytes().ok_or_else(|| Error::data("a shard's index cannot be compressed"))?;
-        let index = if configuration["index_location"] == "start" { Part::Range(0..length) } else { Part::Suffix(length) };
+        let index_codecs =
+            Codecs::new(&specs, &[&chunks[..], &[2]].concat(), data_type::uint64(), FillValue::from(u64::MAX))?;
+        let length =
+            index_codecs.fixed_stored_bytes().ok_or_else(|| Error::data("a shard's index cannot be compressed"))?;
+        let index =
+            if configuration["index_location"] == "start" { Part::Range(0..length) } else { Part::Suffix(length) };
         let kept = NonZeroUsize::new((KEPT_INDEX_BYTES / ENTRY_BYTES / count).min(MOST_KEPT_INDEXES));
         Ok(Self { chunks, index_codecs, index, opened: Mutex::new(LruCache::new(kept.unwrap_or(NonZeroUsize::MIN))) })
     }
@@ -63,7 +67,9 @@ impl Shards {
     pub async fn open(&self, location: &str, query: &Query) -> Result<Option<Arc<Shard>>> {
         let cell = self.opened.lock().get_or_insert_ref(location, Arc::default).clone();
         let open = || async {
-            let Some((file, stored)) = query.stores().try_open(location, self.index.clone()).await? else { return Ok(None) };
+            let Some((file, stored)) = query.stores().try_open(location, self.index.clone()).await? else {
+                return Ok(None);
+            };
             query.metrics().add(Counter::BytesFetched, stored.len());
             let index = self.index_codecs.decode(stored.into()).map_err(|error| error.within("the shard's index"))?;
             Ok(Some(Arc::new(Shard { file, index })))
@@ -75,7 +81,8 @@ impl Shards {
 impl Shard {
     /// Where the chunk with this number in C order is stored, if it was ever written.
     pub fn range(&self, number: usize) -> Option<Range<u64>> {
-        let [offset, length]: [u64; 2] = bytemuck::pod_read_unaligned(&self.index[number * ENTRY_BYTES..][..ENTRY_BYTES]);
+        let [offset, length]: [u64; 2] =
+            bytemuck::pod_read_unaligned(&self.index[number * ENTRY_BYTES..][..ENTRY_BYTES]);
         ([offset, length] != [u64::MAX; 2]).then(|| offset..offset.saturating_add(length))
     }
 }

@@ -97,7 +97,8 @@ impl Store {
                 }
                 Header::of_v3(path, &document)
             } else {
-                let (array, stated) = futures::try_join!(self.document(path, ".zarray"), self.document(path, ".zattrs"))?;
+                let (array, stated) =
+                    futures::try_join!(self.document(path, ".zarray"), self.document(path, ".zattrs"))?;
                 let stated = stated.unwrap_or_default();
                 match array {
                     Some(array) => Header::of_v2(path, &array, &stated),
@@ -127,10 +128,13 @@ impl Store {
     async fn children(&self, group: &str) -> Result<Vec<String>> {
         let parent = |path: &str| path.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned();
         let keys = self.root.consolidated.iter().flat_map(Map::keys);
-        let mut paths: BTreeSet<_> = keys.map(|key| parent(key)).filter(|path| !path.is_empty() && parent(path) == group).collect();
+        let mut paths: BTreeSet<_> =
+            keys.map(|key| parent(key)).filter(|path| !path.is_empty() && parent(path) == group).collect();
         if self.root.consolidated.is_none() || !is_remote(&self.location) {
             let folder = if group.is_empty() { self.location.to_string() } else { join(&self.location, group) };
-            let hint = |error: Error| Error::new(error.kind(), format!("{error}; name the arrays, or consolidate the metadata"));
+            let hint = |error: Error| {
+                Error::new(error.kind(), format!("{error}; name the arrays, or consolidate the metadata"))
+            };
             let entries = self.query.stores().list(&folder).await.map_err(hint)?;
             paths.extend(entries.iter().filter(|entry| entry.is_folder).map(|entry| child(group, &entry.name)));
         }
@@ -154,7 +158,9 @@ impl Root {
         }
         let (copies, group, array) = futures::join!(read(".zmetadata"), read(".zgroup"), read(".zarray"));
         let consolidated = copies.as_ref().ok().and_then(|copies| copies.0.as_ref()?["metadata"].as_object().cloned());
-        if consolidated.is_some() || [&group, &array].iter().any(|found| found.as_ref().is_ok_and(|found| found.0.is_some())) {
+        if consolidated.is_some()
+            || [&group, &array].iter().any(|found| found.as_ref().is_ok_and(|found| found.0.is_some()))
+        {
             return Ok(Some(Self { is_v3: false, consolidated }));
         }
         v3.and(copies).and(group).and(array).map(|_| None)
@@ -202,7 +208,9 @@ impl Dataset for Store {
             level = try_join_all(groups.iter().map(|group| self.children(group))).await?.concat();
             seen += level.len();
             if seen > MOST_NODES {
-                return Err(Error::data(format!("the store has more than the limit of {MOST_NODES} arrays and groups")));
+                return Err(Error::data(format!(
+                    "the store has more than the limit of {MOST_NODES} arrays and groups"
+                )));
             }
         }
         arrays.sort_unstable();

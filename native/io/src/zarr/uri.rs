@@ -14,7 +14,8 @@ pub(super) struct ArrayUri<'a> {
 
 impl<'a> ArrayUri<'a> {
     pub fn parse(uri: &'a str) -> Result<Self> {
-        let malformed = || Error::data(format!("'{}' is not of the form <store>#array=<path>&chunk=<i>,<j>", redact(uri)));
+        let malformed =
+            || Error::data(format!("'{}' is not of the form <store>#array=<path>&chunk=<i>,<j>", redact(uri)));
         // A folder's name may hold a `#`, so look for the one that a key follows.
         let start = uri.rfind("#array=").or_else(|| uri.rfind('#')).ok_or_else(malformed)?;
         let fields = &uri[start + 1..];

@@ -11,7 +11,9 @@ use sedonaj_raster::derived::calc::{Binary, Instruction, Program};
 use sedonaj_raster::derived::terrain::Measure;
 use sedonaj_raster::derived::warp::{Algorithm, grids};
 use sedonaj_raster::derived::{composite, focal};
-use sedonaj_raster::{Band, Block, Crs, ErrorKind, GeoTransform, Grid, Nodata, Origin, PixelType, Raster, Result, Window};
+use sedonaj_raster::{
+    Band, Block, Crs, ErrorKind, GeoTransform, Grid, Nodata, Origin, PixelType, Raster, Result, Window,
+};
 
 const BLOCK: i64 = 128;
 
@@ -28,7 +30,10 @@ struct Pattern {
 #[async_trait]
 impl Loader for Pattern {
     async fn layouts(&self, sources: &[Arc<Source>], _: &Query) -> Result<Vec<Layout>> {
-        Ok(vec![Layout { version: None, access: Access::Blocks([BLOCK, BLOCK][..].into()), remote: false }; sources.len()])
+        Ok(vec![
+            Layout { version: None, access: Access::Blocks([BLOCK, BLOCK][..].into()), remote: false };
+            sources.len()
+        ])
     }
 
     async fn load(&self, requests: &[LoadRequest], _: &Query) -> Result<Vec<Block>> {
@@ -53,7 +58,10 @@ fn query(memory_limit: Option<usize>) -> (Query, Arc<Pattern>) {
 fn scene(seed: i64, width: i64, height: i64) -> Raster {
     let transform = GeoTransform::from_gdal([300_000.0, 100.0, 0.0, 6_000_000.0, 0.0, -100.0]);
     let band = Band::plane(PixelType::Float32, width, height).with_origin(seed.to_string(), "pattern");
-    Raster::new(Grid { width, height, transform, crs: Some(Crs::epsg(32633)) }, [band.with_nodata(Some(Nodata::of(0_f32)))])
+    Raster::new(
+        Grid { width, height, transform, crs: Some(Crs::epsg(32633)) },
+        [band.with_nodata(Some(Nodata::of(0_f32)))],
+    )
 }
 
 fn sum(one: &Raster, other: &Raster) -> Result<Raster> {
@@ -80,7 +88,10 @@ fn every_step(input: &Raster) -> Vec<(String, Raster)> {
         for size in [150.0, 900.0] {
             let grid = grids::reprojected(&input.grid, &Crs::epsg(3857), Some(size), true).unwrap();
             let grid = grid.cropped(&Window::new(0, 0, grid.width, grid.height.min(40)));
-            made.push((format!("{name} at {size}"), maker.warp(input, &grid, Algorithm::parse(name).unwrap(), Uncovered::Invalid).unwrap()));
+            made.push((
+                format!("{name} at {size}"),
+                maker.warp(input, &grid, Algorithm::parse(name).unwrap(), Uncovered::Invalid).unwrap(),
+            ));
         }
     }
     made
@@ -133,12 +144,17 @@ async fn a_median_of_a_year_stays_inside_the_memory_limit() {
     const LIMIT: usize = 4 << 20;
     let (query, _) = query(Some(LIMIT));
     let days: Vec<_> = (0..365).map(|seed| scene(seed, 64, 48)).collect();
-    let median = Maker::default().composite(&days.iter().collect::<Vec<_>>(), composite::Statistic::Median).unwrap().unwrap();
+    let median =
+        Maker::default().composite(&days.iter().collect::<Vec<_>>(), composite::Statistic::Median).unwrap().unwrap();
     let tile = query.read(&[(&median.bands[0], median.grid.window())]).await.unwrap().remove(0);
     for (column, row) in [(0, 0), (17, 23), (63, 47)] {
-        let mut values: Vec<_> = (0..365).map(|seed| f64::from(pixel(seed, column, row))).filter(|&value| value != 0.0).collect();
+        let mut values: Vec<_> =
+            (0..365).map(|seed| f64::from(pixel(seed, column, row))).filter(|&value| value != 0.0).collect();
         values.sort_by(f64::total_cmp);
-        assert_eq!(tile.row::<f64>(row)[column as usize], (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0);
+        assert_eq!(
+            tile.row::<f64>(row)[column as usize],
+            (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+        );
     }
     assert!(query.memory().peak() <= LIMIT);
 }
@@ -187,14 +203,19 @@ fn use_every_step() -> Result<Raster> {
         maker.mosaic(&[&input, &coarse])?.unwrap(),
         colors.with_bands([colors.bands[0].clone()]),
     ];
-    let most = maker.composite(&[&input].into_iter().chain(&parts).collect::<Vec<_>>(), composite::Statistic::Count)?.unwrap();
+    let most =
+        maker.composite(&[&input].into_iter().chain(&parts).collect::<Vec<_>>(), composite::Statistic::Count)?.unwrap();
     sum(&most, &loaded)
 }
 
 #[tokio::test]
 async fn a_recipe_of_version_1_is_still_read() {
     // Eight layers are valid at this pixel, and the loaded band adds 3.
-    std::fs::write("/tmp/derived-recipe.txt", &**use_every_step().unwrap().bands[0].origin.as_ref().unwrap().format.as_ref().unwrap()).unwrap();
+    std::fs::write(
+        "/tmp/derived-recipe.txt",
+        &**use_every_step().unwrap().bands[0].origin.as_ref().unwrap().format.as_ref().unwrap(),
+    )
+    .unwrap();
     assert_eq!(value(&query(None).0, &stored(STORED), 2, 2).await.unwrap(), 11.0);
     assert_eq!(value(&query(None).0, &use_every_step().unwrap(), 2, 2).await.unwrap(), 11.0);
 }

@@ -188,11 +188,20 @@ fn write_strips(path: &Path, width: u32, rows_per_strip: u32, pixels: &[u8]) {
     let (count, tables) = (lengths.len() as u32, 8 + pixels.len() as u32);
     let (offsets_at, lengths_at) = if count == 1 { (8, lengths[0]) } else { (tables, tables + 4 * count) };
     let height = pixels.len() as u32 / width;
-    let fields = [(256, 1, width), (257, 1, height), (258, 1, 8), (273, count, offsets_at), (278, 1, rows_per_strip), (279, count, lengths_at)];
+    let fields = [
+        (256, 1, width),
+        (257, 1, height),
+        (258, 1, 8),
+        (273, count, offsets_at),
+        (278, 1, rows_per_strip),
+        (279, count, lengths_at),
+    ];
     let mut file = [b"II*\0", &(tables + 8 * count).to_le_bytes()[..], pixels].concat();
     file.extend(offsets.iter().chain(&lengths).flat_map(|number| number.to_le_bytes()));
     file.extend((fields.len() as u16).to_le_bytes());
-    file.extend(fields.into_iter().flat_map(|(tag, count, value)| [4 << 16 | tag, count, value]).flat_map(u32::to_le_bytes));
+    file.extend(
+        fields.into_iter().flat_map(|(tag, count, value)| [4 << 16 | tag, count, value]).flat_map(u32::to_le_bytes),
+    );
     std::fs::write(path, file).unwrap();
 }
 
@@ -236,7 +245,11 @@ async fn a_rewritten_file_or_sidecar_is_never_served_stale() {
 
 #[test]
 fn damaged_files_give_a_valid_raster_or_an_error() {
-    let files = ["read", "lossy", "crs"].into_iter().flat_map(fixtures_in).map(|file| std::fs::read(file).unwrap()).collect_vec();
+    let files = ["read", "lossy", "crs"]
+        .into_iter()
+        .flat_map(fixtures_in)
+        .map(|file| std::fs::read(file).unwrap())
+        .collect_vec();
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     let config = Config { cases: 1000, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config.clone(), TestRng::deterministic_rng(config.rng_algorithm));
@@ -257,7 +270,12 @@ fn damaged_files_give_a_valid_raster_or_an_error() {
 
 #[test]
 fn band_uris_keep_any_location_and_variable() {
-    let uri = BandUri { overview: 2, unscale: true, variable: Some("a&b#c%20".into()), ..BandUri::new("odd #1/b#band=9.tif", 3) };
+    let uri = BandUri {
+        overview: 2,
+        unscale: true,
+        variable: Some("a&b#c%20".into()),
+        ..BandUri::new("odd #1/b#band=9.tif", 3)
+    };
     assert_eq!(uri.to_string(), "odd #1/b#band=9.tif#band=3&overview=2&unscale=true&variable=a%26b%23c%2520");
     assert_eq!(BandUri::parse(&uri.to_string()).unwrap(), uri);
     assert_eq!(BandUri::parse("a.tif#other").unwrap(), BandUri::new("a.tif#other", 1));

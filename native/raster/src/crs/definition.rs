@@ -27,11 +27,9 @@ impl Syntax {
             return Some(Self::Wkt);
         }
         let (authority, code) = split_code(text)?;
-        let is_word = |word: &str| {
-            !word.is_empty() && word.bytes().all(|c| c.is_ascii_alphanumeric() || b"_.+-".contains(&c))
-        };
-        (is_word(authority) && is_word(code))
-            .then(|| Self::Code(format!("{authority}:{code}").to_ascii_uppercase()))
+        let is_word =
+            |word: &str| !word.is_empty() && word.bytes().all(|c| c.is_ascii_alphanumeric() || b"_.+-".contains(&c));
+        (is_word(authority) && is_word(code)).then(|| Self::Code(format!("{authority}:{code}").to_ascii_uppercase()))
     }
 }
 

@@ -40,7 +40,8 @@ impl Fit {
         if nodes.iter().chain(&exact).any(|at| !(at.x.is_finite() && at.y.is_finite())) {
             return Ok(None);
         }
-        let rows: [_; 6] = std::array::from_fn(|row| divided_differences(std::array::from_fn(|column| nodes[row * 6 + column])));
+        let rows: [_; 6] =
+            std::array::from_fn(|row| divided_differences(std::array::from_fn(|column| nodes[row * 6 + column])));
         let columns: [_; 6] = std::array::from_fn(|column| divided_differences(rows.map(|row| row[column])));
         let inverse = |half: f64| if half.is_normal() { 1.0 / half } else { 0.0 };
         let scale = Coord { x: inverse(half.x), y: inverse(half.y) };
@@ -49,7 +50,8 @@ impl Fit {
         fit.apply(&mut fitted);
         for (fitted, exact) in fitted.iter().zip(exact) {
             let bound = |fitted: f64, exact: f64| SAFETY * (fitted - exact).abs() + 1e-12 * exact.abs();
-            fit.error = Coord { x: fit.error.x.max(bound(fitted.x, exact.x)), y: fit.error.y.max(bound(fitted.y, exact.y)) };
+            fit.error =
+                Coord { x: fit.error.x.max(bound(fitted.x, exact.x)), y: fit.error.y.max(bound(fitted.y, exact.y)) };
         }
         Ok(Some(fit))
     }

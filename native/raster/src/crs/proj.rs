@@ -75,14 +75,9 @@ impl Context {
         }
         let definition = CString::new(definition.trim()).map_err(|_| "it holds a NUL character")?;
         // SAFETY: the context is live and the definition is a C string.
-        let object =
-            self.own(unsafe { proj_create(self.raw, definition.as_ptr()) }).ok_or_else(|| self.reason())?;
+        let object = self.own(unsafe { proj_create(self.raw, definition.as_ptr()) }).ok_or_else(|| self.reason())?;
         // SAFETY: the object is live.
-        if unsafe { proj_is_crs(object.raw()) } == 0 {
-            Err("it defines something else".to_owned())
-        } else {
-            Ok(object)
-        }
+        if unsafe { proj_is_crs(object.raw()) } == 0 { Err("it defines something else".to_owned()) } else { Ok(object) }
     }
 
     fn own(&self, raw: *mut PJ) -> Option<Object<'_>> {
@@ -174,18 +169,7 @@ impl<'c> Object<'c> {
         let (mut factor, skip) = (0.0, null_mut());
         // SAFETY: both are live, and PROJ skips null outputs.
         let found = unsafe {
-            proj_cs_get_axis_info(
-                self.context.raw,
-                system.raw(),
-                0,
-                skip,
-                skip,
-                skip,
-                &mut factor,
-                skip,
-                skip,
-                skip,
-            )
+            proj_cs_get_axis_info(self.context.raw, system.raw(), 0, skip, skip, skip, &mut factor, skip, skip, skip)
         };
         (found != 0 && factor > 0.0).then_some(factor)
     }
@@ -226,21 +210,14 @@ impl<'c> Object<'c> {
         // SAFETY: the context and the object are live; the list is read within its count, then destroyed once.
         let candidates: Vec<Object> = unsafe {
             let list =
-                NonNull::new(proj_identify(context.raw, self.raw(), c"EPSG".as_ptr(), null(), null_mut()))?
-                    .as_ptr();
+                NonNull::new(proj_identify(context.raw, self.raw(), c"EPSG".as_ptr(), null(), null_mut()))?.as_ptr();
             let all = (0..proj_list_get_count(list))
                 .filter_map(|i| context.own(proj_list_get(context.raw, list, i)))
                 .collect();
             proj_list_destroy(list);
             all
         };
-        candidates
-            .iter()
-            .find(|candidate| self.is_equivalent(candidate))?
-            .code()?
-            .strip_prefix("EPSG:")?
-            .parse()
-            .ok()
+        candidates.iter().find(|candidate| self.is_equivalent(candidate))?.code()?.strip_prefix("EPSG:")?.parse().ok()
     }
 
     pub fn projjson(&self) -> Outcome<String> {
@@ -257,10 +234,8 @@ impl<'c> Object<'c> {
 
     pub fn proj_string(&self) -> Outcome<String> {
         // SAFETY: both are live, and the object owns the string.
-        unsafe {
-            text(proj_as_proj_string(self.context.raw, self.raw(), PJ_PROJ_STRING_TYPE_PJ_PROJ_4, null()))
-        }
-        .ok_or_else(|| self.context.reason())
+        unsafe { text(proj_as_proj_string(self.context.raw, self.raw(), PJ_PROJ_STRING_TYPE_PJ_PROJ_4, null())) }
+            .ok_or_else(|| self.context.reason())
     }
 }
 
@@ -290,9 +265,8 @@ impl Operation {
         let raw = {
             let [source, target] = ends(&context)?;
             // SAFETY: the context and both objects are live; the area and the options may be null.
-            let raw = unsafe {
-                proj_create_crs_to_crs_from_pj(context.raw, source.raw(), target.raw(), null_mut(), null())
-            };
+            let raw =
+                unsafe { proj_create_crs_to_crs_from_pj(context.raw, source.raw(), target.raw(), null_mut(), null()) };
             let operation = context.own(raw).and_then(|operation| operation.east_first());
             std::mem::ManuallyDrop::new(operation.ok_or_else(|| refuse(context.reason()))?).raw()
         };
@@ -314,21 +288,14 @@ impl Operation {
         if !coords.is_empty() {
             // SAFETY: each field repeats `coords.len()` times at the stride of a `Coord`, all borrowed mutably.
             unsafe {
-                self.transform_strided(
-                    &raw mut (*first).x,
-                    &raw mut (*first).y,
-                    size_of::<Coord>(),
-                    coords.len(),
-                )
+                self.transform_strided(&raw mut (*first).x, &raw mut (*first).y, size_of::<Coord>(), coords.len())
             };
         }
     }
 
     pub fn transform(&mut self, xs: &mut [f64], ys: &mut [f64]) {
         // SAFETY: both slices hold at least that many values.
-        unsafe {
-            self.transform_strided(xs.as_mut_ptr(), ys.as_mut_ptr(), size_of::<f64>(), xs.len().min(ys.len()))
-        };
+        unsafe { self.transform_strided(xs.as_mut_ptr(), ys.as_mut_ptr(), size_of::<f64>(), xs.len().min(ys.len())) };
     }
 
     /// # Safety

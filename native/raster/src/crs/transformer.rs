@@ -28,9 +28,7 @@ impl Transformer {
     /// `None` when there is nothing to do: the CRSs are equivalent, or one side has none.
     pub fn between(source: Option<&Crs>, target: Option<&Crs>) -> Result<Option<Self>> {
         match (source, target) {
-            (Some(source), Some(target)) if !source.is_equivalent(target) => {
-                Self::new(source, target).map(Some)
-            }
+            (Some(source), Some(target)) if !source.is_equivalent(target) => Self::new(source, target).map(Some),
             _ => Ok(None),
         }
     }
@@ -96,9 +94,7 @@ impl Transformer {
 fn operation(source: &Crs, target: &Crs) -> Result<Operation> {
     Operation::new(
         |context| Ok([source.create(context)?, target.create(context)?]),
-        |reason| {
-            Error::query(format!("there is no transformation from the CRS {source} to {target}: {reason}"))
-        },
+        |reason| Error::query(format!("there is no transformation from the CRS {source} to {target}: {reason}")),
     )
 }
 

@@ -29,7 +29,8 @@ pub struct PixelAreas {
 impl PixelAreas {
     pub fn new(grid: &Grid) -> Result<Self> {
         let crs = grid.crs.as_ref();
-        let crs = crs.ok_or_else(|| Error::query("the raster has no CRS, so its pixels have no area; use RS_SetSRID"))?;
+        let crs =
+            crs.ok_or_else(|| Error::query("the raster has no CRS, so its pixels have no area; use RS_SetSRID"))?;
         grid.transform.check_invertible()?;
         let angles = if crs.is_geographic() { crs.clone() } else { crs.geographic()? };
         let to_angles = Transformer::between(Some(crs), Some(&angles))?;
@@ -61,7 +62,8 @@ impl PixelAreas {
         for (row, out) in rows_mut::<f64>(&mut pixels, &window) {
             let below = self.corners(&window, row + 1, radius_squared)?;
             for (out, top, bottom) in itertools::izip!(out, above.windows(2), below.windows(2)) {
-                *out = (excess(top[0], top[1], bottom[1]) + excess(top[0], bottom[1], bottom[0])).abs() * radius_squared;
+                *out =
+                    (excess(top[0], top[1], bottom[1]) + excess(top[0], bottom[1], bottom[0])).abs() * radius_squared;
             }
             above = below;
         }
@@ -74,7 +76,8 @@ impl PixelAreas {
         let mut corners: Vec<_> = (window.x..=window.columns().end).map(world).collect();
         self.to_angles.iter().try_for_each(|transformer| transformer.transform_coords(&mut corners))?;
         let on_sphere = |corner: Coord| {
-            let (up, (sine, cosine)) = (self.zone(corner.y * self.unit) / radius_squared, (corner.x * self.unit).sin_cos());
+            let (up, (sine, cosine)) =
+                (self.zone(corner.y * self.unit) / radius_squared, (corner.x * self.unit).sin_cos());
             let out = ((1.0 - up) * (1.0 + up)).max(0.0).sqrt();
             [out * cosine, out * sine, up]
         };

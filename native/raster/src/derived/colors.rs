@@ -36,7 +36,9 @@ impl ColorMap {
             let place = (level * (stops.len() - 1)) as f64 / (LEVELS - 1) as f64;
             let before = (place as usize).min(stops.len() - 2);
             let (from, to, share) = (stops[before], stops[before + 1], place - before as f64);
-            std::array::from_fn(|channel| (f64::from(from[channel]) * (1.0 - share) + f64::from(to[channel]) * share).round() as u8)
+            std::array::from_fn(|channel| {
+                (f64::from(from[channel]) * (1.0 - share) + f64::from(to[channel]) * share).round() as u8
+            })
         })))
     }
 

@@ -23,7 +23,15 @@ pub enum Statistic {
 impl Statistic {
     pub fn parse(name: &str) -> Result<Self> {
         use Statistic::*;
-        let known = [("count", Count), ("sum", Sum), ("mean", Mean), ("median", Median), ("min", Min), ("max", Max), ("stddev", Stddev)];
+        let known = [
+            ("count", Count),
+            ("sum", Sum),
+            ("mean", Mean),
+            ("median", Median),
+            ("min", Min),
+            ("max", Max),
+            ("stddev", Stddev),
+        ];
         by_name("statistic", name, &known)
     }
 }
@@ -59,7 +67,9 @@ impl Running {
     }
 
     pub fn finish(mut self) -> PixelBuffer {
-        for (value, &count, &squares) in izip!(self.values.pixels_mut::<f64>(), self.counts.pixels::<f64>(), self.squares.pixels::<f64>()) {
+        for (value, &count, &squares) in
+            izip!(self.values.pixels_mut::<f64>(), self.counts.pixels::<f64>(), self.squares.pixels::<f64>())
+        {
             *value = match self.statistic {
                 Statistic::Count => count,
                 _ if count == 0.0 => f64::NAN,
@@ -77,7 +87,9 @@ fn add_row(statistic: Statistic, new: &[f64], counts: &mut [f64], values: &mut [
     izip!(new, &mut *counts).for_each(|(new, count)| *count += if new.is_nan() { 0.0 } else { 1.0 });
     match statistic {
         Statistic::Count | Statistic::Median => {}
-        Statistic::Sum | Statistic::Mean => izip!(new, values).for_each(|(&new, sum)| *sum += if new.is_nan() { 0.0 } else { new }),
+        Statistic::Sum | Statistic::Mean => {
+            izip!(new, values).for_each(|(&new, sum)| *sum += if new.is_nan() { 0.0 } else { new })
+        }
         Statistic::Min => izip!(new, values).for_each(|(&new, least)| *least = least.min(new)),
         Statistic::Max => izip!(new, values).for_each(|(&new, most)| *most = most.max(new)),
         // Welford's update, which stays accurate where the mean dwarfs the spread.

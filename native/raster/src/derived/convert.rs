@@ -17,7 +17,10 @@ pub fn convert(tile: &Tile, pixel_type: PixelType, nodata: Option<Nodata>) -> Re
             values.iter_mut().for_each(|value| *value = value.trunc());
         }
         write_doubles(&values, pixel_type, nodata, out);
-        if matches!((tile.pixel_type, pixel_type), (PixelType::Int64, PixelType::UInt64) | (PixelType::UInt64, PixelType::Int64)) {
+        if matches!(
+            (tile.pixel_type, pixel_type),
+            (PixelType::Int64, PixelType::UInt64) | (PixelType::UInt64, PixelType::Int64)
+        ) {
             copy_shared_range(tile.row_bytes(row), &values, nodata, out);
         }
     }

@@ -80,7 +80,10 @@ pub fn buffer_for(window: &Window) -> Result<PixelBuffer> {
 }
 
 /// The rows of a buffer that holds `window`, with their numbers.
-pub fn rows_mut<'a, T: Pixel>(pixels: &'a mut PixelBuffer, window: &Window) -> impl Iterator<Item = (i64, &'a mut [T])> + use<'a, T> {
+pub fn rows_mut<'a, T: Pixel>(
+    pixels: &'a mut PixelBuffer,
+    window: &Window,
+) -> impl Iterator<Item = (i64, &'a mut [T])> + use<'a, T> {
     window.rows().zip(pixels.pixels_mut().chunks_mut(window.width.max(1) as usize))
 }
 

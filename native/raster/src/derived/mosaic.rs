@@ -27,7 +27,8 @@ impl Mosaic {
         let within = self.window.intersection(within)?;
         let gap_in = |row| {
             let found = &self.found[self.offset(within.x, row)..][..within.width as usize];
-            let (first, last) = (found.iter().position(|&found| found == 0)?, found.iter().rposition(|&found| found == 0)?);
+            let (first, last) =
+                (found.iter().position(|&found| found == 0)?, found.iter().rposition(|&found| found == 0)?);
             Some(Window::new(within.x + first as i64, row, (last - first + 1) as i64, 1))
         };
         within.rows().filter_map(gap_in).reduce(|a, b| a.union(&b))

@@ -33,7 +33,13 @@ impl Measure {
 
 /// Measures `window`, from a tile that has what the plane has within one pixel of it. A pixel is
 /// invalid if any of its nine heights is. On a grid `in_degrees`, heights are metres.
-pub fn measure(tile: &Tile, window: Window, measure: Measure, transform: &GeoTransform, in_degrees: bool) -> Result<PixelBuffer> {
+pub fn measure(
+    tile: &Tile,
+    window: Window,
+    measure: Measure,
+    transform: &GeoTransform,
+    in_degrees: bool,
+) -> Result<PixelBuffer> {
     let (pixel_type, nodata) = measure.pixels();
     let mut pixels = filled(&window, pixel_type, Some(nodata))?;
     let width = window.width as usize;
@@ -85,7 +91,9 @@ fn per_metre(transform: &GeoTransform, x: i64, row: i64, east: &mut [f64], north
 fn from_gradient(measure: Measure, east: &mut [f64], north: &[f64]) {
     let pairs = east.iter_mut().zip(north);
     match measure {
-        Measure::Slope => pairs.for_each(|(east, north)| *east = angle((*east * *east + north * north).sqrt(), 1.0).to_degrees()),
+        Measure::Slope => {
+            pairs.for_each(|(east, north)| *east = angle((*east * *east + north * north).sqrt(), 1.0).to_degrees())
+        }
         Measure::Aspect => pairs.for_each(|(east, &north)| {
             let from_meridian = angle(east.abs(), north.abs());
             let from_north = if north > 0.0 { PI - from_meridian } else { from_meridian };

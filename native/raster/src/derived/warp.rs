@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 pub use canvas::Canvas;
 use filter::Filter;
-pub use mapping::{Mapping, in_one_crs};
 use mapping::Patch;
+pub use mapping::{Mapping, in_one_crs};
 
 use super::by_name;
 use crate::{Error, Result, Window};
@@ -117,7 +117,9 @@ pub fn plan(mapping: &Mapping, algorithm: Algorithm, window: Window) -> Result<V
         visits = visits.saturating_add(squares.pixels());
         if visits > MOST_PIECES {
             let (width, height) = (all.width, all.height);
-            return Err(Error::memory(format!("one window of the output draws on {width} by {height} pixels; resample in two steps")));
+            return Err(Error::memory(format!(
+                "one window of the output draws on {width} by {height} pixels; resample in two steps"
+            )));
         }
         for (row, column) in itertools::iproduct!(squares.rows(), squares.columns()) {
             if let Some(source) = reach.intersection(&Window::new(column * PIECE, row * PIECE, PIECE, PIECE)) {

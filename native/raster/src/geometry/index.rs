@@ -13,7 +13,9 @@ fn corners(bounds: Rect) -> AABB<[f64; 2]> {
 impl BoxIndex {
     /// Each box, which must be finite, comes with its number.
     pub fn new(boxes: &[(Rect, u32)]) -> Self {
-        Self(RTree::bulk_load(boxes.iter().map(|&(bounds, number)| GeomWithData::new(corners(bounds).into(), number)).collect()))
+        Self(RTree::bulk_load(
+            boxes.iter().map(|&(bounds, number)| GeomWithData::new(corners(bounds).into(), number)).collect(),
+        ))
     }
 
     /// The box around all; `None` if there is none.

@@ -1,9 +1,8 @@
 //! The CRS rule: how a geometry gets onto a raster's grid.
 
 use geo::{
-    BooleanOps, BoundingRect, Coord, CoordsIter, Densify, Euclidean, Geometry, GeometryCollection,
-    Intersects, LineString, MapCoordsInPlace, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon,
-    Rect,
+    BooleanOps, BoundingRect, Coord, CoordsIter, Densify, Euclidean, Geometry, GeometryCollection, Intersects,
+    LineString, MapCoordsInPlace, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon, Rect,
 };
 
 use super::reproject::{nearest_turn, reproject};
@@ -35,16 +34,11 @@ impl Placement {
         let turn = match &grid.crs {
             Some(own) => own.full_turn(),
             // GeoJSON claims degrees by default, even for the pixel coordinates of a plain image.
-            None => crs
-                .and_then(Crs::full_turn)
-                .filter(|turn| extent.min().y.abs().max(extent.max().y.abs()) < 0.26 * turn),
+            None => {
+                crs.and_then(Crs::full_turn).filter(|turn| extent.min().y.abs().max(extent.max().y.abs()) < 0.26 * turn)
+            }
         };
-        Ok(Self {
-            transform: grid.transform,
-            extent,
-            transformer: Transformer::between(crs, grid.crs.as_ref())?,
-            turn,
-        })
+        Ok(Self { transform: grid.transform, extent, transformer: Transformer::between(crs, grid.crs.as_ref())?, turn })
     }
 
     /// Replaces each point by its fractional column and row, which are not finite if it has no place in the grid's CRS.
@@ -91,7 +85,8 @@ impl Placement {
         };
         let (mut min, mut max) = (Coord { x: f64::MAX, y: f64::MAX }, Coord { x: f64::MIN, y: f64::MIN });
         for point in points {
-            (min, max) = ((min.x.min(point.x), min.y.min(point.y)).into(), (max.x.max(point.x), max.y.max(point.y)).into());
+            (min, max) =
+                ((min.x.min(point.x), min.y.min(point.y)).into(), (max.x.max(point.x), max.y.max(point.y)).into());
         }
         Fit::new(transformer, Rect::new(min, max))
     }
@@ -143,9 +138,7 @@ impl Placement {
     fn is_whole(moved: &Geometry, crs: &Crs) -> bool {
         let is_torn = |bounds: Rect| {
             let span = bounds.width().max(bounds.height());
-            span > TORN_METRES / 10.0
-                && !crs.is_geographic()
-                && span * crs.unit().unwrap_or(1.0) > TORN_METRES
+            span > TORN_METRES / 10.0 && !crs.is_geographic() && span * crs.unit().unwrap_or(1.0) > TORN_METRES
         };
         moved.coords_iter().all(|coord| is_finite(&coord)) && !moved.bounding_rect().is_some_and(is_torn)
     }
@@ -228,8 +221,7 @@ impl Placement {
             (true, false) if last - first < 8.0 => return first as i64..=last as i64,
             (true, _) => 0.0f64.clamp(first, last),
             (false, _) => {
-                ((nearest_turn(bounds.center().x, self.extent.center().x, turn) - bounds.center().x) / turn)
-                    .round()
+                ((nearest_turn(bounds.center().x, self.extent.center().x, turn) - bounds.center().x) / turn).round()
             }
         } as i64;
         only..=only
@@ -249,9 +241,8 @@ fn untransformable(transformer: &Transformer) -> Error {
 fn surroundings([west, south, east, north]: [f64; 4], turn: Option<f64>) -> Vec<Rect> {
     let east = if east < west { east + turn.unwrap_or(0.0) } else { east };
     let margin = 0.05 * (east - west).max(north - south);
-    let around = |shift: f64| {
-        Rect::new((west - margin + shift, south - margin), (east + margin + shift, north + margin))
-    };
+    let around =
+        |shift: f64| Rect::new((west - margin + shift, south - margin), (east + margin + shift, north + margin));
     turn.map_or_else(|| vec![around(0.0)], |turn| [-turn, 0.0, turn].map(around).to_vec())
 }
 
@@ -259,16 +250,12 @@ fn surroundings([west, south, east, north]: [f64; 4], turn: Option<f64>) -> Vec<
 fn clip(part: &Geometry, around: &Rect) -> Vec<Geometry> {
     let step = around.width().max(around.height()) / 64.0;
     match part {
-        _ if step <= 0.0 || !part.bounding_rect().is_some_and(|bounds| bounds.intersects(around)) => {
-            Vec::new()
-        }
+        _ if step <= 0.0 || !part.bounding_rect().is_some_and(|bounds| bounds.intersects(around)) => Vec::new(),
         Geometry::Polygon(polygon) => {
             parts(Euclidean.densify(&polygon.intersection(&around.to_polygon()), step).into())
         }
         Geometry::LineString(line) => parts(
-            Euclidean
-                .densify(&around.to_polygon().clip(&MultiLineString(vec![line.clone()]), false), step)
-                .into(),
+            Euclidean.densify(&around.to_polygon().clip(&MultiLineString(vec![line.clone()]), false), step).into(),
         ),
         point => vec![point.clone()],
     }
@@ -293,8 +280,7 @@ pub fn assemble(mut parts: Vec<Geometry>) -> Geometry {
     fn all<T: TryFrom<Geometry>>(parts: Vec<Geometry>) -> Vec<T> {
         parts.into_iter().filter_map(|part| part.try_into().ok()).collect()
     }
-    let is_uniform =
-        parts.windows(2).all(|pair| std::mem::discriminant(&pair[0]) == std::mem::discriminant(&pair[1]));
+    let is_uniform = parts.windows(2).all(|pair| std::mem::discriminant(&pair[0]) == std::mem::discriminant(&pair[1]));
     match parts.as_slice() {
         [_] => parts.remove(0),
         [Geometry::Point(_), ..] if is_uniform => MultiPoint(all::<Point>(parts)).into(),

@@ -1,8 +1,7 @@
 //! Reads ISO and extended WKB of either byte order, trusting none of its counts.
 
 use geo::{
-    Coord, Geometry, GeometryCollection, LineString, MultiLineString, MultiPoint, MultiPolygon, Point,
-    Polygon, Rect,
+    Coord, Geometry, GeometryCollection, LineString, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon, Rect,
 };
 
 use super::write_header;
@@ -138,7 +137,9 @@ impl<'a> Cursor<'a> {
         let word = self.word(little_endian)?;
         let code = word & !(EXTENDED_Z | EXTENDED_M | EXTENDED_SRID);
         let kind = Kind::ALL.into_iter().find(|kind| code < 4000 && *kind as u32 == code % 1000).ok_or_else(|| {
-            Error::data(format!("WKB of type {code} is not supported: only points, lines, polygons and their collections are"))
+            Error::data(format!(
+                "WKB of type {code} is not supported: only points, lines, polygons and their collections are"
+            ))
         })?;
         let z = word & EXTENDED_Z != 0 || (code / 1000) & 1 != 0;
         let m = word & EXTENDED_M != 0 || (code / 1000) & 2 != 0;
@@ -146,12 +147,7 @@ impl<'a> Cursor<'a> {
         Ok(Header { kind, dimensions: Dimensions { z, m }, srid, little_endian })
     }
 
-    fn geometry(
-        &mut self,
-        expected: Option<Kind>,
-        depth: usize,
-        visitor: &mut impl WkbVisitor,
-    ) -> Result<()> {
+    fn geometry(&mut self, expected: Option<Kind>, depth: usize, visitor: &mut impl WkbVisitor) -> Result<()> {
         if depth > MAX_DEPTH {
             return Err(Error::data(format!("the geometry nests collections more than {MAX_DEPTH} deep")));
         }
@@ -160,8 +156,7 @@ impl<'a> Cursor<'a> {
             return Err(malformed(format_args!("a Multi{expected:?} holds a {:?}", header.kind)));
         }
         let position_size = 8 * header.dimensions.count();
-        let parts =
-            if matches!(header.kind, Kind::Point | Kind::LineString) { 1 } else { self.count(header, 4)? };
+        let parts = if matches!(header.kind, Kind::Point | Kind::LineString) { 1 } else { self.count(header, 4)? };
         visitor.begin(header, parts);
         for _ in 0..parts {
             match header.kind {

@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use geo::coordinate_position::CoordPos;
 use geo::kernels::RobustKernel;
 use geo::{
-    BoundingRect, Coord, CoordsIter, Geometry, Intersects, Kernel, Line, LinesIter, Orientation, Polygon,
-    Rect, Relate,
+    BoundingRect, Coord, CoordsIter, Geometry, Intersects, Kernel, Line, LinesIter, Orientation, Polygon, Rect, Relate,
 };
 use rstar::primitives::GeomWithData;
 use rstar::{AABB, RTree};
@@ -73,25 +72,17 @@ impl Figure {
     /// Where `other` lies, if it is a point and this is an area.
     fn locate(&self, other: &Self) -> Option<CoordPos> {
         let (polygons, &Geometry::Point(point)) = (self.polygons()?, &other.geometry) else { return None };
-        let edges = || {
-            polygons
-                .iter()
-                .enumerate()
-                .flat_map(|(i, polygon)| polygon.lines_iter().map(move |edge| (edge, i)))
-        };
+        let edges =
+            || polygons.iter().enumerate().flat_map(|(i, polygon)| polygon.lines_iter().map(move |edge| (edge, i)));
         if self.vertices < INDEXED_VERTICES
             || (self.edges.get().is_none() && self.uses.fetch_add(1, Relaxed) < INDEXED_USES)
         {
             return Some(locate(point.0, edges()));
         }
-        let index = self
-            .edges
-            .get_or_init(|| RTree::bulk_load(edges().map(|(edge, i)| GeomWithData::new(edge, i)).collect()));
+        let index =
+            self.edges.get_or_init(|| RTree::bulk_load(edges().map(|(edge, i)| GeomWithData::new(edge, i)).collect()));
         let ray = AABB::from_corners(point, (f64::MAX, point.y()).into());
-        Some(locate(
-            point.0,
-            index.locate_in_envelope_intersecting(&ray).map(|edge| (*edge.geom(), edge.data)),
-        ))
+        Some(locate(point.0, index.locate_in_envelope_intersecting(&ray).map(|edge| (*edge.geom(), edge.data))))
     }
 }
 
@@ -99,19 +90,16 @@ impl Figure {
 fn locate(point: Coord, edges: impl Iterator<Item = (Line, usize)>) -> CoordPos {
     let (mut odd, mut touched) = (SmallVec::<[usize; 4]>::new(), SmallVec::<[usize; 4]>::new());
     for (edge, polygon) in edges {
-        let (low, high) =
-            if edge.start.y <= edge.end.y { (edge.start, edge.end) } else { (edge.end, edge.start) };
+        let (low, high) = if edge.start.y <= edge.end.y { (edge.start, edge.end) } else { (edge.end, edge.start) };
         if point.y < low.y || point.y > high.y || point.x > low.x.max(high.x) {
             continue;
         }
         match RobustKernel::orient2d(low, high, point) {
             Orientation::Collinear if point.x >= low.x.min(high.x) => touched.push(polygon),
-            Orientation::CounterClockwise if point.y < high.y => {
-                match odd.iter().position(|known| *known == polygon) {
-                    Some(place) => drop(odd.swap_remove(place)),
-                    None => odd.push(polygon),
-                }
-            }
+            Orientation::CounterClockwise if point.y < high.y => match odd.iter().position(|known| *known == polygon) {
+                Some(place) => drop(odd.swap_remove(place)),
+                None => odd.push(polygon),
+            },
             _ => {}
         }
     }
@@ -157,8 +145,7 @@ impl Predicate {
             (Self::Touches, Some(position)) => Ok(position == CoordPos::OnBoundary),
             (_, Some(position)) => Ok(position != CoordPos::Outside),
             (Self::Intersects, _)
-                if one.vertices.min(other.vertices) <= 8
-                    || one.vertices * other.vertices <= MOST_EDGE_PAIRS =>
+                if one.vertices.min(other.vertices) <= 8 || one.vertices * other.vertices <= MOST_EDGE_PAIRS =>
             {
                 Ok(one.geometry.intersects(&other.geometry))
             }
@@ -191,9 +178,7 @@ pub fn guarded<T>(algorithm: impl FnOnce() -> T) -> Result<T> {
 
 pub fn check_finite(geometry: &Geometry) -> Result<()> {
     match geometry.coords_iter().find(|coord| !(coord.x.is_finite() && coord.y.is_finite())) {
-        Some(Coord { x, y }) => {
-            Err(Error::data(format!("the geometry has the vertex ({x} {y}), which is not finite")))
-        }
+        Some(Coord { x, y }) => Err(Error::data(format!("the geometry has the vertex ({x} {y}), which is not finite"))),
         None => Ok(()),
     }
 }

@@ -25,9 +25,7 @@ impl Reprojection<'_> {
             Geometry::LineString(line) => self.line(line),
             Geometry::MultiLineString(lines) => lines.iter_mut().try_for_each(|line| self.line(line)),
             Geometry::Polygon(polygon) => self.polygon(polygon),
-            Geometry::MultiPolygon(polygons) => {
-                polygons.iter_mut().try_for_each(|polygon| self.polygon(polygon))
-            }
+            Geometry::MultiPolygon(polygons) => polygons.iter_mut().try_for_each(|polygon| self.polygon(polygon)),
             Geometry::GeometryCollection(GeometryCollection(members)) => {
                 members.iter_mut().try_for_each(|member| self.geometry(member))
             }
@@ -104,9 +102,7 @@ pub(super) fn nearest_turn(longitude: f64, near: f64, turn: f64) -> f64 {
 }
 
 fn middle_x(ring: &LineString) -> f64 {
-    let (west, east) = ring
-        .0
-        .iter()
-        .fold((f64::MAX, f64::MIN), |(west, east), coord| (west.min(coord.x), east.max(coord.x)));
+    let (west, east) =
+        ring.0.iter().fold((f64::MAX, f64::MIN), |(west, east), coord| (west.min(coord.x), east.max(coord.x)));
     west / 2.0 + east / 2.0
 }

@@ -33,15 +33,11 @@ pub fn write_wkb(geometry: &Geometry, out: &mut Vec<u8>) {
         Geometry::Rect(rect) => write_polygon(&rect.to_polygon(), out),
         Geometry::Triangle(triangle) => write_polygon(&triangle.to_polygon(), out),
         Geometry::MultiPoint(points) => {
-            write_parts(Kind::MultiPoint, &points.0, out, |point, out| {
-                out.extend(point_wkb(point.x(), point.y()))
-            });
+            write_parts(Kind::MultiPoint, &points.0, out, |point, out| out.extend(point_wkb(point.x(), point.y())));
         }
         Geometry::MultiLineString(lines) => write_parts(Kind::MultiLineString, &lines.0, out, write_line),
         Geometry::MultiPolygon(polygons) => write_parts(Kind::MultiPolygon, &polygons.0, out, write_polygon),
-        Geometry::GeometryCollection(parts) => {
-            write_parts(Kind::GeometryCollection, &parts.0, out, write_wkb)
-        }
+        Geometry::GeometryCollection(parts) => write_parts(Kind::GeometryCollection, &parts.0, out, write_wkb),
     }
 }
 

@@ -46,7 +46,9 @@ pub fn loaded_bytes(array: &dyn Array, rows: Range<usize>) -> usize {
             };
             pixels().unwrap_or(0)
         }
-        DataType::Struct(_) => array.as_struct().columns().iter().map(|column| loaded_bytes(column, rows.clone())).sum(),
+        DataType::Struct(_) => {
+            array.as_struct().columns().iter().map(|column| loaded_bytes(column, rows.clone())).sum()
+        }
         DataType::List(_) => loaded_bytes(array.as_list::<i32>().values(), within(array.as_list())),
         _ => 0,
     }
@@ -114,11 +116,15 @@ impl<'a> Columns<'a> {
             key.extend(bytes.map_or(u32::MAX, |bytes| bytes.len() as u32).to_le_bytes());
             key.extend_from_slice(bytes.unwrap_or_default());
         };
-        let view = |array: &'a StringViewArray, index| array.is_valid(index).then(|| bytemuck::bytes_of(&array.views()[index]));
+        let view = |array: &'a StringViewArray, index| {
+            array.is_valid(index).then(|| bytemuck::bytes_of(&array.views()[index]))
+        };
         let text = |array: &'a StringArray, index| array.is_valid(index).then(|| array.value(index).as_bytes());
         add(view(self.crs, row));
         add(Some(bytemuck::cast_slice(self.coefficients(row))));
-        add(Some(bytemuck::cast_slice(&self.spatial_dims.values().as_string_view().views()[items(self.spatial_dims, row)])));
+        add(Some(bytemuck::cast_slice(
+            &self.spatial_dims.values().as_string_view().views()[items(self.spatial_dims, row)],
+        )));
         add(Some(bytemuck::cast_slice(integers(self.spatial_shape, row))));
         for band in items(self.bands, row) {
             add(text(self.name, band));
@@ -200,7 +206,8 @@ impl Reader<'_> {
             *axis = Axis { name: axis.name.clone(), source_axis: source_axis as usize, start, step, length };
         }
         band.name = columns.name.is_valid(index).then(|| columns.name.value(index).into());
-        let nodata = columns.nodata.is_valid(index).then(|| Nodata::from_bytes(columns.nodata.value(index), pixel_type));
+        let nodata =
+            columns.nodata.is_valid(index).then(|| Nodata::from_bytes(columns.nodata.value(index), pixel_type));
         band.nodata = nodata.transpose()?;
         band.origin = columns.uri.is_valid(index).then(|| Origin { uri: columns.uri.value(index).into(), format });
         band.data = columns.pixels(index);
@@ -211,16 +218,19 @@ impl Reader<'_> {
 
 /// Moves the trailing mask bands onto the bands that they cover.
 fn attach_masks(raster: &mut Raster) -> Result<()> {
-    while let Some(covered) = raster.bands.last().and_then(|band| Some(band.name.as_ref()?.strip_prefix(MASK_NAME)?.to_owned())) {
+    while let Some(covered) =
+        raster.bands.last().and_then(|band| Some(band.name.as_ref()?.strip_prefix(MASK_NAME)?.to_owned()))
+    {
         let mask = raster.plane(raster.bands.len() as i64)?;
         raster.bands.pop();
         if mask.pixel_type != PixelType::UInt8 {
             return Err(Error::data(format!("the mask is {}, not uint8", mask.pixel_type.name())));
         }
         let covered: Vec<usize> = match covered.strip_prefix(':') {
-            Some(numbers) => {
-                numbers.split(',').map(|number| raster.band_index(number.parse().unwrap_or(0))).collect::<Result<_>>()?
-            }
+            Some(numbers) => numbers
+                .split(',')
+                .map(|number| raster.band_index(number.parse().unwrap_or(0)))
+                .collect::<Result<_>>()?,
             None => (0..raster.bands.len()).filter(|&index| !raster.bands[index].is_alpha()).collect(),
         };
         for index in covered {

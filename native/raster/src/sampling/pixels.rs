@@ -68,7 +68,8 @@ impl BlockTask for Pixels {
             false => cell_end,
         } as u128;
         let group = |(column, row)| end(cut.rows.cell_end(row), row) << 64 | end(cut.columns.cell_end(column), column);
-        let mut sorted: Vec<_> = self.places.iter().zip(0..).filter_map(|(place, index)| Some((group((*place)?), index))).collect();
+        let mut sorted: Vec<_> =
+            self.places.iter().zip(0..).filter_map(|(place, index)| Some((group((*place)?), index))).collect();
         sorted.sort_unstable_by_key(|(group, _)| *group);
 
         let mut plan = Plan { order: sorted.iter().map(|(_, index)| *index).collect(), windows: Vec::new() };
@@ -76,13 +77,16 @@ impl BlockTask for Pixels {
         for members in sorted.chunk_by(|a, b| a.0 == b.0) {
             let all = start..start + members.len();
             start = all.end;
-            if cut.pays_per_pixel && self.window(members.iter().map(|member| member.1)).pixels() > PIXELS_PER_REQUEST * members.len() {
+            if cut.pays_per_pixel
+                && self.window(members.iter().map(|member| member.1)).pixels() > PIXELS_PER_REQUEST * members.len()
+            {
                 plan.windows.extend(all.map(|one| one..one + 1));
             } else {
                 plan.windows.push(all);
             }
         }
-        let windows = plan.windows.iter().map(|members| self.window(plan.order[members.clone()].iter().copied())).collect();
+        let windows =
+            plan.windows.iter().map(|members| self.window(plan.order[members.clone()].iter().copied())).collect();
         *self.plan.write() = plan;
         windows
     }

@@ -114,7 +114,8 @@ impl Sheet<'_> {
     #[inline(always)]
     fn drain(&mut self, mut run: impl FnMut(i64, Range<i64>, f64)) {
         let Window { x, y, width, .. } = self.passed.window;
-        let rows = self.passed.words.chunks_exact(self.passed.stride).zip(self.passages.chunks_exact_mut(width as usize));
+        let rows =
+            self.passed.words.chunks_exact(self.passed.stride).zip(self.passages.chunks_exact_mut(width as usize));
         for ((words, passages), row) in rows.zip(y..) {
             let (mut area, mut next) = (std::mem::take(&mut passages[0]).beyond, 1);
             for (&word, base) in words.iter().zip((0..).step_by(64)) {

@@ -25,7 +25,9 @@ impl Extent {
     pub const EMPTY: Self = Self { left: f64::MAX, top: f64::MAX, right: f64::MIN, bottom: f64::MIN };
 
     pub fn of(vertices: &[Vertex]) -> Self {
-        vertices.iter().fold(Self::EMPTY, |extent, &Coord { x, y }| extent.union(Self { left: x, top: y, right: x, bottom: y }))
+        vertices
+            .iter()
+            .fold(Self::EMPTY, |extent, &Coord { x, y }| extent.union(Self { left: x, top: y, right: x, bottom: y }))
     }
 
     #[inline]
@@ -61,7 +63,9 @@ impl Extent {
     pub fn pixels(&self, by_centre: bool, within: Window) -> Option<Window> {
         let Self { left, top, right, bottom } = *self;
         match by_centre {
-            true => cut([(left + 0.5).floor(), (top - 0.5).ceil(), (right + 0.5).floor(), (bottom - 0.5).ceil()], within),
+            true => {
+                cut([(left + 0.5).floor(), (top - 0.5).ceil(), (right + 0.5).floor(), (bottom - 0.5).ceil()], within)
+            }
             false => cut([left.floor(), top.floor(), right.floor() + 1.0, bottom.floor() + 1.0], within),
         }
     }

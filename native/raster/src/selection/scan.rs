@@ -61,7 +61,8 @@ fn cross(edge: Edge, window: &Extent, crossings: &mut Bits) {
     let (stride, words) = (crossings.stride, crossings.words.as_mut_slice());
     let mut middle = first + 0.5;
     for row in (first - window.top) as i32..(end - window.top) as i32 {
-        let column = (clamp((edge.x_at(middle) + 0.5).floor(), window.left, window.right) - window.left) as i32 as usize;
+        let column =
+            (clamp((edge.x_at(middle) + 0.5).floor(), window.left, window.right) - window.left) as i32 as usize;
         words[row as usize * stride + column / 64] ^= 1 << (column % 64);
         middle += 1.0;
     }

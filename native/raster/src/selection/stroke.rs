@@ -28,7 +28,8 @@ pub(super) fn point(at: Vertex, selected: &mut Bits) {
 pub(super) fn thin(from: Vertex, to: Vertex, selected: &mut Bits) {
     let (start, end) = ([index(to.x), index(to.y)], [index(from.x), index(from.y)]);
     let along = usize::from(start[0].abs_diff(end[0]) < start[1].abs_diff(end[1]));
-    let (length, drift) = (i128::from(start[along].abs_diff(end[along])), i128::from(end[1 - along] - start[1 - along]));
+    let (length, drift) =
+        (i128::from(start[along].abs_diff(end[along])), i128::from(end[1 - along] - start[1 - along]));
     let visible = if along == 0 { selected.window.columns() } else { selected.window.rows() };
     for major in common(start[along].min(end[along])..start[along].max(end[along]) + 1, visible) {
         let steps = i128::from(major.abs_diff(start[along]));
@@ -44,7 +45,8 @@ pub(super) fn thin(from: Vertex, to: Vertex, selected: &mut Bits) {
 pub(super) fn touched(a: Vertex, b: Vertex, kind: Kind, selected: &mut Bits) {
     let (left, right) = if b.x < a.x { (b, a) } else { (a, b) };
     let edge = Edge::new(a, b);
-    let between_pixels = |ends: [f64; 2]| kind != Kind::Line && ends.iter().all(|end| (end - end.round()).abs() < ON_BORDER);
+    let between_pixels =
+        |ends: [f64; 2]| kind != Kind::Line && ends.iter().all(|end| (end - end.round()).abs() < ON_BORDER);
     let visible = selected.window.rows();
     if right.x - left.x < STRAIGHT {
         if !between_pixels([a.x, b.x]) {

@@ -18,7 +18,8 @@ impl Selection {
     pub fn windows(&self, cut: &Cut) -> Vec<Window> {
         let Some(bounds) = self.bounds else { return Vec::new() };
         let apart = cut.pays_per_pixel && self.box_pixels() < bounds.pixels() / 4;
-        let in_one_cell = cut.columns.cell_end(bounds.x) >= bounds.columns().end && cut.rows.cell_end(bounds.y) >= bounds.rows().end;
+        let in_one_cell =
+            cut.columns.cell_end(bounds.x) >= bounds.columns().end && cut.rows.cell_end(bounds.y) >= bounds.rows().end;
         if in_one_cell && !apart {
             return vec![bounds];
         }
@@ -42,7 +43,8 @@ impl Selection {
     pub fn is_empty(&self) -> bool {
         let mut bands = self.bounds.into_iter().flat_map(|bounds| in_steps(bounds.rows(), APART));
         bands.all(|rows| {
-            let mut steps = self.reached_columns(rows.clone()).into_iter().flat_map(|columns| in_steps(columns, 8 * APART));
+            let mut steps =
+                self.reached_columns(rows.clone()).into_iter().flat_map(|columns| in_steps(columns, 8 * APART));
             steps.all(|columns| self.tight(Window::spanning(columns, rows.clone())).is_none())
         })
     }
@@ -74,7 +76,9 @@ impl Selection {
         });
         let mut ranges: SmallVec<[Range<i64>; 2]> = reached.map(|window| window.columns()).collect();
         ranges.sort_unstable_by_key(|columns| columns.start);
-        let joined = |a: Range<i64>, b: Range<i64>| if b.start < a.end + APART { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) };
+        let joined = |a: Range<i64>, b: Range<i64>| {
+            if b.start < a.end + APART { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }
+        };
         ranges.into_iter().coalesce(joined).collect()
     }
 }

@@ -16,8 +16,14 @@ const GROUP: usize = 32;
 /// [`RUN`], and `partly` each other valid value with its fraction. Returns the number of whole pixels,
 /// valid or not.
 #[inline]
-pub(super) fn gather<T: Pixel>(population: &Population, tile: &Tile, whole: &mut dyn FnMut(&[T]), mut partly: impl FnMut(T, f64)) -> u64 {
-    let mut run = Run { values: Vec::with_capacity(tile.window.pixels().min(RUN)), nodata: tile.nodata(), consume: whole };
+pub(super) fn gather<T: Pixel>(
+    population: &Population,
+    tile: &Tile,
+    whole: &mut dyn FnMut(&[T]),
+    mut partly: impl FnMut(T, f64),
+) -> u64 {
+    let mut run =
+        Run { values: Vec::with_capacity(tile.window.pixels().min(RUN)), nodata: tile.nodata(), consume: whole };
     let mut pixels = 0;
     population.for_each_fraction(tile.window, |row, columns, fraction| {
         if fraction == 1.0 {

@@ -15,7 +15,10 @@ pub fn histogram(population: &Population, edges: &[f64]) -> Result<Arc<dyn Outco
         return Err(Error::query(format!("a histogram needs at least two edges, but has {}", edges.len())));
     }
     if let Some(pair) = edges.windows(2).find(|pair| !pair.is_sorted()) {
-        return Err(Error::query(format!("the edges must be sorted in ascending order, but {} follows {}", pair[1], pair[0])));
+        return Err(Error::query(format!(
+            "the edges must be sorted in ascending order, but {} follows {}",
+            pair[1], pair[0]
+        )));
     }
     reduce(population, None, Histogram { edges: edges.to_vec() })
 }
@@ -29,10 +32,15 @@ impl Histogram {
         let last = self.edges.len() - 1;
         let (range, inner) = (self.edges[0]..=self.edges[last], &self.edges[1..last]);
         let mut bins = vec![0; last];
-        let mut add = |value: f64, count: i64| bins[inner.partition_point(|&edge| edge <= value)] += count * i64::from(range.contains(&value));
+        let mut add = |value: f64, count: i64| {
+            bins[inner.partition_point(|&edge| edge <= value)] += count * i64::from(range.contains(&value))
+        };
         if size_of::<T>() <= 2 {
             // There are few different values, and each need be looked up only once.
-            Tally::of_tile::<T>(population, tile)?.into_counts().into_iter().for_each(|(value, count)| add(value, count as i64));
+            Tally::of_tile::<T>(population, tile)?
+                .into_counts()
+                .into_iter()
+                .for_each(|(value, count)| add(value, count as i64));
         } else {
             gather(population, tile, &mut |run: &[T]| run.iter().for_each(|value| add(value.to_f64(), 1)), |_, _| {});
         }

@@ -30,10 +30,15 @@ pub(super) trait Kernel: Send + Sync + 'static {
     fn finish(&self, merged: Self::Part) -> Self::Output;
 }
 
-pub(super) fn reduce<K: Kernel>(population: &Population, further: Option<Arc<Band>>, kernel: K) -> Result<Arc<dyn Outcome<K::Output>>> {
+pub(super) fn reduce<K: Kernel>(
+    population: &Population,
+    further: Option<Arc<Band>>,
+    kernel: K,
+) -> Result<Arc<dyn Outcome<K::Output>>> {
     population.check_size()?;
     let planes = std::iter::once(population.plane_to_read()).chain(further).collect();
-    let progress = Mutex::new(Progress::Merging { windows: 0, done: 0, merged: Default::default(), waiting: BTreeMap::new() });
+    let progress =
+        Mutex::new(Progress::Merging { windows: 0, done: 0, merged: Default::default(), waiting: BTreeMap::new() });
     Ok(Arc::new(Reduction { population: population.clone(), planes, kernel, progress, growth: AtomicIsize::new(0) }))
 }
 

@@ -28,7 +28,9 @@ impl Statistic {
     /// Looks a name up among `known`, in any case.
     pub fn parse(name: &str, known: &[(&str, Self)]) -> Result<Self> {
         let found = known.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        found.map(|(_, statistic)| *statistic).ok_or_else(|| Error::unknown("statistic", name, known.iter().map(|(name, _)| name)))
+        found
+            .map(|(_, statistic)| *statistic)
+            .ok_or_else(|| Error::unknown("statistic", name, known.iter().map(|(name, _)| name)))
     }
 
     pub fn needs(self) -> Needs {

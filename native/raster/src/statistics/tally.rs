@@ -37,7 +37,8 @@ impl Tally {
             }
             batch.extend_from_slice(run);
         };
-        let pixels = gather(population, tile, &mut add_run, |value, fraction| partly.push((value.to_f64() + 0.0, fraction)));
+        let pixels =
+            gather(population, tile, &mut add_run, |value, fraction| partly.push((value.to_f64() + 0.0, fraction)));
         outcome?;
         tally.add(counted(&mut batch))?;
         partly.sort_by(|a, b| a.0.total_cmp(&b.0));

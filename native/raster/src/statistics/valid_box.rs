@@ -43,7 +43,8 @@ fn of_tile<T: Pixel>(population: &Population, tile: &Tile) -> Option<Window> {
     let (nodata, mut found) = (tile.nodata::<T>(), None);
     population.for_each_fraction(tile.window, |row, columns, _| {
         let (values, mask) = (tile.span::<T>(row, columns.clone()), tile.mask_span(row, columns.clone()));
-        let mut valid = (0..values.len()).filter(|&at| values[at].is_valid(nodata) && mask.is_none_or(|mask| mask[at] != 0));
+        let mut valid =
+            (0..values.len()).filter(|&at| values[at].is_valid(nodata) && mask.is_none_or(|mask| mask[at] != 0));
         if let Some(first) = valid.next() {
             let last = valid.next_back().unwrap_or(first);
             found = union(found, Some(Window::new(columns.start + first as i64, row, (last - first + 1) as i64, 1)));

@@ -59,7 +59,8 @@ impl Regions {
                     let (a, b) = (self.first_of(above.start), self.first_of(below.start));
                     self.firsts[a.max(b)] = a.min(b) as u32;
                 }
-                let end = |runs: &Range<usize>| if runs.len() > 1 { self.runs[runs.start + 1].column } else { u32::MAX };
+                let end =
+                    |runs: &Range<usize>| if runs.len() > 1 { self.runs[runs.start + 1].column } else { u32::MAX };
                 let (upper_end, lower_end) = (end(&above), end(&below));
                 above.start += usize::from(upper_end <= lower_end);
                 below.start += usize::from(lower_end <= upper_end);

@@ -2,8 +2,8 @@
 
 use geo::Coord;
 use proptest::prelude::*;
-use sedonaj_raster::sampling::{Coordinates, Interpolation, Sampler};
 use sedonaj_raster::geometry::Placement;
+use sedonaj_raster::sampling::{Coordinates, Interpolation, Sampler};
 use sedonaj_raster::{Band, Crs, GeoTransform, Grid, Raster};
 
 use crate::scene::{Scene, assert_close, layouts, scenes, seeded};

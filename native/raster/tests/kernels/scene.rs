@@ -28,13 +28,22 @@ pub struct Scene {
 /// Values lie below `levels`. In a floating-point type, 5 is stored as NaN.
 pub fn scenes(longest: i64, levels: u8) -> impl Strategy<Value = Scene> {
     let types = prop::sample::select(PixelType::all().collect::<Vec<_>>());
-    (1..=longest, 1..=longest, types, any::<[bool; 2]>()).prop_flat_map(move |(width, height, pixel_type, [has_nodata, reversed])| {
-        let grid = Window::new(0, 0, width, height);
-        let value = (0..levels).prop_map(move |level| if level == 5 && pixel_type.is_float() { f64::NAN } else { level.into() });
-        let mask = prop::option::of(prop::collection::vec(0..6_u8, grid.pixels()));
-        (prop::collection::vec(value, grid.pixels()), mask)
-            .prop_map(move |(stored, mask)| Scene { grid, pixel_type, stored, has_nodata, mask, reversed })
-    })
+    (1..=longest, 1..=longest, types, any::<[bool; 2]>()).prop_flat_map(
+        move |(width, height, pixel_type, [has_nodata, reversed])| {
+            let grid = Window::new(0, 0, width, height);
+            let value = (0..levels)
+                .prop_map(move |level| if level == 5 && pixel_type.is_float() { f64::NAN } else { level.into() });
+            let mask = prop::option::of(prop::collection::vec(0..6_u8, grid.pixels()));
+            (prop::collection::vec(value, grid.pixels()), mask).prop_map(move |(stored, mask)| Scene {
+                grid,
+                pixel_type,
+                stored,
+                has_nodata,
+                mask,
+                reversed,
+            })
+        },
+    )
 }
 
 impl Scene {
@@ -86,7 +95,11 @@ pub struct Layout {
 }
 
 pub fn layouts() -> impl Strategy<Value = Layout> {
-    ([1..50_i64, 1..90_i64], any::<bool>(), any::<u64>()).prop_map(|(block, pays_per_pixel, order)| Layout { block, pays_per_pixel, order })
+    ([1..50_i64, 1..90_i64], any::<bool>(), any::<u64>()).prop_map(|(block, pays_per_pixel, order)| Layout {
+        block,
+        pays_per_pixel,
+        order,
+    })
 }
 
 impl Layout {
@@ -110,7 +123,8 @@ impl Layout {
 
 /// Simple polygons of either winding, perhaps with a hole, in and around a grid of this side.
 pub fn stars(side: f64) -> impl Strategy<Value = Polygon> {
-    let radii = prop_oneof![4 => prop::collection::vec(0.3..1.0, 5..12), 1 => prop::collection::vec(0.3..1.0, 100..200)];
+    let radii =
+        prop_oneof![4 => prop::collection::vec(0.3..1.0, 5..12), 1 => prop::collection::vec(0.3..1.0, 100..200)];
     ([-0.2 * side..1.2 * side, -0.2 * side..1.2 * side], 0.01..1.0, radii, 0.0..1.0, any::<[bool; 2]>()).prop_map(
         move |([x, y], size, radii, phase, [has_hole, clockwise]): (_, f64, Vec<f64>, f64, _)| {
             let ring = |scale: f64| -> LineString {
@@ -133,13 +147,16 @@ pub fn holds_centre(polygon: &Polygon, (column, row): (i64, i64)) -> bool {
 /// The area of the polygon in a pixel, by clipping each ring at the pixel's four sides.
 pub fn covered(polygon: &Polygon, (column, row): (i64, i64)) -> f64 {
     let area = |ring: &LineString| {
-        let mut path: Vec<Coord> = ring.0[1..].iter().map(|at| Coord { x: at.x - column as f64, y: at.y - row as f64 }).collect();
+        let mut path: Vec<Coord> =
+            ring.0[1..].iter().map(|at| Coord { x: at.x - column as f64, y: at.y - row as f64 }).collect();
         let sides: [fn(Coord) -> f64; 4] = [|at| at.x, |at| 1.0 - at.x, |at| at.y, |at| 1.0 - at.y];
         for depth in sides {
             let mut kept = Vec::new();
             for (&a, &b) in path.iter().zip(path.iter().cycle().skip(1)) {
                 kept.extend((depth(a) >= 0.0).then_some(a));
-                kept.extend(((depth(a) >= 0.0) != (depth(b) >= 0.0)).then(|| a + (b - a) * (depth(a) / (depth(a) - depth(b)))));
+                kept.extend(
+                    ((depth(a) >= 0.0) != (depth(b) >= 0.0)).then(|| a + (b - a) * (depth(a) / (depth(a) - depth(b)))),
+                );
             }
             path = kept;
         }

@@ -8,9 +8,13 @@ use proptest::prelude::*;
 use sedonaj_raster::Window;
 use sedonaj_raster::selection::{Rule, Selection};
 use sedonaj_raster::statistics::Statistic::{self, *};
-use sedonaj_raster::statistics::{Needs, Population, coverage_summary, histogram, quantiles, summary, valid_box, value_counts};
+use sedonaj_raster::statistics::{
+    Needs, Population, coverage_summary, histogram, quantiles, summary, valid_box, value_counts,
+};
 
-use crate::scene::{Layout, Scene, assert_close, covered, holds_centre, layouts, pixels, plane_of, scenes, seeded, stars};
+use crate::scene::{
+    Layout, Scene, assert_close, covered, holds_centre, layouts, pixels, plane_of, scenes, seeded, stars,
+};
 
 const ALL: [Statistic; 10] = [Count, Sum, Mean, Median, Mode, PopulationStddev, SampleStddev, SampleVariance, Min, Max];
 
@@ -141,6 +145,9 @@ fn sums_of_extreme_integers_are_exact() {
         (plane_of(&vec![u32::MAX; 90_000], 300, 300), 4_294_967_295.0),
     ];
     for (plane, value) in planes {
-        assert_eq!(layout.run(summary(&Population::new(Arc::new(plane), None), Sum.needs())).get(Sum), value * 90_000.0);
+        assert_eq!(
+            layout.run(summary(&Population::new(Arc::new(plane), None), Sum.needs())).get(Sum),
+            value * 90_000.0
+        );
     }
 }

@@ -14,7 +14,8 @@ use super::Sink;
 use super::source::{Sources, Text, from_arrow, from_io};
 use super::values::{Evidence, Kind};
 
-const DELIMITERS: [(&str, u8); 5] = [("comma", b','), ("semicolon", b';'), ("tab", b'\t'), ("pipe", b'|'), ("space", b' ')];
+const DELIMITERS: [(&str, u8); 5] =
+    [("comma", b','), ("semicolon", b';'), ("tab", b'\t'), ("pipe", b'|'), ("space", b' ')];
 /// The layout is told from this much of a file's start.
 const HEAD_BYTES: u64 = 256 << 10;
 const HEAD_ROWS: usize = 200;
@@ -67,17 +68,24 @@ impl Csv {
         columns.retain(|(name, evidence)| name.is_given || !evidence.is_empty());
         let proven = columns.iter().filter_map(|(_, evidence)| evidence.mark()).all_equal_value().ok();
         let mark = mark.map(char::from).or(proven).unwrap_or('.');
-        Ok(Self { given, columns: columns.into_iter().map(|(name, evidence)| (name.text, evidence.kind(mark))).collect() })
+        Ok(Self {
+            given,
+            columns: columns.into_iter().map(|(name, evidence)| (name.text, evidence.kind(mark))).collect(),
+        })
     }
 
     pub fn schema(&self) -> SchemaRef {
-        Arc::new(Schema::new(self.columns.iter().map(|(name, kind)| Field::new(name, kind.data_type(), true)).collect_vec()))
+        Arc::new(Schema::new(
+            self.columns.iter().map(|(name, kind)| Field::new(name, kind.data_type(), true)).collect_vec(),
+        ))
     }
 
     pub fn read(&self, text: Text, schema: &Schema, sink: Sink) -> Result<bool> {
         let mut rows = Rows::open(text, self.given)?;
-        let wanted = schema.fields().iter().filter_map(|field| self.columns.iter().find(|(name, _)| name == field.name()));
-        let wanted = wanted.map(|(name, kind)| (name, *kind, rows.names.iter().position(|own| own.text == *name))).collect_vec();
+        let wanted =
+            schema.fields().iter().filter_map(|field| self.columns.iter().find(|(name, _)| name == field.name()));
+        let wanted =
+            wanted.map(|(name, kind)| (name, *kind, rows.names.iter().position(|own| own.text == *name))).collect_vec();
         while let Some((batch, kept)) = rows.next()? {
             let column = |&(name, kind, place): &(&String, Kind, Option<usize>)| {
                 kind.column(kept.iter().map(|&row| place.map_or("", |column| cell(&batch, row, column)))).map_err(|value| {
@@ -97,7 +105,8 @@ impl Csv {
 
 /// Options are parted by semicolons and trimmed, so that those characters need names.
 fn character(what: &str, text: &str, named: &[(&str, u8)]) -> Result<u8> {
-    let found = named.iter().find(|(name, character)| name.eq_ignore_ascii_case(text) || text.as_bytes() == [*character]);
+    let found =
+        named.iter().find(|(name, character)| name.eq_ignore_ascii_case(text) || text.as_bytes() == [*character]);
     found.map(|(_, character)| *character).ok_or_else(|| Error::unknown(what, text, named.iter().map(|(name, _)| name)))
 }
 
@@ -141,12 +150,16 @@ impl Rows {
         let mut head = Vec::new();
         text.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(from_io)?;
         if head.contains(&0) {
-            return Err(Error::data("the file is not text in UTF-8; if it is text, name its encoding, as in read_csv(location, 'encoding=utf-16le')"));
+            return Err(Error::data(
+                "the file is not text in UTF-8; if it is text, name its encoding, as in read_csv(location, 'encoding=utf-16le')",
+            ));
         }
         let Layout { delimiter, rows, usual, width } = Layout::of(&String::from_utf8_lossy(&head), given)?;
         let is_comment = |row: &Vec<String>| row[0].starts_with('#') && row.len() != usual;
         let first = given.skip.or_else(|| rows.iter().position(|row| row.len() >= usual.max(1) && !is_comment(row)));
-        let (first, mut header) = first.and_then(|first| Some((first, rows.get(first)?.clone()))).ok_or_else(|| Error::data("the file is empty"))?;
+        let (first, mut header) = first
+            .and_then(|first| Some((first, rows.get(first)?.clone())))
+            .ok_or_else(|| Error::data("the file is empty"))?;
         match given.header {
             None => check_header(&header, rows.get(first + 1))?,
             Some(true) => {}
@@ -162,7 +175,11 @@ impl Rows {
     /// A batch, and which of its rows hold data: not the empty ones, nor the header again where files were joined.
     fn next(&mut self) -> Result<Option<(RecordBatch, Vec<usize>)>> {
         let Some(batch) = self.reader.next().transpose().map_err(from_arrow)? else {
-            return if self.has_ended { Ok(None) } else { Err(Error::data("a quote is never closed; the file may be truncated")) };
+            return if self.has_ended {
+                Ok(None)
+            } else {
+                Err(Error::data("a quote is never closed; the file may be truncated"))
+            };
         };
         self.has_ended = cell(&batch, batch.num_rows() - 1, 0) == END;
         let skipped = self.to_skip.min(batch.num_rows());
@@ -170,11 +187,14 @@ impl Rows {
         let holds_data = |&row: &usize| {
             let cells = || (0..batch.num_columns()).map(|column| cell(&batch, row, column));
             let is_header = self.header.len() > 1 && cells().zip(&self.header).all(|(cell, name)| cell == name);
-            let is_remark = self.header.len() > 1 && cell(&batch, row, 0).starts_with("# ") && cells().skip(1).all(str::is_empty);
+            let is_remark =
+                self.header.len() > 1 && cell(&batch, row, 0).starts_with("# ") && cells().skip(1).all(str::is_empty);
             !is_header && !is_remark && cells().any(|cell| !cell.is_empty())
         };
         let kept = (skipped..batch.num_rows() - usize::from(self.has_ended)).filter(holds_data).collect_vec();
-        let overflows = |&&row: &&usize| (self.most_filled..batch.num_columns()).any(|column| !cell(&batch, row, column).is_empty());
+        let overflows = |&&row: &&usize| {
+            (self.most_filled..batch.num_columns()).any(|column| !cell(&batch, row, column).is_empty())
+        };
         if let Some(&row) = kept.iter().find(overflows) {
             return Err(Error::data(format!(
                 "the row ({:.60}) has more cells than the header has names; quote any value that holds the delimiter, \
@@ -188,8 +208,12 @@ impl Rows {
 
 /// Refuses to take a row of data for the names of the columns. Years are fair names beside others.
 fn check_header(header: &[String], next: Option<&Vec<String>>) -> Result<()> {
-    let is_value = |cell: &String| cell.starts_with(|first: char| first.is_ascii_digit() || first == '-') && !Kind::Integer.holds(cell);
-    let holds_value = |cell: &String| is_value(cell) && [Kind::Decimal('.'), Kind::Decimal(','), Kind::Timestamp].iter().any(|kind| kind.holds(cell));
+    let is_value = |cell: &String| {
+        cell.starts_with(|first: char| first.is_ascii_digit() || first == '-') && !Kind::Integer.holds(cell)
+    };
+    let holds_value = |cell: &String| {
+        is_value(cell) && [Kind::Decimal('.'), Kind::Decimal(','), Kind::Timestamp].iter().any(|kind| kind.holds(cell))
+    };
     if next.is_some() && (header.iter().any(holds_value) || header.iter().all(|cell| Kind::Integer.holds(cell))) {
         return Err(Error::data(format!(
             "the first row ({:.60}) looks like data, not names; say which with read_csv(location, 'header=false') or 'header=true'",
@@ -217,7 +241,8 @@ impl Layout {
             return Self::under(head, delimiter, skip);
         }
         // Most text holds spaces, so that only an option makes them the delimiter.
-        let candidates = DELIMITERS.iter().filter(|(_, delimiter)| *delimiter != b' ' && head.contains(char::from(*delimiter)));
+        let candidates =
+            DELIMITERS.iter().filter(|(_, delimiter)| *delimiter != b' ' && head.contains(char::from(*delimiter)));
         let layouts: Vec<_> = candidates.map(|(_, delimiter)| Self::under(head, *delimiter, skip)).try_collect()?;
         let fitness = |layout: &Self| {
             let count = |fits: &dyn Fn(usize) -> bool| layout.rows.iter().filter(|row| fits(row.len())).count();
@@ -232,12 +257,16 @@ impl Layout {
         if width > MOST_COLUMNS {
             return Err(Error::data(format!("a row has more than the limit of {MOST_COLUMNS} cells")));
         }
-        let batch = reader(head.as_bytes(), delimiter, width, skip.min(1 << 12) + HEAD_ROWS)?.next().transpose().map_err(from_arrow)?;
+        let batch = reader(head.as_bytes(), delimiter, width, skip.min(1 << 12) + HEAD_ROWS)?
+            .next()
+            .transpose()
+            .map_err(from_arrow)?;
         let row = |batch: &RecordBatch, row: usize| {
             let length = (0..width).rposition(|column| !cell(batch, row, column).is_empty()).map_or(0, |last| last + 1);
             (0..length).map(|column| cell(batch, row, column).to_owned()).collect_vec()
         };
-        let rows = batch.iter().flat_map(|batch| (0..batch.num_rows()).map(move |index| row(batch, index))).collect_vec();
+        let rows =
+            batch.iter().flat_map(|batch| (0..batch.num_rows()).map(move |index| row(batch, index))).collect_vec();
         let counted = rows.iter().skip(skip).filter(|row| row.first().is_some_and(|first| !first.starts_with('#')));
         let usual = counted.map(Vec::len).counts().into_iter().max_by_key(|&(length, count)| (count, length));
         Ok(Self { delimiter, usual: usual.map_or(0, |(length, _)| length), rows, width })

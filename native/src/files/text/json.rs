@@ -17,21 +17,28 @@ use super::source::{Sources, Text, from_arrow};
 pub fn survey(sources: &Sources) -> Result<SchemaRef> {
     let mut schemas = Vec::new();
     sources.each(|text| {
-        let objects = serde_json::Deserializer::from_reader(Unwrapped::new(text)).into_iter::<Value>().map(|value| match value {
-            Ok(value) if value.is_object() => Ok(value),
-            Ok(value) => Err(ArrowError::JsonError(format!("each row must be a JSON object, not {:.40}", value.to_string()))),
-            Err(error) if error.is_io() => Err(io::Error::from(error).into()),
-            Err(error) => Err(ArrowError::JsonError(format!("not valid JSON in UTF-8: {error}"))),
-        });
+        let objects =
+            serde_json::Deserializer::from_reader(Unwrapped::new(text)).into_iter::<Value>().map(|value| match value {
+                Ok(value) if value.is_object() => Ok(value),
+                Ok(value) => {
+                    Err(ArrowError::JsonError(format!("each row must be a JSON object, not {:.40}", value.to_string())))
+                }
+                Err(error) if error.is_io() => Err(io::Error::from(error).into()),
+                Err(error) => Err(ArrowError::JsonError(format!("not valid JSON in UTF-8: {error}"))),
+            });
         schemas.push(infer_json_schema_from_iterator(objects).map_err(from_arrow)?);
         Ok(true)
     })?;
     let mut fields: Vec<arrow::datatypes::Field> = Vec::new();
     for field in schemas.iter().flat_map(|schema| schema.fields()) {
         match fields.iter_mut().find(|known| known.name() == field.name()) {
-            Some(known) if known.data_type().is_numeric() && field.data_type().is_floating() => *known = field.as_ref().clone(),
+            Some(known) if known.data_type().is_numeric() && field.data_type().is_floating() => {
+                *known = field.as_ref().clone()
+            }
             Some(known) if known.data_type().is_floating() && field.data_type().is_numeric() => {}
-            Some(known) => known.try_merge(field).map_err(|error| Error::data(format!("the files disagree: {error}")))?,
+            Some(known) => {
+                known.try_merge(field).map_err(|error| Error::data(format!("the files disagree: {error}")))?
+            }
             None => fields.push(field.as_ref().clone()),
         }
     }

@@ -52,7 +52,10 @@ impl Sources {
         let pieces = block_on(&self.cancelled, self.stores.stream(file))?;
         let bytes = Download { pieces, piece: Bytes::new(), cancelled: self.cancelled.clone() };
         let compression = FileCompressionType::from_str(&Ending::of(file).compression.unwrap_or_default());
-        Ok(Box::new(self.decoder.build(compression.and_then(|compression| compression.convert_read(bytes)).map_err(from_datafusion)?)))
+        Ok(Box::new(
+            self.decoder
+                .build(compression.and_then(|compression| compression.convert_read(bytes)).map_err(from_datafusion)?),
+        ))
     }
 }
 
@@ -92,9 +95,9 @@ pub fn from_io(error: io::Error) -> Error {
 pub fn from_arrow(error: ArrowError) -> Error {
     match error {
         ArrowError::IoError(_, error) => from_io(error),
-        ArrowError::CsvError(message) if message.contains("UTF-8") => {
-            Error::data(format!("{message}; name the file's encoding, as in read_csv(location, 'encoding=windows-1252')"))
-        }
+        ArrowError::CsvError(message) if message.contains("UTF-8") => Error::data(format!(
+            "{message}; name the file's encoding, as in read_csv(location, 'encoding=windows-1252')"
+        )),
         ArrowError::CsvError(message) | ArrowError::JsonError(message) => Error::data(message),
         error => error.into(),
     }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, Date32Array, Float64Array, Int64Array, StringArray, TimestampNanosecondArray};
+use arrow::array::{
+    ArrayRef, BooleanArray, Date32Array, Float64Array, Int64Array, StringArray, TimestampNanosecondArray,
+};
 use arrow::compute::kernels::cast_utils::{Parser, string_to_timestamp_nanos};
 use arrow::datatypes::{DataType, Date32Type, TimeUnit};
 
@@ -32,7 +34,8 @@ pub struct Evidence {
 
 impl Default for Evidence {
     fn default() -> Self {
-        let possible = vec![Kind::Boolean, Kind::Integer, Kind::Decimal('.'), Kind::Decimal(','), Kind::Date, Kind::Timestamp];
+        let possible =
+            vec![Kind::Boolean, Kind::Integer, Kind::Decimal('.'), Kind::Decimal(','), Kind::Date, Kind::Timestamp];
         Self { possible, has_value: false, has_sure_mark: false }
     }
 }
@@ -98,7 +101,12 @@ impl Kind {
             cells: impl Iterator<Item = &'a str>,
             parse: impl Fn(&str) -> Option<T>,
         ) -> Result<A, &'a str> {
-            cells.map(|cell| parse(cell).map_or_else(|| if is_missing(cell) { Ok(None) } else { Err(cell) }, |value| Ok(Some(value)))).collect()
+            cells
+                .map(|cell| {
+                    parse(cell)
+                        .map_or_else(|| if is_missing(cell) { Ok(None) } else { Err(cell) }, |value| Ok(Some(value)))
+                })
+                .collect()
         }
         Ok(match self {
             Self::Boolean => Arc::new(parsed::<_, Vec<_>>(cells, boolean).map(BooleanArray::from)?),
@@ -106,7 +114,9 @@ impl Kind {
             Self::Decimal(mark) => Arc::new(parsed::<_, Float64Array>(cells, |cell| decimal(cell, mark))?),
             Self::Date => Arc::new(parsed::<_, Date32Array>(cells, date)?),
             Self::Timestamp => Arc::new(parsed::<_, TimestampNanosecondArray>(cells, timestamp)?),
-            Self::Text => Arc::new(cells.map(|cell| Some(cell).filter(|cell| !cell.is_empty())).collect::<StringArray>()),
+            Self::Text => {
+                Arc::new(cells.map(|cell| Some(cell).filter(|cell| !cell.is_empty())).collect::<StringArray>())
+            }
         })
     }
 }
@@ -116,12 +126,17 @@ fn is_missing(cell: &str) -> bool {
 }
 
 fn boolean(cell: &str) -> Option<bool> {
-    [("true", true), ("false", false)].into_iter().find(|(name, _)| name.eq_ignore_ascii_case(cell)).map(|(_, value)| value)
+    [("true", true), ("false", false)]
+        .into_iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(cell))
+        .map(|(_, value)| value)
 }
 
 /// Digits that a number would spoil: those of a postal code with its leading zero, or of a long id.
 fn is_code(cell: &str) -> bool {
-    cell.len() > 1 && cell.bytes().all(|letter| letter.is_ascii_digit()) && (cell.starts_with('0') || cell.parse::<i64>().is_err())
+    cell.len() > 1
+        && cell.bytes().all(|letter| letter.is_ascii_digit())
+        && (cell.starts_with('0') || cell.parse::<i64>().is_err())
 }
 
 fn integer(cell: &str) -> Option<i64> {

@@ -5,7 +5,9 @@
 
 mod calls;
 
-use datafusion::sql::sqlparser::ast::{BinaryOperator, CaseWhen, CeilFloorKind, DataType, DateTimeField, Expr, Spanned, UnaryOperator, Value};
+use datafusion::sql::sqlparser::ast::{
+    BinaryOperator, CaseWhen, CeilFloorKind, DataType, DateTimeField, Expr, Spanned, UnaryOperator, Value,
+};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::{Parser, ParserError};
 use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
@@ -24,7 +26,8 @@ pub fn compile(text: &str) -> Result<(Program, Vec<usize>)> {
 
 fn parse(text: &str) -> Result<Expr> {
     let malformed = |error: ParserError| Error::query(format!("the expression is malformed: {error}"));
-    let tokens = Tokenizer::new(&GenericDialect {}, text).tokenize_with_location().map_err(|error| malformed(error.into()))?;
+    let tokens =
+        Tokenizer::new(&GenericDialect {}, text).tokenize_with_location().map_err(|error| malformed(error.into()))?;
     if tokens.iter().filter(|token| !matches!(token.token, Token::Whitespace(_))).count() > MOST_TOKENS {
         return Err(Error::query(format!("the expression has more than {MOST_TOKENS} names, numbers and operators")));
     }
@@ -54,7 +57,8 @@ type Refusal = &'static str;
 
 fn refuse(expression: &Expr, reason: &str) -> Error {
     let place = expression.span().start;
-    let place = if place.line == 0 { String::new() } else { format!(" at line {}, column {}", place.line, place.column) };
+    let place =
+        if place.line == 0 { String::new() } else { format!(" at line {}, column {}", place.line, place.column) };
     Error::query(format!("'{expression}'{place} {reason}"))
 }
 
@@ -100,7 +104,11 @@ impl Compiler {
 
     fn condition(&mut self, expression: &Expr) -> Result<Typed> {
         let value = self.value(expression)?;
-        if value.kind > Type::Truth { Err(refuse(expression, "is a number, but must be a condition")) } else { Ok(value) }
+        if value.kind > Type::Truth {
+            Err(refuse(expression, "is a number, but must be a condition"))
+        } else {
+            Ok(value)
+        }
     }
 
     /// A chain such as `a + b + c` nests on its left as deep as it is long, so that side is a loop.
@@ -118,7 +126,8 @@ impl Compiler {
         Ok(match expression {
             Expr::BinaryOp { op, right, .. } => {
                 let value = self.value(right)?;
-                self.operator(op, left, value).map_err(|reason| refuse(right, &format!("follows the operator {op}, which {reason}")))?
+                self.operator(op, left, value)
+                    .map_err(|reason| refuse(right, &format!("follows the operator {op}, which {reason}")))?
             }
             Expr::Cast { data_type, .. } => self.cast(left, data_type)?,
             Expr::IsNull(_) | Expr::IsNotNull(_) => {
@@ -126,7 +135,8 @@ impl Compiler {
                 self.negated_if(matches!(expression, Expr::IsNotNull(_)), is_null)
             }
             Expr::IsTrue(_) | Expr::IsNotTrue(_) | Expr::IsFalse(_) | Expr::IsNotFalse(_) => {
-                let wanted = self.constant(f64::from(matches!(expression, Expr::IsTrue(_) | Expr::IsNotTrue(_))), Type::Truth);
+                let wanted =
+                    self.constant(f64::from(matches!(expression, Expr::IsTrue(_) | Expr::IsNotTrue(_))), Type::Truth);
                 let same = self.same(left, wanted);
                 self.negated_if(matches!(expression, Expr::IsNotTrue(_) | Expr::IsNotFalse(_)), same)
             }
@@ -137,7 +147,8 @@ impl Compiler {
             }
             Expr::Between { negated, low, high, .. } => {
                 let (low, high) = (self.value(low)?, self.value(high)?);
-                let (above, below) = (self.test(Binary::LessOrEqual, low, left), self.test(Binary::LessOrEqual, left, high));
+                let (above, below) =
+                    (self.test(Binary::LessOrEqual, low, left), self.test(Binary::LessOrEqual, left, high));
                 let between = self.test(Binary::And, above, below);
                 self.negated_if(*negated, between)
             }
@@ -156,7 +167,8 @@ impl Compiler {
 
     /// Equality in which NULL is a value like any other.
     fn same(&mut self, a: Typed, b: Typed) -> Typed {
-        let (a_is_null, b_is_null) = (self.unary(Unary::IsNull, a, Type::Truth), self.unary(Unary::IsNull, b, Type::Truth));
+        let (a_is_null, b_is_null) =
+            (self.unary(Unary::IsNull, a, Type::Truth), self.unary(Unary::IsNull, b, Type::Truth));
         let (equal, both_null) = (self.test(Binary::Equal, a, b), self.test(Binary::And, a_is_null, b_is_null));
         self.test(Binary::Coalesce, equal, both_null)
     }
@@ -169,7 +181,9 @@ impl Compiler {
             And => self.test(Binary::And, a, b),
             Or => self.test(Binary::Or, a, b),
             // `b1 & 4 = 0` and `0 < b1 < 9` are more likely mistakes than meant.
-            Eq | NotEq | Lt | Gt | LtEq | GtEq if has_truth && widest > Type::Truth => return Err("cannot compare a condition with a number"),
+            Eq | NotEq | Lt | Gt | LtEq | GtEq if has_truth && widest > Type::Truth => {
+                return Err("cannot compare a condition with a number");
+            }
             Eq | NotEq => {
                 let equal = self.test(Binary::Equal, a, b);
                 self.negated_if(*operator == NotEq, equal)
@@ -187,7 +201,9 @@ impl Compiler {
                 let quotient = self.binary(Binary::Divide, a, b);
                 if widest == Type::Integer { self.unary(Unary::Trunc, quotient, widest) } else { quotient }
             }
-            BitwiseXor if widest == Type::Double => return Err("is the exclusive or of integers; for a power, use power(x, y)"),
+            BitwiseXor if widest == Type::Double => {
+                return Err("is the exclusive or of integers; for a power, use power(x, y)");
+            }
             BitwiseAnd | BitwiseOr | PGBitwiseShiftLeft | PGBitwiseShiftRight if widest == Type::Double => {
                 return Err("takes integers; write CAST(b1 AS BIGINT) for a band");
             }
@@ -215,11 +231,16 @@ impl Compiler {
             "SMALLINT" | "INT2" => 16,
             "INT" | "INTEGER" | "INT4" => 32,
             "BIGINT" | "INT8" => 64,
-            _ => return Err(Error::query(format!("band maths cannot cast to {to}; it has the integer and floating types, and BOOLEAN"))),
+            _ => {
+                return Err(Error::query(format!(
+                    "band maths cannot cast to {to}; it has the integer and floating types, and BOOLEAN"
+                )));
+            }
         };
         let least = if name.ends_with(" UNSIGNED") { 0.0 } else { -(2_f64.powi(bits - 1)) };
         let (whole, null) = (self.unary(Unary::Trunc, value, Type::Integer), self.null());
-        let (least, end) = (self.constant(least, Type::Integer), self.constant(least + 2_f64.powi(bits), Type::Integer));
+        let (least, end) =
+            (self.constant(least, Type::Integer), self.constant(least + 2_f64.powi(bits), Type::Integer));
         let (above, below) = (self.test(Binary::LessOrEqual, least, whole), self.test(Binary::Less, whole, end));
         let fits = self.test(Binary::And, above, below);
         Ok(self.select(fits, whole, null))
@@ -228,17 +249,27 @@ impl Compiler {
     fn operand(&mut self, expression: &Expr) -> Result<Typed> {
         match expression {
             Expr::Nested(inner) | Expr::UnaryOp { op: UnaryOperator::Plus, expr: inner } => self.value(inner),
-            Expr::Identifier(name) => self.band(&name.value).ok_or_else(|| refuse(expression, "is not a band; they are b1, b2 and so on")),
-            Expr::Value(value) => self.literal(&value.value).ok_or_else(|| refuse(expression, "is not a finite number")),
-            Expr::UnaryOp { op: UnaryOperator::Minus, expr } => self.value(expr).map(|value| self.unary(Unary::Negate, value, value.kind.max(Type::Integer))),
-            Expr::UnaryOp { op: UnaryOperator::Not, expr } => self.condition(expr).map(|value| self.negated_if(true, value)),
+            Expr::Identifier(name) => {
+                self.band(&name.value).ok_or_else(|| refuse(expression, "is not a band; they are b1, b2 and so on"))
+            }
+            Expr::Value(value) => {
+                self.literal(&value.value).ok_or_else(|| refuse(expression, "is not a finite number"))
+            }
+            Expr::UnaryOp { op: UnaryOperator::Minus, expr } => {
+                self.value(expr).map(|value| self.unary(Unary::Negate, value, value.kind.max(Type::Integer)))
+            }
+            Expr::UnaryOp { op: UnaryOperator::Not, expr } => {
+                self.condition(expr).map(|value| self.negated_if(true, value))
+            }
             Expr::Floor { expr, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => {
                 self.value(expr).map(|value| self.unary(Unary::Floor, value, Type::Double))
             }
             Expr::Ceil { expr, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => {
                 self.value(expr).map(|value| self.unary(Unary::Ceil, value, Type::Double))
             }
-            Expr::Case { operand, conditions, else_result, .. } => self.case(operand.as_deref(), conditions, else_result.as_deref()),
+            Expr::Case { operand, conditions, else_result, .. } => {
+                self.case(operand.as_deref(), conditions, else_result.as_deref())
+            }
             Expr::Function(function) => self.call(function, expression),
             _ => Err(refuse(expression, "is not allowed in band maths")),
         }
@@ -289,7 +320,9 @@ fn left_operand(expression: &Expr) -> Option<&Expr> {
     match expression {
         BinaryOp { left, .. } | IsDistinctFrom(left, _) | IsNotDistinctFrom(left, _) => Some(left),
         Cast { expr, .. } | Between { expr, .. } | InList { expr, .. } => Some(expr),
-        IsNull(left) | IsNotNull(left) | IsTrue(left) | IsNotTrue(left) | IsFalse(left) | IsNotFalse(left) => Some(left),
+        IsNull(left) | IsNotNull(left) | IsTrue(left) | IsNotTrue(left) | IsFalse(left) | IsNotFalse(left) => {
+            Some(left)
+        }
         _ => None,
     }
 }

@@ -71,11 +71,13 @@ fn algorithms(args: &Args) -> Result<Column<Algorithm>> {
 }
 
 fn resample(args: &Args, rows: Rows) -> Result<Made> {
-    let (rasters, references, by_scale, algorithms) = (args.rasters("r")?, args.rasters("reference")?, args.bools("useScale")?, algorithms(args)?);
+    let (rasters, references, by_scale, algorithms) =
+        (args.rasters("r")?, args.rasters("reference")?, args.bools("useScale")?, algorithms(args)?);
     let (widths, heights) = (args.doubles("widthOrScale")?, args.doubles("heightOrScale")?);
     let (xs, ys) = (args.doubles("gridX")?, args.doubles("gridY")?);
     rows.each(|maker, row| {
-        let (raster, by_scale, algorithm) = (some!(rasters.get(row)), some!(by_scale.at(row)), some!(algorithms.at(row)));
+        let (raster, by_scale, algorithm) =
+            (some!(rasters.get(row)), some!(by_scale.at(row)), some!(algorithms.at(row)));
         let ((across, down), point) = if references.is_given() {
             let reference = &some!(references.get(row)).grid;
             if !in_one_crs(reference, &raster.grid) {
@@ -86,12 +88,19 @@ fn resample(args: &Args, rows: Rows) -> Result<Made> {
                 true => (transform.scale_x.hypot(transform.skew_y), -transform.scale_y.hypot(transform.skew_x)),
                 false => (transform.scale_x, transform.scale_y),
             };
-            (if by_scale { scale } else { (reference.width as f64, reference.height as f64) }, Some((transform.origin_x, transform.origin_y)))
+            (
+                if by_scale { scale } else { (reference.width as f64, reference.height as f64) },
+                Some((transform.origin_x, transform.origin_y)),
+            )
         } else {
             let point = if xs.is_given() { Some((some!(xs.at(row)), some!(ys.at(row)))) } else { None };
             ((some!(widths.at(row)), some!(heights.at(row))), point)
         };
-        let mut grid = if by_scale { grids::with_scale(&raster.grid, across, down)? } else { grids::with_size(&raster.grid, across, down)? };
+        let mut grid = if by_scale {
+            grids::with_scale(&raster.grid, across, down)?
+        } else {
+            grids::with_size(&raster.grid, across, down)?
+        };
         if let Some(point) = point {
             grid = grids::snapped(&grid, &raster.grid, point, by_scale)?;
         }
@@ -101,7 +110,9 @@ fn resample(args: &Args, rows: Rows) -> Result<Made> {
 
 fn transform(args: &Args, rows: Rows) -> Result<Made> {
     let (rasters, algorithms, sizes) = (args.rasters("r")?, algorithms(args)?, args.doubles("pixelSize")?);
-    let targets = args.texts("crs")?.parse(|text| Crs::parse(text)?.ok_or_else(|| Error::query(format!("'{text}' is no CRS to transform to"))))?;
+    let targets = args
+        .texts("crs")?
+        .parse(|text| Crs::parse(text)?.ok_or_else(|| Error::query(format!("'{text}' is no CRS to transform to"))))?;
     rows.each(|maker, row| {
         let (raster, crs, algorithm) = (some!(rasters.get(row)), some!(targets.get(row)), some!(algorithms.at(row)));
         let size = if sizes.is_given() { Some(some!(sizes.at(row))) } else { None };
@@ -129,7 +140,8 @@ impl WebTile {
         // An overview holds means or samples, which do not add up.
         let is_reduced = self.reduction > 1.0 + SLACK && self.algorithm != Algorithm::Sum;
         let levels = if is_reduced { overviews(&self.raster, &query).await? } else { Vec::new() };
-        let is_fine = |level: &&Raster| self.raster.grid.width as f64 / level.grid.width as f64 <= self.reduction + SLACK;
+        let is_fine =
+            |level: &&Raster| self.raster.grid.width as f64 / level.grid.width as f64 <= self.reduction + SLACK;
         self.made_from(levels.iter().rfind(is_fine).unwrap_or(&self.raster), &mut Maker::default())
     }
 }
@@ -144,7 +156,10 @@ fn tiles(args: &Args) -> Result<Vec<Option<WebTile>>> {
             return Err(Error::query("the raster has no CRS, and so no place on a map; use RS_SetSRID or RS_SetCRS"));
         }
         let mapping = Mapping::new(&raster.grid, &grid)?;
-        mapping.overlaps()?.then(|| Ok(WebTile { raster, grid, algorithm, reduction: mapping.reduction()? })).transpose()
+        mapping
+            .overlaps()?
+            .then(|| Ok(WebTile { raster, grid, algorithm, reduction: mapping.reduction()? }))
+            .transpose()
     })
 }
 

@@ -24,7 +24,9 @@ pub fn functions() -> Vec<Function> {
              `crop` (true) cuts the grid to the geometry's box. If nothing is selected the result is NULL, or an \
              error unless `lenient` (true).",
         )
-        .signature("r: raster, band: int, geom: geometry, [allTouched: bool], [noData: double], [crop: bool], [lenient: bool]")
+        .signature(
+            "r: raster, band: int, geom: geometry, [allTouched: bool], [noData: double], [crop: bool], [lenient: bool]",
+        )
         .example("RS_Count(RS_Clip(RS_Example(), 1, RS_PixelAsPolygon(RS_Example(), 5, 5)))", "1")
         .derives(clip),
         Function::new(
@@ -38,13 +40,18 @@ pub fn functions() -> Vec<Function> {
             let (rasters, types) = (args.rasters("r")?, args.texts("type")?.parse(|name| PixelType::parse(name))?);
             rows.each(|maker, row| maker.set_pixel_type(some!(rasters.get(row)), some!(types.at(row))).map(Some))
         }),
-        Function::new("RS_ReplaceBandNoDataValue", "Rewrites a band's nodata pixels as `value`, which becomes its nodata.")
-            .signature("r: raster, band: int, value: double")
-            .example("RS_BandNoDataValue(RS_ReplaceBandNoDataValue(RS_Example(), 1, 200))", "200.0")
-            .derives(|args, rows| {
-                let (rasters, bands, values) = (args.rasters("r")?, args.ints("band")?, args.doubles("value")?);
-                rows.each(|maker, row| maker.replace_nodata(some!(rasters.get(row)), some!(bands.at(row)), some!(values.at(row))).map(Some))
-            }),
+        Function::new(
+            "RS_ReplaceBandNoDataValue",
+            "Rewrites a band's nodata pixels as `value`, which becomes its nodata.",
+        )
+        .signature("r: raster, band: int, value: double")
+        .example("RS_BandNoDataValue(RS_ReplaceBandNoDataValue(RS_Example(), 1, 200))", "200.0")
+        .derives(|args, rows| {
+            let (rasters, bands, values) = (args.rasters("r")?, args.ints("band")?, args.doubles("value")?);
+            rows.each(|maker, row| {
+                maker.replace_nodata(some!(rasters.get(row)), some!(bands.at(row)), some!(values.at(row))).map(Some)
+            })
+        }),
     ]
 }
 
@@ -58,15 +65,23 @@ fn calc(args: &Args, rows: Rows) -> Result<Made> {
 }
 
 fn clip(args: &Args, rows: Rows) -> Result<Made> {
-    let (rasters, bands, zones, fills) = (args.rasters("r")?, args.ints("band")?, args.geometries("geom")?, args.doubles("noData")?);
-    let (touched, crops, leniency) = (args.bools("allTouched")?.or(false), args.bools("crop")?.or(true), args.bools("lenient")?.or(true));
+    let (rasters, bands, zones, fills) =
+        (args.rasters("r")?, args.ints("band")?, args.geometries("geom")?, args.doubles("noData")?);
+    let (touched, crops, leniency) =
+        (args.bools("allTouched")?.or(false), args.bools("crop")?.or(true), args.bools("lenient")?.or(true));
     rows.each(|maker, row| {
         let (raster, zone, lenient) = (some!(rasters.get(row)), some!(zones.get(row)), some!(leniency.at(row)));
         let chosen = match some!(bands.at(row)) {
             0 => raster.bands.clone(),
             band => vec![raster.band(band)?.clone()],
         };
-        match maker.clip(&raster.with_bands(chosen), zone, some!(touched.at(row)), fills.at(row), some!(crops.at(row)))? {
+        match maker.clip(
+            &raster.with_bands(chosen),
+            zone,
+            some!(touched.at(row)),
+            fills.at(row),
+            some!(crops.at(row)),
+        )? {
             None if !lenient => Err(Error::query("the geometry does not intersect any pixel of the raster")),
             clipped => Ok(clipped),
         }

@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow::array::{
-    Array, ArrayRef, AsArray, BinaryArray, Int32Builder, ListArray, ListBuilder, StructArray,
-};
+use arrow::array::{Array, ArrayRef, AsArray, BinaryArray, Int32Builder, ListArray, ListBuilder, StructArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, Fields};
 use datafusion::logical_expr::{ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDFImpl};
 use geo_traits::{
-    GeometryCollectionTrait, GeometryTrait, GeometryType, MultiLineStringTrait, MultiPointTrait,
-    MultiPolygonTrait,
+    GeometryCollectionTrait, GeometryTrait, GeometryType, MultiLineStringTrait, MultiPointTrait, MultiPolygonTrait,
 };
 use geoarrow_array::GeoArrowArray;
 use geoarrow_array::array::{WkbArray, from_arrow_array};
@@ -31,27 +28,9 @@ pub fn functions() -> Vec<Function> {
     use DataType::{Boolean, Float64, UInt8, UInt32, Utf8};
     let holes = "The number of holes in a polygon; NULL for other kinds.";
     vec![
-        adapt::<native::X>(
-            "ST_X",
-            "A point's x; NULL for other kinds.",
-            Float64,
-            "ST_X(ST_Point(1, 2))",
-            "1.0",
-        ),
-        adapt::<native::Y>(
-            "ST_Y",
-            "A point's y; NULL for other kinds.",
-            Float64,
-            "ST_Y(ST_Point(1, 2))",
-            "2.0",
-        ),
-        adapt::<native::M>(
-            "ST_M",
-            "A point's measure, if it has one.",
-            Float64,
-            "ST_M(ST_PointM(1, 2, 3))",
-            "3.0",
-        ),
+        adapt::<native::X>("ST_X", "A point's x; NULL for other kinds.", Float64, "ST_X(ST_Point(1, 2))", "1.0"),
+        adapt::<native::Y>("ST_Y", "A point's y; NULL for other kinds.", Float64, "ST_Y(ST_Point(1, 2))", "2.0"),
+        adapt::<native::M>("ST_M", "A point's measure, if it has one.", Float64, "ST_M(ST_PointM(1, 2, 3))", "3.0"),
         adapt::<native::NPoints>(
             "ST_NPoints",
             "The number of vertices.",
@@ -73,13 +52,7 @@ pub fn functions() -> Vec<Function> {
             "ST_CoordDim(ST_PointZ(1, 2, 3))",
             "3",
         ),
-        adapt::<native::NDims>(
-            "ST_NDims",
-            "The numbers in a vertex: 2 to 4.",
-            UInt8,
-            "ST_NDims(ST_Point(1, 2))",
-            "2",
-        ),
+        adapt::<native::NDims>("ST_NDims", "The numbers in a vertex: 2 to 4.", UInt8, "ST_NDims(ST_Point(1, 2))", "2"),
         adapt::<native::GeometryType>(
             "GeometryType",
             "The kind, as in WKT.",
@@ -183,9 +156,7 @@ fn sound_wkb(args: &Args, geometries: &GeometryColumn) -> Result<BinaryArray> {
         iso.clear();
         let copied = geometries.get(row).map(|(wkb, _)| to_iso(wkb, &mut iso)).transpose()?;
         if builder.values_slice().len() + iso.len() > i32::MAX as usize {
-            return Err(Error::memory(
-                "a batch holds over 2 GiB of geometry; lower datafusion.execution.batch_size",
-            ));
+            return Err(Error::memory("a batch holds over 2 GiB of geometry; lower datafusion.execution.batch_size"));
         }
         builder.append_option(copied.map(|()| &iso));
     }
@@ -196,17 +167,11 @@ fn sound_wkb(args: &Args, geometries: &GeometryColumn) -> Result<BinaryArray> {
 fn call(udf: &impl ScalarUDFImpl, argument: ArrayRef, field: Field) -> Result<(ArrayRef, Field)> {
     let (number_rows, arg_fields) = (argument.len(), vec![Arc::new(field)]);
     let result = guarded(|| {
-        let return_field = udf
-            .return_field_from_args(ReturnFieldArgs { arg_fields: &arg_fields, scalar_arguments: &[None] })?;
+        let return_field =
+            udf.return_field_from_args(ReturnFieldArgs { arg_fields: &arg_fields, scalar_arguments: &[None] })?;
         let field = return_field.as_ref().clone();
         let args = vec![ColumnarValue::Array(argument)];
-        let call = ScalarFunctionArgs {
-            args,
-            arg_fields,
-            number_rows,
-            return_field,
-            config_options: Arc::default(),
-        };
+        let call = ScalarFunctionArgs { args, arg_fields, number_rows, return_field, config_options: Arc::default() };
         Ok((udf.invoke_with_args(call)?.into_array(number_rows)?, field))
     });
     result?.map_err(from_datafusion)
@@ -231,11 +196,8 @@ fn adapt<F: ScalarUDFImpl + Default>(
     result: &'static str,
 ) -> Function {
     let udf = F::default();
-    Function::new(name, description)
-        .signature("g: geometry")
-        .returns(returns.clone())
-        .example(sql, result)
-        .computes(move |args| {
+    Function::new(name, description).signature("g: geometry").returns(returns.clone()).example(sql, result).computes(
+        move |args| {
             let geometries = args.geometries("g")?;
             let (values, field) =
                 call(&udf, Arc::new(sound_wkb(args, &geometries)?), wkb_field("g", DataType::Binary, None))?;
@@ -243,7 +205,8 @@ fn adapt<F: ScalarUDFImpl + Default>(
                 return Ok(with_crs(as_wkb(&values, &field)?, |row| geometries.crs(row)));
             }
             Ok(cast(&values, &returns)?)
-        })
+        },
+    )
 }
 
 fn geohash(args: &Args) -> Result<ArrayRef> {
@@ -265,15 +228,13 @@ fn from_geohash<F: ScalarUDFImpl + Default>(
     result: &'static str,
 ) -> Function {
     let udf = F::default();
-    Function::new(name, description)
-        .signature("hash: text")
-        .returns(geometry_type())
-        .example(sql, result)
-        .computes(move |args| {
+    Function::new(name, description).signature("hash: text").returns(geometry_type()).example(sql, result).computes(
+        move |args| {
             let hashes = cast(&args.arrays("hash")[0].0, &DataType::Utf8)?;
             let (values, field) = call(&udf, hashes, Field::new("hash", DataType::Utf8, true))?;
             Ok(with_crs(as_wkb(&values, &field)?, |_| None))
-        })
+        },
+    )
 }
 
 fn dump_fields() -> Fields {
@@ -310,9 +271,7 @@ type Leaves = Vec<(Vec<i32>, Vec<u8>)>;
 fn leaves(geometry: &impl GeometryTrait<T = f64>, path: &[i32], found: &mut Leaves) -> Result<()> {
     let below = |place: i32| [path, &[place]].concat();
     match geometry.as_type() {
-        GeometryType::MultiPoint(all) => {
-            all.points().zip(1..).try_for_each(|(part, i)| leaf(&part, below(i), found))
-        }
+        GeometryType::MultiPoint(all) => all.points().zip(1..).try_for_each(|(part, i)| leaf(&part, below(i), found)),
         GeometryType::MultiLineString(all) => {
             all.line_strings().zip(1..).try_for_each(|(part, i)| leaf(&part, below(i), found))
         }

@@ -15,13 +15,11 @@ use crate::geometry::{GeometryBuilder, geometry_type, into_crs};
 
 pub fn functions() -> Vec<Function> {
     let from_text = |name: &str, sql| {
-        let declared =
-            Function::new(name, "A geometry from well-known text.").signature("wkt: text, [crs: crs]");
+        let declared = Function::new(name, "A geometry from well-known text.").signature("wkt: text, [crs: crs]");
         parser(declared.example(sql, "POINT(1 2)"), Srid::Refused("ST_GeomFromEWKT"))
     };
     let from_bytes = |name: &str, sql| {
-        let declared =
-            Function::new(name, "A geometry from well-known binary.").signature("wkb: bytes, [crs: crs]");
+        let declared = Function::new(name, "A geometry from well-known binary.").signature("wkb: bytes, [crs: crs]");
         parser(declared.example(sql, "POINT(1 2)"), Srid::Refused("ST_GeomFromEWKB"))
     };
     let of_numbers = |name: &str, description: &str, signature, sql, result| {
@@ -85,10 +83,7 @@ pub fn functions() -> Vec<Function> {
         parser(
             Function::new("ST_GeomFromEWKB", "A geometry from PostGIS's binary, which may hold an SRID.")
                 .signature("wkb: bytes")
-                .example(
-                    "ST_SRID(ST_GeomFromEWKB(X'0101000020110F0000000000000000F03F0000000000000040'))",
-                    "3857",
-                ),
+                .example("ST_SRID(ST_GeomFromEWKB(X'0101000020110F0000000000000000F03F0000000000000040'))", "3857"),
             Srid::Taken,
         ),
         Function::new("ST_MakeEnvelope", "A box, as a polygon.")
@@ -126,20 +121,16 @@ pub fn functions() -> Vec<Function> {
 fn point(declared: Declaration) -> Function {
     declared.returns(geometry_type()).computes(|args| {
         let dimensions = Dimensions { z: args.has("z"), m: args.has("m") };
-        let axes: Vec<_> = ["x", "y", "z", "m"]
-            .iter()
-            .filter(|axis| args.has(axis))
-            .map(|axis| args.doubles(axis))
-            .try_collect()?;
+        let axes: Vec<_> =
+            ["x", "y", "z", "m"].iter().filter(|axis| args.has(axis)).map(|axis| args.doubles(axis)).try_collect()?;
         let crs = crs_argument(args, "crs")?;
         let (mut builder, mut wkb) = (GeometryBuilder::default(), Vec::new());
         write_header(Kind::Point, dimensions, &mut wkb);
         let header = wkb.len();
         for row in 0..args.rows() {
             wkb.truncate(header);
-            let is_whole = axes
-                .iter()
-                .all(|axis| axis.at(row).map(|value| wkb.extend_from_slice(&value.to_le_bytes())).is_some());
+            let is_whole =
+                axes.iter().all(|axis| axis.at(row).map(|value| wkb.extend_from_slice(&value.to_le_bytes())).is_some());
             match crs.get(row) {
                 Some(crs) if is_whole => builder.push(&wkb, crs.as_ref()),
                 _ => builder.push_null(),
@@ -191,15 +182,11 @@ fn parse(args: &Args, policy: Srid) -> Result<arrow::array::ArrayRef> {
 fn read_text(text: &str, out: &mut Vec<u8>) -> Result<Option<u32>> {
     let refuse = |reason: &dyn std::fmt::Display| {
         let start: String = text.chars().take(60).collect();
-        Error::data(format!(
-            "'{start}{}' is not valid WKT: {reason}",
-            if start.len() < text.len() { "…" } else { "" }
-        ))
+        Error::data(format!("'{start}{}' is not valid WKT: {reason}", if start.len() < text.len() { "…" } else { "" }))
     };
     let (srid, wkt) = match text.trim().split_once(';') {
         Some((head, wkt)) => {
-            let srid =
-                head.to_ascii_uppercase().strip_prefix("SRID=").and_then(|srid| srid.trim().parse().ok());
+            let srid = head.to_ascii_uppercase().strip_prefix("SRID=").and_then(|srid| srid.trim().parse().ok());
             (Some(srid.ok_or_else(|| refuse(&"expected SRID=n before the semicolon"))?), wkt)
         }
         None => (None, text.trim()),

@@ -16,11 +16,8 @@ pub fn functions() -> Vec<Function> {
                 .example("ST_SRID(ST_SetSRID(ST_Point(1, 2), 3857))", "3857"),
         ),
         relabel(
-            Function::new(
-                "ST_SetCRS",
-                "Relabels a geometry with a code, WKT or PROJJSON. `''` clears its CRS.",
-            )
-            .example("ST_SRID(ST_SetCRS(ST_Point(1, 2), 'EPSG:3857'))", "3857"),
+            Function::new("ST_SetCRS", "Relabels a geometry with a code, WKT or PROJJSON. `''` clears its CRS.")
+                .example("ST_SRID(ST_SetCRS(ST_Point(1, 2), 'EPSG:3857'))", "3857"),
         ),
         Function::new("ST_SRID", "The EPSG code; 0 with no CRS, and an error if the CRS states none.")
             .signature("g: geometry")
@@ -30,9 +27,9 @@ pub fn functions() -> Vec<Function> {
                 let geometries = args.geometries("g")?;
                 args.build::<UInt32Array, _>(|row| {
                     let Some(crs) = some!(geometries.get(row)).1 else { return Ok(Some(0)) };
-                    crs.srid().map(Some).ok_or_else(|| {
-                        Error::data(format!("the CRS {crs} states no EPSG code; ST_CRS gives its text"))
-                    })
+                    crs.srid()
+                        .map(Some)
+                        .ok_or_else(|| Error::data(format!("the CRS {crs} states no EPSG code; ST_CRS gives its text")))
                 })
             }),
         Function::new("ST_CRS", "The CRS as text that `ST_SetCRS` takes; `'0'` with none.")
@@ -41,9 +38,7 @@ pub fn functions() -> Vec<Function> {
             .example("ST_CRS(ST_Point(1, 2, 3857))", "EPSG:3857")
             .computes(|args| {
                 let geometries = args.geometries("g")?;
-                args.build::<StringArray, _>(|row| {
-                    Ok(geometries.get(row).map(|(_, crs)| crs.map_or("0", Crs::as_str)))
-                })
+                args.build::<StringArray, _>(|row| Ok(geometries.get(row).map(|(_, crs)| crs.map_or("0", Crs::as_str))))
             }),
         Function::new("ST_Transform", "Moves each vertex into another CRS. z and m stay as they are.")
             .signature("g: geometry, crs: crs")
@@ -77,8 +72,7 @@ fn transform(args: &Args) -> Result<arrow::array::ArrayRef> {
     let mut builder = GeometryBuilder::default();
     let (mut ends, mut transformer) = (None, None);
     for row in 0..args.rows() {
-        let (Some((wkb, own)), Some(source), Some(target)) =
-            (geometries.get(row), sources.get(row), targets.get(row))
+        let (Some((wkb, own)), Some(source), Some(target)) = (geometries.get(row), sources.get(row), targets.get(row))
         else {
             builder.push_null();
             continue;
@@ -92,9 +86,7 @@ fn transform(args: &Args) -> Result<arrow::array::ArrayRef> {
             (ends, transformer) = (Some((source, target)), Transformer::between(Some(source), Some(target))?);
         }
         match &transformer {
-            Some(transformer) => {
-                builder.push_with(Some(target), |out| transform_wkb(wkb, transformer, out))?
-            }
+            Some(transformer) => builder.push_with(Some(target), |out| transform_wkb(wkb, transformer, out))?,
             None => builder.push(wkb, Some(target)),
         }
     }

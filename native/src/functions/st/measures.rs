@@ -4,18 +4,14 @@ use arrow::array::{BooleanArray, Float64Array, StringArray};
 use arrow::datatypes::DataType;
 use geo::{Area, Distance, Euclidean, Geometry, HasDimensions, Length, Rect, Validation};
 use sedonaj_raster::Result;
-use sedonaj_raster::geometry::{
-    Header, Kind, WkbVisitor, bounds, check_finite, from_wkb, guarded, parts, visit,
-};
+use sedonaj_raster::geometry::{Header, Kind, WkbVisitor, bounds, check_finite, from_wkb, guarded, parts, visit};
 
 use crate::function::{Args, Function, some};
 use crate::geometry::into_crs;
 
 pub fn functions() -> Vec<Function> {
     let edge = |name: &str, which: &str, pick: fn(Rect) -> f64, sql, result| {
-        measure(name, &format!("The {which}; NULL if empty."), sql, result, move |wkb| {
-            Ok(bounds(wkb)?.map(pick))
-        })
+        measure(name, &format!("The {which}; NULL if empty."), sql, result, move |wkb| Ok(bounds(wkb)?.map(pick)))
     };
     let lines = "The length of the lines; 0 for points and polygons.";
     vec![
@@ -35,20 +31,12 @@ pub fn functions() -> Vec<Function> {
         measure("ST_Z", "A point's height, if it has one.", "ST_Z(ST_PointZ(1, 2, 3))", "3.0", |wkb| {
             if Header::of(wkb)?.kind == Kind::Point { height(wkb, f64::min) } else { Ok(None) }
         }),
-        measure(
-            "ST_ZMin",
-            "The least height, if there is one.",
-            "ST_ZMin(ST_PointZ(1, 2, 3))",
-            "3.0",
-            |wkb| height(wkb, f64::min),
-        ),
-        measure(
-            "ST_ZMax",
-            "The greatest height, if there is one.",
-            "ST_ZMax(ST_PointZ(1, 2, 3))",
-            "3.0",
-            |wkb| height(wkb, f64::max),
-        ),
+        measure("ST_ZMin", "The least height, if there is one.", "ST_ZMin(ST_PointZ(1, 2, 3))", "3.0", |wkb| {
+            height(wkb, f64::min)
+        }),
+        measure("ST_ZMax", "The greatest height, if there is one.", "ST_ZMax(ST_PointZ(1, 2, 3))", "3.0", |wkb| {
+            height(wkb, f64::max)
+        }),
         Function::new(
             "ST_Distance",
             "The least distance, in the units of the first one's CRS; NULL if either is empty.",
@@ -85,14 +73,12 @@ fn measure(
     result: &'static str,
     of: impl Fn(&[u8]) -> Result<Option<f64>> + Send + Sync + 'static,
 ) -> Function {
-    Function::new(name, description)
-        .signature("g: geometry")
-        .returns(DataType::Float64)
-        .example(sql, result)
-        .computes(move |args| {
+    Function::new(name, description).signature("g: geometry").returns(DataType::Float64).example(sql, result).computes(
+        move |args| {
             let geometries = args.geometries("g")?;
             args.build::<Float64Array, _>(|row| of(some!(geometries.get(row)).0))
-        })
+        },
+    )
 }
 
 fn length(wkb: &[u8]) -> Result<Option<f64>> {
@@ -107,8 +93,7 @@ fn height(wkb: &[u8], pick: fn(f64, f64) -> f64) -> Result<Option<f64>> {
     impl WkbVisitor for Height {
         fn positions(&mut self, header: Header, bytes: &[u8]) {
             if header.dimensions.z {
-                self.0 =
-                    header.numbers(bytes).skip(2).step_by(header.dimensions.count()).fold(self.0, self.1);
+                self.0 = header.numbers(bytes).skip(2).step_by(header.dimensions.count()).fold(self.0, self.1);
             }
         }
     }
@@ -133,10 +118,6 @@ pub(super) fn distances(args: &Args) -> Result<Vec<Option<f64>>> {
         let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.get(row)));
         let other = into_crs(other, other_crs, crs)?;
         check_finite(&other)?;
-        if one.is_empty() || other.is_empty() {
-            Ok(None)
-        } else {
-            guarded(|| Some(Euclidean.distance(&one, &other)))
-        }
+        if one.is_empty() || other.is_empty() { Ok(None) } else { guarded(|| Some(Euclidean.distance(&one, &other))) }
     })
 }

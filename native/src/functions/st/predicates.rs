@@ -31,21 +31,13 @@ pub fn functions() -> Vec<Function> {
             "`b` lies in `a`, and not only on its boundary",
             "ST_Contains(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(1, 1))",
         ),
-        predicate(
-            Predicate::Within,
-            "`b` contains `a`",
-            "ST_Within(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))",
-        ),
+        predicate(Predicate::Within, "`b` contains `a`", "ST_Within(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))"),
         predicate(
             Predicate::Covers,
             "no point of `b` lies outside `a`",
             "ST_Covers(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 2))",
         ),
-        predicate(
-            Predicate::CoveredBy,
-            "`b` covers `a`",
-            "ST_CoveredBy(ST_Point(2, 2), ST_MakeEnvelope(0, 0, 2, 2))",
-        ),
+        predicate(Predicate::CoveredBy, "`b` covers `a`", "ST_CoveredBy(ST_Point(2, 2), ST_MakeEnvelope(0, 0, 2, 2))"),
         predicate(
             Predicate::Equals,
             "they hold the same points",
@@ -88,11 +80,7 @@ pub fn relates(declared: Declaration, predicate: Predicate) -> Function {
     let link = (!matches!(predicate, Predicate::Disjoint | Predicate::Equals)).then_some(Link::Related(predicate));
     declared.returns(DataType::Boolean).links(link).computes(move |args| {
         let operand = |name| {
-            args.arrays(name)
-                .iter()
-                .map(|(array, field)| Operand::new(array, field))
-                .next()
-                .expect("it is required")
+            args.arrays(name).iter().map(|(array, field)| Operand::new(array, field)).next().expect("it is required")
         };
         Ok(Arc::new(Relation(predicate).evaluate(&operand("a")?, &operand("b")?, args.rows())?))
     })

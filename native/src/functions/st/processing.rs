@@ -2,9 +2,9 @@
 
 use geo::buffer::{BufferStyle, LineCap, LineJoin};
 use geo::{
-    BooleanOps, BoundingRect, Buffer, Centroid, ConvexHull, CoordsIter, Geometry, GeometryCollection,
-    HasDimensions, InteriorPoint, LineString, MinimumRotatedRect, MultiPolygon, OpType, Point, Polygon,
-    Simplify, SimplifyVw, SimplifyVwPreserve,
+    BooleanOps, BoundingRect, Buffer, Centroid, ConvexHull, CoordsIter, Geometry, GeometryCollection, HasDimensions,
+    InteriorPoint, LineString, MinimumRotatedRect, MultiPolygon, OpType, Point, Polygon, Simplify, SimplifyVw,
+    SimplifyVwPreserve,
 };
 use sedonaj_raster::geometry::{assemble, check_finite, guarded, parts};
 use sedonaj_raster::{Error, Result};
@@ -35,12 +35,16 @@ pub fn functions() -> Vec<Function> {
     let bounding_box = |geometry: Geometry| geometry.bounding_rect().map_or_else(no_polygon, envelope);
     vec![
         with_distance(
-            Function::new("ST_Buffer", "Everything within `distance`, in the units of the CRS. A negative one shrinks a polygon.")
-                .example("round(ST_Area(ST_Buffer(ST_MakeEnvelope(0, 0, 10, 10), -1)))", "64.0"),
+            Function::new(
+                "ST_Buffer",
+                "Everything within `distance`, in the units of the CRS. A negative one shrinks a polygon.",
+            )
+            .example("round(ST_Area(ST_Buffer(ST_MakeEnvelope(0, 0, 10, 10), -1)))", "64.0"),
             buffer,
         ),
         unary(
-            Function::new("ST_Centroid", "The centre of mass.").example("ST_AsText(ST_Centroid(ST_MakeEnvelope(0, 0, 2, 4)))", "POINT(1 2)"),
+            Function::new("ST_Centroid", "The centre of mass.")
+                .example("ST_AsText(ST_Centroid(ST_MakeEnvelope(0, 0, 2, 4)))", "POINT(1 2)"),
             |geometry| point_or_empty(geometry.centroid()),
         ),
         unary(
@@ -59,12 +63,15 @@ pub fn functions() -> Vec<Function> {
             bounding_box,
         ),
         unary(
-            Function::new("Box2D", "The bounding box, as a polygon.").example("ST_XMax(Box2D(ST_GeomFromText('LINESTRING (0 0, 2 3)')))", "2.0"),
+            Function::new("Box2D", "The bounding box, as a polygon.")
+                .example("ST_XMax(Box2D(ST_GeomFromText('LINESTRING (0 0, 2 3)')))", "2.0"),
             bounding_box,
         ),
         unary(
-            Function::new("ST_OrientedEnvelope", "The smallest rectangle around it, at any angle.")
-                .example("round(ST_Area(ST_OrientedEnvelope(ST_GeomFromText('MULTIPOINT (0 1, 1 0, 2 1, 1 2)'))))", "2.0"),
+            Function::new("ST_OrientedEnvelope", "The smallest rectangle around it, at any angle.").example(
+                "round(ST_Area(ST_OrientedEnvelope(ST_GeomFromText('MULTIPOINT (0 1, 1 0, 2 1, 1 2)'))))",
+                "2.0",
+            ),
             |geometry| geometry.minimum_rotated_rect().map_or_else(no_polygon, Geometry::from),
         ),
         with_distance(
@@ -73,13 +80,19 @@ pub fn functions() -> Vec<Function> {
             simplify!(simplify),
         ),
         with_distance(
-            Function::new("ST_SimplifyVW", "Drops vertices whose triangle has less area than `distance`, by Visvalingam and Whyatt.")
-                .example("ST_NPoints(ST_SimplifyVW(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))", "2"),
+            Function::new(
+                "ST_SimplifyVW",
+                "Drops vertices whose triangle has less area than `distance`, by Visvalingam and Whyatt.",
+            )
+            .example("ST_NPoints(ST_SimplifyVW(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))", "2"),
             simplify!(simplify_vw),
         ),
         with_distance(
             Function::new("ST_SimplifyPreserveTopology", "As `ST_SimplifyVW`, but makes no line cross itself.")
-                .example("ST_NPoints(ST_SimplifyPreserveTopology(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))", "2"),
+                .example(
+                    "ST_NPoints(ST_SimplifyPreserveTopology(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))",
+                    "2",
+                ),
             simplify!(simplify_vw_preserve),
         ),
         overlay(
@@ -159,8 +172,7 @@ fn buffer(geometry: Geometry, distance: f64) -> Geometry {
     if geometry.is_empty() {
         return no_polygon();
     }
-    let style =
-        BufferStyle::new(distance).line_join(LineJoin::Round(ARC_STEP)).line_cap(LineCap::Round(ARC_STEP));
+    let style = BufferStyle::new(distance).line_join(LineJoin::Round(ARC_STEP)).line_cap(LineCap::Round(ARC_STEP));
     area(geometry.buffer_with_style(style))
 }
 

@@ -31,7 +31,12 @@ pub struct Indexed {
 }
 
 impl Indexed {
-    pub(super) async fn build(input: Arc<dyn ExecutionPlan>, condition: Arc<Condition>, partitions: usize, context: Arc<TaskContext>) -> Result<Self> {
+    pub(super) async fn build(
+        input: Arc<dyn ExecutionPlan>,
+        condition: Arc<Condition>,
+        partitions: usize,
+        context: Arc<TaskContext>,
+    ) -> Result<Self> {
         let memory = MemoryConsumer::new("SpatialJoinExec").register(context.memory_pool());
         let (mut stream, mut batches, mut frames) = (input.execute(0, context)?, Vec::new(), Vec::new());
         while let Some(batch) = stream.try_next().await? {
@@ -39,7 +44,9 @@ impl Indexed {
             if condition.indexes_frames {
                 let column = operand(&condition.indexed, &batch)?;
                 memory.try_grow(decoded_bytes(&column, batch.num_rows()))?;
-                (0..batch.num_rows()).try_for_each(|row| column.frame(row).map(|frame| frames.push(frame))).map_err(to_datafusion)?;
+                (0..batch.num_rows())
+                    .try_for_each(|row| column.frame(row).map(|frame| frames.push(frame)))
+                    .map_err(to_datafusion)?;
             }
             batches.push(batch);
             tokio::task::yield_now().await;
@@ -54,7 +61,9 @@ impl Indexed {
         } else {
             let (column, copies) = (operand(&condition.indexed, &rows)?, memory.new_empty());
             let bytes = decoded_bytes(&column, count);
-            SpatialIndex::Others(Others::new(column, count, condition.test, move || copies.try_grow(bytes).map_err(from_datafusion)))
+            SpatialIndex::Others(Others::new(column, count, condition.test, move || {
+                copies.try_grow(bytes).map_err(from_datafusion)
+            }))
         };
         let is_matched = std::iter::repeat_with(AtomicBool::default).take(count).collect();
         Ok(Self { rows, index, is_matched, probing: partitions.into(), _memory: memory })

@@ -14,8 +14,8 @@ use datafusion::physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSe
 use datafusion::physical_plan::projection::{EmbeddedProjection, ProjectionExec, try_embed_projection};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{
-    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, InputDistributionRequirements, Partitioning, PlanProperties,
-    apply_expression_roots,
+    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, InputDistributionRequirements, Partitioning,
+    PlanProperties, apply_expression_roots,
 };
 use futures::future::{BoxFuture, Shared};
 use futures::{FutureExt, TryFutureExt, TryStreamExt};
@@ -55,7 +55,16 @@ impl SpatialJoinExec {
             probing.boundedness(),
         ));
         let columns = kept.iter().map(|&column| columns[column].clone()).collect();
-        Ok(Self { sides, join_type, condition, projection, columns, indexed: OnceLock::new(), properties, metrics: Default::default() })
+        Ok(Self {
+            sides,
+            join_type,
+            condition,
+            projection,
+            columns,
+            indexed: OnceLock::new(),
+            properties,
+            metrics: Default::default(),
+        })
     }
 }
 
@@ -74,7 +83,9 @@ impl Debug for SpatialJoinExec {
 impl DisplayAs for SpatialJoinExec {
     fn fmt_as(&self, format: DisplayFormatType, formatter: &mut Formatter) -> std::fmt::Result {
         match format {
-            DisplayFormatType::TreeRender => write!(formatter, "join_type={}\non={}", self.join_type, self.condition.text),
+            DisplayFormatType::TreeRender => {
+                write!(formatter, "join_type={}\non={}", self.join_type, self.condition.text)
+            }
             _ => self.fmt(formatter),
         }
     }
@@ -83,7 +94,8 @@ impl DisplayAs for SpatialJoinExec {
 impl EmbeddedProjection for SpatialJoinExec {
     fn with_projection(&self, projection: Option<Vec<usize>>) -> Result<Self> {
         let of_join = |column: usize| self.projection.as_ref().map_or(column, |earlier| earlier[column]);
-        let projection = projection.map(|columns| columns.into_iter().map(of_join).collect()).or_else(|| self.projection.clone());
+        let projection =
+            projection.map(|columns| columns.into_iter().map(of_join).collect()).or_else(|| self.projection.clone());
         Self::new(self.sides.clone(), self.join_type, self.condition.clone(), projection)
     }
 }
@@ -106,9 +118,15 @@ impl ExecutionPlan for SpatialJoinExec {
         Ok(Arc::new(Self::new(sides, self.join_type, self.condition.clone(), self.projection.clone())?))
     }
 
-    fn apply_expressions(&self, visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>) -> Result<TreeNodeRecursion> {
+    fn apply_expressions(
+        &self,
+        visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
         let Condition { indexed, probing, residual, .. } = &*self.condition;
-        apply_expression_roots([indexed, probing].into_iter().chain(residual.iter().map(|residual| residual.expression())), visit)
+        apply_expression_roots(
+            [indexed, probing].into_iter().chain(residual.iter().map(|residual| residual.expression())),
+            visit,
+        )
     }
 
     fn input_distribution_requirements(&self) -> InputDistributionRequirements {
@@ -125,8 +143,13 @@ impl ExecutionPlan for SpatialJoinExec {
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let indexed_side = self.condition.indexed_side;
         let indexed = self.indexed.get_or_init(|| {
-            let (input, partitions) = (self.sides[place(indexed_side)].clone(), self.properties.partitioning.partition_count());
-            Indexed::build(input, self.condition.clone(), partitions, context.clone()).map_ok(Arc::new).map_err(Arc::new).boxed().shared()
+            let (input, partitions) =
+                (self.sides[place(indexed_side)].clone(), self.properties.partitioning.partition_count());
+            Indexed::build(input, self.condition.clone(), partitions, context.clone())
+                .map_ok(Arc::new)
+                .map_err(Arc::new)
+                .boxed()
+                .shared()
         });
         let input = self.sides[place(indexed_side.negate())].execute(partition, context.clone())?;
         let output = Output {
@@ -137,7 +160,10 @@ impl ExecutionPlan for SpatialJoinExec {
             metrics: BaselineMetrics::new(&self.metrics, partition),
         };
         let condition = self.condition.clone();
-        let probe = indexed.clone().map_err(DataFusionError::Shared).map_ok(|indexed| Probe::new(indexed, condition, input, output).into_batches());
+        let probe = indexed
+            .clone()
+            .map_err(DataFusionError::Shared)
+            .map_ok(|indexed| Probe::new(indexed, condition, input, output).into_batches());
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), futures::stream::once(probe).try_flatten())))
     }
 

@@ -47,9 +47,16 @@ impl Output {
     }
 
     /// Those of these rows of one side that come out on their own.
-    fn lone_rows(&self, side: JoinSide, batch: &RecordBatch, rows: impl Iterator<Item = (usize, bool)>) -> Result<RecordBatch> {
-        let (rows, marks): (Vec<u32>, Vec<bool>) =
-            rows.filter(|(_, is_matched)| self.has_lone(side, *is_matched)).map(|(row, is_matched)| (row as u32, is_matched)).unzip();
+    fn lone_rows(
+        &self,
+        side: JoinSide,
+        batch: &RecordBatch,
+        rows: impl Iterator<Item = (usize, bool)>,
+    ) -> Result<RecordBatch> {
+        let (rows, marks): (Vec<u32>, Vec<bool>) = rows
+            .filter(|(_, is_matched)| self.has_lone(side, *is_matched))
+            .map(|(row, is_matched)| (row as u32, is_matched))
+            .unzip();
         let rows = UInt32Array::from(rows);
         if rows.is_empty() {
             return Ok(RecordBatch::new_empty(self.schema.clone()));
@@ -59,12 +66,20 @@ impl Output {
             own if own == side => take(batch.column(column.index), &rows, None),
             _ => Ok(new_null_array(field.data_type(), rows.len())),
         };
-        assemble(&self.schema, self.columns.iter().zip(self.schema.fields()).map(column).collect::<Result<_, _>>()?, rows.len())
+        assemble(
+            &self.schema,
+            self.columns.iter().zip(self.schema.fields()).map(column).collect::<Result<_, _>>()?,
+            rows.len(),
+        )
     }
 }
 
 fn assemble(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
-    Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &RecordBatchOptions::new().with_row_count(Some(rows)))?)
+    Ok(RecordBatch::try_new_with_options(
+        schema.clone(),
+        columns,
+        &RecordBatchOptions::new().with_row_count(Some(rows)),
+    )?)
 }
 
 /// A batch that is being searched for.
@@ -95,7 +110,12 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub(super) fn new(indexed: Arc<Indexed>, condition: Arc<Condition>, input: SendableRecordBatchStream, output: Output) -> Self {
+    pub(super) fn new(
+        indexed: Arc<Indexed>,
+        condition: Arc<Condition>,
+        input: SendableRecordBatchStream,
+        output: Output,
+    ) -> Self {
         Self { indexed, condition, input, output, stage: Stage::Reading }
     }
 
@@ -115,9 +135,10 @@ impl Probe {
         let side = self.condition.indexed_side;
         let (stage, batch) = match std::mem::replace(&mut self.stage, Stage::Done) {
             Stage::Reading => (self.read().await?, None),
-            Stage::Searching(done) if done.next_row == done.batch.num_rows() && done.taken == done.found.len() => {
-                (Stage::Reading, Some(self.output.lone_rows(side.negate(), &done.batch, done.is_matched.into_iter().enumerate())?))
-            }
+            Stage::Searching(done) if done.next_row == done.batch.num_rows() && done.taken == done.found.len() => (
+                Stage::Reading,
+                Some(self.output.lone_rows(side.negate(), &done.batch, done.is_matched.into_iter().enumerate())?),
+            ),
             Stage::Searching(mut searching) => {
                 let pairs = self.search(&mut searching)?;
                 (Stage::Searching(searching), pairs)
@@ -139,7 +160,14 @@ impl Probe {
             return Ok(if is_last { Stage::ListingIndexed(0) } else { Stage::Done });
         };
         let (probes, is_matched) = (operand(&self.condition.probing, &batch)?, vec![false; batch.num_rows()]);
-        Ok(Stage::Searching(Box::new(Searching { batch, probes, next_row: 0, found: Vec::new(), taken: 0, is_matched })))
+        Ok(Stage::Searching(Box::new(Searching {
+            batch,
+            probes,
+            next_row: 0,
+            found: Vec::new(),
+            taken: 0,
+            is_matched,
+        })))
     }
 
     /// Finds at most a batch of pairs.
@@ -162,17 +190,28 @@ impl Probe {
         if let Some(residual) = self.condition.residual.as_ref().filter(|_| !indexed.is_empty()) {
             let pairs = self.pairs(residual.schema(), residual.column_indices(), &at.batch, &indexed, &probing)?;
             let passes = residual.expression().evaluate(&pairs)?.into_array(pairs.num_rows())?;
-            let kept = indexed.iter().zip(&probing).zip(passes.as_boolean()).filter(|(_, passes)| *passes == Some(true));
+            let kept =
+                indexed.iter().zip(&probing).zip(passes.as_boolean()).filter(|(_, passes)| *passes == Some(true));
             (indexed, probing) = kept.map(|((indexed, probing), _)| (*indexed, *probing)).unzip();
         }
         if self.output.join_type != JoinType::Inner {
             indexed.iter().for_each(|&row| self.indexed.is_matched[row as usize].store(true, Relaxed));
             probing.iter().for_each(|&row| at.is_matched[row as usize] = true);
         }
-        self.output.has_pairs().then(|| self.pairs(&self.output.schema, &self.output.columns, &at.batch, &indexed, &probing)).transpose()
+        self.output
+            .has_pairs()
+            .then(|| self.pairs(&self.output.schema, &self.output.columns, &at.batch, &indexed, &probing))
+            .transpose()
     }
 
-    fn pairs(&self, schema: &SchemaRef, columns: &[ColumnIndex], probes: &RecordBatch, indexed: &[u32], probing: &[u32]) -> Result<RecordBatch> {
+    fn pairs(
+        &self,
+        schema: &SchemaRef,
+        columns: &[ColumnIndex],
+        probes: &RecordBatch,
+        indexed: &[u32],
+        probing: &[u32],
+    ) -> Result<RecordBatch> {
         let (indexed, probing) = (UInt32Array::from(indexed.to_vec()), UInt32Array::from(probing.to_vec()));
         let column = |column: &ColumnIndex| match column.side == self.condition.indexed_side {
             true => take(self.indexed.rows.column(column.index), &indexed, None),

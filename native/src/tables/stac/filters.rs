@@ -20,7 +20,8 @@ pub enum Criterion {
 impl Criterion {
     pub fn of(filter: &Expr) -> Option<Self> {
         let area = || Area::required_by(filter, GEOMETRY)?.box_in_degrees().map(Self::Box);
-        let named = || names(filter, "collection").map(Self::Collections).or_else(|| names(filter, "id").map(Self::Ids));
+        let named =
+            || names(filter, "collection").map(Self::Collections).or_else(|| names(filter, "id").map(Self::Ids));
         named().or_else(area).or_else(|| time(filter).map(Self::Time))
     }
 }
@@ -34,7 +35,9 @@ pub fn narrowed(options: &Search, criteria: impl Iterator<Item = Criterion>) -> 
             Criterion::Ids(names) => _ = search.ids.get_or_insert(names),
             Criterion::Box(edges) => _ = search.bbox.get_or_insert(edges),
             Criterion::Time(own) => {
-                time = Some(time.map_or(own.clone(), |known| *known.start().max(own.start())..=*known.end().min(own.end())));
+                time = Some(
+                    time.map_or(own.clone(), |known| *known.start().max(own.start())..=*known.end().min(own.end())),
+                );
             }
         }
     }
@@ -47,7 +50,9 @@ fn is_column(expr: &Expr, name: &str) -> bool {
         Expr::Column(column) => column.name == name,
         Expr::Cast(cast) => {
             let is_faithful = match cast.field.data_type() {
-                DataType::Timestamp(unit, _) => name == "datetime" && matches!(unit, TimeUnit::Microsecond | TimeUnit::Nanosecond),
+                DataType::Timestamp(unit, _) => {
+                    name == "datetime" && matches!(unit, TimeUnit::Microsecond | TimeUnit::Nanosecond)
+                }
                 other => name != "datetime" && other.is_string(),
             };
             is_faithful && is_column(&cast.expr, name)
@@ -69,8 +74,12 @@ fn comparison<'a>(filter: &'a Expr, column: &str) -> Option<(Operator, &'a Scala
 fn names(filter: &Expr, column: &str) -> Option<Vec<String>> {
     let text = |value: &ScalarValue| value.try_as_str()?.map(str::to_owned);
     match filter {
-        Expr::InList(list) if !list.negated && is_column(&list.expr, column) => list.list.iter().map(|name| text(name.as_literal()?)).collect(),
-        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Or, right }) => Some([names(left, column)?, names(right, column)?].concat()),
+        Expr::InList(list) if !list.negated && is_column(&list.expr, column) => {
+            list.list.iter().map(|name| text(name.as_literal()?)).collect()
+        }
+        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Or, right }) => {
+            Some([names(left, column)?, names(right, column)?].concat())
+        }
         _ => match comparison(filter, column)? {
             (Operator::Eq, value) => Some(vec![text(value)?]),
             _ => None,

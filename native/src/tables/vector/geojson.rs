@@ -20,7 +20,9 @@ pub struct GeoJson {
 
 impl GeoJson {
     pub async fn open(files: &[Arc<File>], query: &Query) -> Result<Self> {
-        let files = geojson::Layer::survey(query.stores(), files.iter().map(|file| file.location().to_owned()).collect()).await?;
+        let files =
+            geojson::Layer::survey(query.stores(), files.iter().map(|file| file.location().to_owned()).collect())
+                .await?;
         let mut fields = files.fields();
         fields.push(Field::new(GEOMETRY, geometry_type(), true));
         Ok(Self { files: Arc::new(files), schema: Arc::new(Schema::new(fields)) })
@@ -40,7 +42,12 @@ impl Layer for GeoJson {
         (0..self.files.file_count()).collect()
     }
 
-    fn read(self: Arc<Self>, part: usize, columns: Arc<[usize]>, query: &Query) -> BoxStream<'static, Result<RecordBatch>> {
+    fn read(
+        self: Arc<Self>,
+        part: usize,
+        columns: Arc<[usize]>,
+        query: &Query,
+    ) -> BoxStream<'static, Result<RecordBatch>> {
         let geometry = self.schema.fields().len() - 1;
         let attributes = columns.iter().copied().filter(|column| *column != geometry).collect();
         let place = columns.iter().position(|column| *column == geometry);

@@ -50,11 +50,15 @@ impl Source {
         let geo = GeoMetadata::of(metadata.metadata().file_metadata())?;
         let mut fields = metadata.schema().fields().iter().map(|field| geo.labelled(field)).collect_vec();
         let places = || fields.iter().positions(|field| is_item_level(imported_field(field).data_type()));
-        let primary = places().find(|place| [geo.primary(), Some(GEOMETRY)].into_iter().flatten().next() == Some(fields[*place].name()));
+        let primary = places()
+            .find(|place| [geo.primary(), Some(GEOMETRY)].into_iter().flatten().next() == Some(fields[*place].name()));
         let Some(primary) = primary.or_else(|| places().next()) else {
-            return Err(Error::data("this Parquet file marks no column as geometry; a quoted location reads it as a plain table"));
+            return Err(Error::data(
+                "this Parquet file marks no column as geometry; a quoted location reads it as a plain table",
+            ));
         };
-        let free = (1..).map(|n| format!("{GEOMETRY}_{n}")).find(|name| fields.iter().all(|field| field.name() != name));
+        let free =
+            (1..).map(|n| format!("{GEOMETRY}_{n}")).find(|name| fields.iter().all(|field| field.name() != name));
         for (place, field) in fields.iter_mut().enumerate() {
             if place == primary {
                 field.set_name(GEOMETRY);
@@ -77,12 +81,13 @@ impl Source {
     fn read(&self, row_group: usize, wanted: SchemaRef) -> Result<BoxStream<'static, Result<RecordBatch>>> {
         let (roots, fields): (Vec<usize>, Vec<Field>) =
             self.fields.iter().cloned().enumerate().filter(|(_, field)| wanted.index_of(field.name()).is_ok()).unzip();
-        let batches = ParquetRecordBatchStreamBuilder::new_with_metadata(Ranges(self.file.clone()), self.metadata.clone())
-            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), roots))
-            .with_row_groups(vec![row_group])
-            .with_batch_size(BATCH_ROWS)
-            .build()
-            .map_err(parquet_error)?;
+        let batches =
+            ParquetRecordBatchStreamBuilder::new_with_metadata(Ranges(self.file.clone()), self.metadata.clone())
+                .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), roots))
+                .with_row_groups(vec![row_group])
+                .with_batch_size(BATCH_ROWS)
+                .build()
+                .map_err(parquet_error)?;
         Ok(batches.map(move |batch| conform(&batch.map_err(parquet_error)?, &fields, &wanted)).boxed())
     }
 }
@@ -97,25 +102,38 @@ fn conform(batch: &RecordBatch, fields: &[Field], wanted: &SchemaRef) -> Result<
         Ok(cast_with_options(&import(batch.column(place), &fields[place])?, wanted.data_type(), &strict)?)
     };
     let columns = wanted.fields().iter().map(column).collect::<Result<_>>()?;
-    Ok(RecordBatch::try_new_with_options(wanted.clone(), columns, &RecordBatchOptions::new().with_row_count(Some(batch.num_rows())))?)
+    Ok(RecordBatch::try_new_with_options(
+        wanted.clone(),
+        columns,
+        &RecordBatchOptions::new().with_row_count(Some(batch.num_rows())),
+    )?)
 }
 
 impl GeoParquet {
     pub async fn open(files: Vec<Arc<File>>) -> Result<Self> {
-        let open = |file: Arc<File>| Source::open(file.clone()).map_err(move |error| error.within(redact(file.location())));
+        let open =
+            |file: Arc<File>| Source::open(file.clone()).map_err(move |error| error.within(redact(file.location())));
         let sources = tasks::all(files.into_iter().map(open).collect(), OPENED_AT_ONCE).await?;
         let mut fields: Vec<Field> = Vec::new();
         for source in &sources {
             for field in source.fields.iter().map(|field| imported_field(field).with_nullable(true)) {
                 match fields.iter_mut().find(|known| known.name() == field.name()) {
-                    Some(known) => known.set_data_type(widened(known, &field).map_err(|error| error.within(redact(source.file.location())))?),
+                    Some(known) => known.set_data_type(
+                        widened(known, &field).map_err(|error| error.within(redact(source.file.location())))?,
+                    ),
                     None => fields.push(field),
                 }
             }
         }
         fields.sort_by_key(|field| field.name() == GEOMETRY);
-        let row_groups = |(file, source): (usize, &Source)| (0..source.metadata.metadata().num_row_groups()).map(move |group| (file, group));
-        Ok(Self { parts: sources.iter().enumerate().flat_map(row_groups).collect(), sources, schema: Arc::new(Schema::new(fields)) })
+        let row_groups = |(file, source): (usize, &Source)| {
+            (0..source.metadata.metadata().num_row_groups()).map(move |group| (file, group))
+        };
+        Ok(Self {
+            parts: sources.iter().enumerate().flat_map(row_groups).collect(),
+            sources,
+            schema: Arc::new(Schema::new(fields)),
+        })
     }
 }
 
@@ -142,14 +160,21 @@ impl Layer for GeoParquet {
     }
 
     fn parts(&self, area: Option<&Area>) -> Vec<usize> {
-        self.parts.iter().positions(|&(file, group)| area.is_none_or(|area| self.sources[file].may_meet(group, area))).collect()
+        self.parts
+            .iter()
+            .positions(|&(file, group)| area.is_none_or(|area| self.sources[file].may_meet(group, area)))
+            .collect()
     }
 
     fn read(self: Arc<Self>, part: usize, columns: Arc<[usize]>, _: &Query) -> BoxStream<'static, Result<RecordBatch>> {
         let (file, row_group) = self.parts[part];
         let source = &self.sources[file];
         let name = redact(source.file.location()).into_owned();
-        let batches = self.schema.project(&columns).map_err(Error::from).and_then(|wanted| source.read(row_group, Arc::new(wanted)));
+        let batches = self
+            .schema
+            .project(&columns)
+            .map_err(Error::from)
+            .and_then(|wanted| source.read(row_group, Arc::new(wanted)));
         futures::stream::iter([batches]).try_flatten().map_err(move |error: Error| error.within(&name)).boxed()
     }
 }
@@ -172,8 +197,15 @@ impl AsyncFileReader for Ranges {
         async move { self.0.read_ranges(&ranges).await.map_err(|error| ParquetError::External(error.into())) }.boxed()
     }
 
-    fn get_metadata<'a>(&'a mut self, _: Option<&'a ArrowReaderOptions>) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
+    fn get_metadata<'a>(
+        &'a mut self,
+        _: Option<&'a ArrowReaderOptions>,
+    ) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
         let size = self.0.size();
-        ParquetMetaDataReader::new().with_prefetch_hint(Some(FOOTER_GUESS)).load_and_finish(self, size).map_ok(Arc::new).boxed()
+        ParquetMetaDataReader::new()
+            .with_prefetch_hint(Some(FOOTER_GUESS))
+            .load_and_finish(self, size)
+            .map_ok(Arc::new)
+            .boxed()
     }
 }

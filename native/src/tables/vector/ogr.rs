@@ -57,13 +57,20 @@ impl Layer for Ogr {
         (0..self.locations.len()).collect()
     }
 
-    fn read(self: Arc<Self>, part: usize, columns: Arc<[usize]>, query: &Query) -> BoxStream<'static, Result<RecordBatch>> {
+    fn read(
+        self: Arc<Self>,
+        part: usize,
+        columns: Arc<[usize]>,
+        query: &Query,
+    ) -> BoxStream<'static, Result<RecordBatch>> {
         let query = query.clone();
         let open = async move {
             let layer = gdal::Layer::open(&self.locations[part], self.layer.as_deref(), &query).await?;
             if layer.schema() != self.stated {
                 let (own, first) = (redact(&self.locations[part]), redact(&self.locations[0]));
-                return Err(Error::data(format!("{own}: its columns are not those that {first} had when the query was planned")));
+                return Err(Error::data(format!(
+                    "{own}: its columns are not those that {first} had when the query was planned"
+                )));
             }
             let crs = layer.crs();
             Ok(layer.into_batches().map(move |batch| self.select(&batch?, &columns, crs.as_ref())))

@@ -11,7 +11,9 @@ use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties, StatisticsArgs};
+use datafusion::physical_plan::{
+    DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties, StatisticsArgs,
+};
 use futures::{StreamExt, TryStreamExt};
 
 use super::Layer;
@@ -28,7 +30,13 @@ pub struct VectorScanExec {
 }
 
 impl VectorScanExec {
-    pub fn new(name: String, layer: Arc<dyn Layer>, parts: Vec<usize>, columns: Arc<[usize]>, most_partitions: usize) -> Result<Self> {
+    pub fn new(
+        name: String,
+        layer: Arc<dyn Layer>,
+        parts: Vec<usize>,
+        columns: Arc<[usize]>,
+        most_partitions: usize,
+    ) -> Result<Self> {
         let properties = Arc::new(PlanProperties::new(
             EquivalenceProperties::new(Arc::new(layer.schema().project(&columns)?)),
             Partitioning::UnknownPartitioning(parts.len().min(most_partitions).max(1)),
@@ -71,12 +79,16 @@ impl ExecutionPlan for VectorScanExec {
         Ok(self)
     }
 
-    fn apply_expressions(&self, _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>) -> Result<TreeNodeRecursion> {
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
         Ok(TreeNodeRecursion::Continue)
     }
 
     fn statistics_from_inputs(&self, _: &[Arc<Statistics>], args: &StatisticsArgs) -> Result<Arc<Statistics>> {
-        let rows = self.layer.rows().filter(|_| args.partition().is_none()).map_or(Precision::Absent, Precision::Inexact);
+        let rows =
+            self.layer.rows().filter(|_| args.partition().is_none()).map_or(Precision::Absent, Precision::Inexact);
         Ok(Arc::new(Statistics::new_unknown(&self.schema()).with_num_rows(rows)))
     }
 
@@ -84,7 +96,8 @@ impl ExecutionPlan for VectorScanExec {
         let start = |partition: usize| self.parts.len() * partition / self.properties.partitioning.partition_count();
         let parts = self.parts[start(partition)..start(partition + 1)].to_vec();
         let (layer, columns, query) = (self.layer.clone(), self.columns.clone(), query_of(context.session_config()));
-        let batches = futures::stream::iter(parts).flat_map(move |part| layer.clone().read(part, columns.clone(), &query));
+        let batches =
+            futures::stream::iter(parts).flat_map(move |part| layer.clone().read(part, columns.clone(), &query));
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches.map_err(to_datafusion))))
     }
 }

@@ -18,7 +18,9 @@ pub(super) struct Direct<'a> {
 impl<'a> Direct<'a> {
     pub fn new(plan: &'a Plan, window: Window) -> Self {
         let needed = match &plan.tool {
-            Tool::Selections(selections) if !plan.recipe.layers.is_empty() => selections.first().and_then(|zone| zone.tight(window)),
+            Tool::Selections(selections) if !plan.recipe.layers.is_empty() => {
+                selections.first().and_then(|zone| zone.tight(window))
+            }
             _ => Some(window.grown(plan.recipe.halo())),
         };
         let wants = needed.into_iter().flat_map(|needed| plan.parts(needed)).collect();
@@ -56,7 +58,9 @@ impl Job for Direct<'_> {
             (Step::Terrain { measure, transform, in_degrees }, _, Some(tile), _) => {
                 terrain::measure(tile, window, *measure, transform, *in_degrees)
             }
-            (Step::Color { channel, min, max, .. }, Tool::Colors(map), Some(tile), _) => map.channel(tile, *channel, *min, *max),
+            (Step::Color { channel, min, max, .. }, Tool::Colors(map), Some(tile), _) => {
+                map.channel(tile, *channel, *min, *max)
+            }
             // No layer reaches the window.
             _ => fill::filled(&window, *pixel_type, *nodata),
         }

@@ -30,7 +30,10 @@ pub(super) struct Underlay {
 
 impl Underlay {
     pub fn new(plan: &Plan, window: Window) -> Result<Self> {
-        Ok(Self { mosaic: Mosaic::new(window, plan.recipe.pixel_type, plan.recipe.nodata)?, waiting: plan.parts(window).collect() })
+        Ok(Self {
+            mosaic: Mosaic::new(window, plan.recipe.pixel_type, plan.recipe.nodata)?,
+            waiting: plan.parts(window).collect(),
+        })
     }
 }
 
@@ -123,7 +126,8 @@ impl Job for Median<'_> {
     fn wants(&mut self) -> Vec<Want> {
         while self.waiting.is_empty() && self.strip.rows().end < self.window.rows().end {
             let top = self.strip.rows().end;
-            self.strip = Window::spanning(self.window.columns(), top..self.window.rows().end.min(top + self.strip_height));
+            self.strip =
+                Window::spanning(self.window.columns(), top..self.window.rows().end.min(top + self.strip_height));
             self.waiting = self.plan.parts(self.strip).collect();
         }
         next_batch(&mut self.waiting, self.at_once)

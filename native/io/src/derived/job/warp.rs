@@ -21,7 +21,13 @@ pub(super) struct Warp {
 }
 
 impl Warp {
-    pub fn new(recipe: &Recipe, mapping: &Mapping, algorithm: Algorithm, window: Window, allowance: usize) -> Result<Self> {
+    pub fn new(
+        recipe: &Recipe,
+        mapping: &Mapping,
+        algorithm: Algorithm,
+        window: Window,
+        allowance: usize,
+    ) -> Result<Self> {
         Ok(Self {
             canvas: Canvas::new(algorithm, window, recipe.pixel_type, recipe.nodata)?,
             pieces: plan(mapping, algorithm, window)?,
@@ -38,7 +44,10 @@ impl Job for Warp {
     }
 
     fn take(&mut self, tiles: Vec<(usize, Tile)>) -> Result<()> {
-        self.pieces[self.reading.clone()].iter().zip(tiles).try_for_each(|(piece, (_, tile))| self.canvas.paint(piece, &tile))
+        self.pieces[self.reading.clone()]
+            .iter()
+            .zip(tiles)
+            .try_for_each(|(piece, (_, tile))| self.canvas.paint(piece, &tile))
     }
 
     fn finish(self: Box<Self>) -> Result<PixelBuffer> {

@@ -29,7 +29,8 @@ impl Canvas {
         let tile = match nodata.filter(|_| algorithm == Algorithm::Nearest && tile.mask.is_some()) {
             Some(nodata) => {
                 let rows = tile.window.rows().map(|row| (row, tile.window.columns()));
-                unmasked = Tile::new(tile.window, pixel_type, Some(nodata), keep_spans(tile, rows, &tile.window, nodata)?);
+                unmasked =
+                    Tile::new(tile.window, pixel_type, Some(nodata), keep_spans(tile, rows, &tile.window, nodata)?);
                 &unmasked
             }
             None => tile,
@@ -41,7 +42,9 @@ impl Canvas {
                 with_pixel_type!(pixel_type, T => point::nearest::<T>(tile, &reach, patch, &window, self.pixels.pixels_mut()));
             }
             if algorithm.accumulates(patch) {
-                self.totals.get_or_insert_with(|| Totals::new(algorithm, window)).add(&Doubles::of(tile, reach)?, patch);
+                self.totals
+                    .get_or_insert_with(|| Totals::new(algorithm, window))
+                    .add(&Doubles::of(tile, reach)?, patch);
             } else if let Some(filter) = algorithm.filter() {
                 let source = Doubles::bordered(tile, reach)?;
                 let mut values = vec![0.0; patch.window.width as usize];

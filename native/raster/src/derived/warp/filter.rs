@@ -89,7 +89,11 @@ impl Weighted {
         let mut total = Self::default();
         for (row, &weight) in rows.range.clone().zip(&rows.weights) {
             let mut line = Self::default();
-            source.span(row, columns.range.clone()).iter().zip(&columns.weights).for_each(|(&value, &weight)| line.add(value, weight));
+            source
+                .span(row, columns.range.clone())
+                .iter()
+                .zip(&columns.weights)
+                .for_each(|(&value, &weight)| line.add(value, weight));
             total.merge(line, weight);
         }
         total

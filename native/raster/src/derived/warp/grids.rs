@@ -25,8 +25,12 @@ pub(super) fn period(crs: &Crs) -> Option<f64> {
 
 fn sized(width: f64, height: f64, transform: GeoTransform, crs: Option<Crs>) -> Result<Grid> {
     match [width, height].map(|side| (1.0..=LONGEST_SIDE as f64).contains(&side) && side.fract() == 0.0) {
-        [true, true] => transform.check_invertible().map(|()| Grid { width: width as i64, height: height as i64, transform, crs }),
-        _ => Err(Error::query(format!("a grid of {width} by {height} pixels needs whole sides from 1 to {LONGEST_SIDE}"))),
+        [true, true] => {
+            transform.check_invertible().map(|()| Grid { width: width as i64, height: height as i64, transform, crs })
+        }
+        _ => Err(Error::query(format!(
+            "a grid of {width} by {height} pixels needs whole sides from 1 to {LONGEST_SIDE}"
+        ))),
     }
 }
 
@@ -37,7 +41,13 @@ fn whole_pixels(pixels: f64) -> f64 {
 /// The same directions, with pixels so many times as wide and as high.
 fn stretched(transform: &GeoTransform, across: f64, down: f64) -> GeoTransform {
     let GeoTransform { scale_x, skew_x, skew_y, scale_y, .. } = *transform;
-    GeoTransform { scale_x: scale_x * across, skew_y: skew_y * across, skew_x: skew_x * down, scale_y: scale_y * down, ..*transform }
+    GeoTransform {
+        scale_x: scale_x * across,
+        skew_y: skew_y * across,
+        skew_x: skew_x * down,
+        scale_y: scale_y * down,
+        ..*transform
+    }
 }
 
 /// The same extent in another number of pixels.
@@ -54,8 +64,14 @@ pub fn with_scale(grid: &Grid, scale_x: f64, scale_y: f64) -> Result<Grid> {
     }
     let own = &grid.transform;
     let (across, down) = (scale_x.abs() / own.scale_x.hypot(own.skew_y), scale_y.abs() / own.scale_y.hypot(own.skew_x));
-    let transform = if own.is_skewed() { stretched(own, across, down) } else { GeoTransform { scale_x, scale_y, ..*own } };
-    sized(whole_pixels(grid.width as f64 / across), whole_pixels(grid.height as f64 / down), transform, grid.crs.clone())
+    let transform =
+        if own.is_skewed() { stretched(own, across, down) } else { GeoTransform { scale_x, scale_y, ..*own } };
+    sized(
+        whole_pixels(grid.width as f64 / across),
+        whole_pixels(grid.height as f64 / down),
+        transform,
+        grid.crs.clone(),
+    )
 }
 
 /// `grid` with its origin moved onto its lattice through a point, and refitted to the far corner of
@@ -92,7 +108,8 @@ pub fn reprojected(source: &Grid, crs: &Crs, pixel_size: Option<f64>, cover: boo
         return Ok(Grid { crs: Some(crs.clone()), ..source.clone() });
     }
     let outline = Outline::of(source, crs)?;
-    let extent = outline.as_ref().map(|outline| outline.extent).filter(|extent| extent.width() > 0.0 && extent.height() > 0.0);
+    let extent =
+        outline.as_ref().map(|outline| outline.extent).filter(|extent| extent.width() > 0.0 && extent.height() > 0.0);
     let (Some(Outline { diagonal, .. }), Some(extent)) = (outline, extent) else {
         return Err(Error::query(format!("the raster lies outside the area of the CRS {crs}")));
     };
@@ -114,9 +131,11 @@ impl Outline {
         let transformer = Transformer::between(grid.crs.as_ref(), Some(crs))?;
         let steps = (grid.width.min(grid.height) / 50).clamp(20, 100);
         let sample = |on_edges: bool| -> Result<Vec<Coord>> {
-            let places = iproduct!(0..=steps, 0..=steps).filter(|(down, across)| !on_edges || down % steps == 0 || across % steps == 0);
+            let places = iproduct!(0..=steps, 0..=steps)
+                .filter(|(down, across)| !on_edges || down % steps == 0 || across % steps == 0);
             let share = |step: i64, side: i64| (step * side) as f64 / steps as f64;
-            let world = |(down, across)| grid.transform.to_world(share(across, grid.width), share(down, grid.height)).into();
+            let world =
+                |(down, across)| grid.transform.to_world(share(across, grid.width), share(down, grid.height)).into();
             let mut points = places.map(world).collect_vec();
             transformer.iter().try_for_each(|transformer| transformer.transform_coords(&mut points))?;
             Ok(points)
@@ -162,7 +181,9 @@ fn poles_inside(grid: &Grid, to_degrees: &Transformer, turn: f64) -> Result<Vec<
     let mut ends = Vec::new();
     for y in [-turn / 4.0, turn / 4.0].into_iter().filter(|_| !to_degrees.source().is_geographic()) {
         let pole = to_degrees.inverse()?.transform_point(0.0, y)?.map(|(x, y)| grid.transform.to_pixel(x, y));
-        if pole.is_some_and(|(column, row)| (0.0..=grid.width as f64).contains(&column) && (0.0..=grid.height as f64).contains(&row)) {
+        if pole.is_some_and(|(column, row)| {
+            (0.0..=grid.width as f64).contains(&column) && (0.0..=grid.height as f64).contains(&row)
+        }) {
             ends.extend([-turn / 2.0, turn / 2.0].map(|x| Coord { x, y }));
         }
     }
@@ -180,7 +201,14 @@ pub fn web_tile(zoom: i64, x: i64, y: i64) -> Result<Grid> {
     }
     let side = 2.0 * HALF_EQUATOR / tiles as f64;
     let size = side / TILE_SIDE as f64;
-    let transform = GeoTransform::from_gdal([x as f64 * side - HALF_EQUATOR, size, 0.0, HALF_EQUATOR - y as f64 * side, 0.0, -size]);
+    let transform = GeoTransform::from_gdal([
+        x as f64 * side - HALF_EQUATOR,
+        size,
+        0.0,
+        HALF_EQUATOR - y as f64 * side,
+        0.0,
+        -size,
+    ]);
     Ok(Grid { width: TILE_SIDE, height: TILE_SIDE, transform, crs: Some(Crs::epsg(WEB_MERCATOR)) })
 }
 
@@ -196,8 +224,10 @@ pub fn coinciding(grid: &Grid, lattice: &Grid) -> Option<Window> {
     let (x, y, width, height) = (corners[0].0.round(), corners[0].1.round(), grid.width as f64, grid.height as f64);
     let wanted = [(x, y), (x + width, y), (x + width, y + height), (x, y + height)];
     // The nearest pixel is the same for anything well under half a pixel.
-    let fits = corners.iter().zip(wanted).all(|(own, wanted)| (own.0 - wanted.0).abs().max((own.1 - wanted.1).abs()) < 0.01);
-    (fits && x.abs().max(y.abs()) <= LONGEST_SIDE as f64).then(|| Window::new(x as i64, y as i64, grid.width, grid.height))
+    let fits =
+        corners.iter().zip(wanted).all(|(own, wanted)| (own.0 - wanted.0).abs().max((own.1 - wanted.1).abs()) < 0.01);
+    (fits && x.abs().max(y.abs()) <= LONGEST_SIDE as f64)
+        .then(|| Window::new(x as i64, y as i64, grid.width, grid.height))
 }
 
 /// The smallest window of `lattice`, on its grid or off it, that holds `grid`. Where x repeats, a grid
@@ -215,7 +245,8 @@ pub fn covering(grid: &Grid, lattice: &Grid) -> Result<Option<Window>> {
         let middle = corners[..4].iter().map(|corner| corner.0).sum::<f64>() / 4.0;
         ((lattice.extent().center().x - middle) / turn).round() * turn
     });
-    let (columns, rows): (Vec<_>, Vec<_>) = corners.into_iter().map(|(x, y)| lattice.transform.to_pixel(x + shift, y)).unzip();
+    let (columns, rows): (Vec<_>, Vec<_>) =
+        corners.into_iter().map(|(x, y)| lattice.transform.to_pixel(x + shift, y)).unzip();
     let along = |coordinates: Vec<f64>| {
         let (low, high) = coordinates.into_iter().minmax().into_option()?;
         let (first, end) = ((low + 0.01).floor(), (high - 0.01).ceil());

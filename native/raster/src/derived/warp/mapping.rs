@@ -87,7 +87,11 @@ impl Patch {
     pub fn line(&self, row: i64) -> Line {
         let below = (row - self.first.1) as f64 + 0.5;
         let step = self.across + self.twist * below;
-        Line { start: self.origin + self.down * below + step * 0.5, step, skipped: (self.window.x - self.first.0) as i32 }
+        Line {
+            start: self.origin + self.down * below + step * 0.5,
+            step,
+            skipped: (self.window.x - self.first.0) as i32,
+        }
     }
 
     /// The source pixels under the window's `areas`, or else within a margin of its centres.
@@ -103,7 +107,10 @@ impl Patch {
             let end = if areas { (high - slack).ceil() } else { (high + margin + 2.0 * Line::EDGE).floor() + 1.0 };
             first.clamp(-FARTHEST, FARTHEST) as i64..end.max(first + 1.0).clamp(-FARTHEST, FARTHEST) as i64
         };
-        Window::spanning(along(corners.map(|corner| corner.0), margin.0), along(corners.map(|corner| corner.1), margin.1))
+        Window::spanning(
+            along(corners.map(|corner| corner.0), margin.0),
+            along(corners.map(|corner| corner.1), margin.1),
+        )
     }
 }
 
@@ -142,13 +149,15 @@ impl Mapping {
     pub fn reduction(&self) -> Result<f64> {
         let backward = Self::new(&self.output, &self.source).and_then(|backward| backward.middle_pixel_side());
         let (forward, backward) = (self.middle_pixel_side()?, backward.map_or(f64::NAN, f64::recip));
-        let source_is_smaller = (self.source.width.max(self.source.height) as f64) < backward * self.output.width as f64;
+        let source_is_smaller =
+            (self.source.width.max(self.source.height) as f64) < backward * self.output.width as f64;
         let side = if source_is_smaller || !forward.is_finite() { backward } else { forward };
         Ok(if side.is_finite() { side.max(1.0) } else { 1.0 })
     }
 
     fn middle_pixel_side(&self) -> Result<f64> {
-        let [origin, _, right, _, _, _, below, ..] = self.samples(Window::new(self.output.width / 2, self.output.height / 2, 1, 1))?;
+        let [origin, _, right, _, _, _, below, ..] =
+            self.samples(Window::new(self.output.width / 2, self.output.height / 2, 1, 1))?;
         let (across, down) = (right - origin, below - origin);
         Ok((across.x * down.y - across.y * down.x).abs().sqrt())
     }
@@ -159,7 +168,12 @@ impl Mapping {
         let inside = geo::Rect::new((rim, rim), (width - rim, height - rim));
         Ok(self.patches(self.output.window())?.iter().any(|patch| {
             let (columns, rows) = (patch.window.columns(), patch.window.rows());
-            let ring = [(columns.start, rows.start), (columns.end, rows.start), (columns.end, rows.end), (columns.start, rows.end)];
+            let ring = [
+                (columns.start, rows.start),
+                (columns.end, rows.start),
+                (columns.end, rows.end),
+                (columns.start, rows.end),
+            ];
             let ring = ring.map(|(column, row)| patch.at(column as f64, row as f64));
             geo::Intersects::intersects(&geo::Polygon::new(ring.to_vec().into(), Vec::new()), &inside)
         }))
@@ -276,7 +290,8 @@ impl Mapping {
                 (first..=((extent.max().x - own.min().x) / turn).floor() as i64, self.in_source_pixels(turn, 0.0))
             }
         };
-        let moved = turns.take(MOST_TURNS).map(move |turns| Patch { origin: patch.origin + shift * turns as f64, ..patch });
+        let moved =
+            turns.take(MOST_TURNS).map(move |turns| Patch { origin: patch.origin + shift * turns as f64, ..patch });
         moved.filter(move |patch| is_finite(&patch.origin) && near(patch).intersection(&source).is_some())
     }
 }

@@ -129,7 +129,8 @@ fn share_inside(source: &Doubles, corners: [Point; 4]) -> Weighted {
         for (column, &value) in bounds.columns().zip(source.span(row, bounds.columns())) {
             // Each edge adds or takes away the part of the pixel on its right.
             let right = (column + 1) as f64;
-            let share: f64 = edges.iter().map(|&(from, to, height)| height * mean_width(right - from, right - to)).sum();
+            let share: f64 =
+                edges.iter().map(|&(from, to, height)| height * mean_width(right - from, right - to)).sum();
             total.add(value, if share.abs() > 1e-12 { share.abs() } else { 0.0 });
         }
     }

@@ -37,7 +37,11 @@ impl Compiler {
     pub(super) fn call(&mut self, function: &Function, whole: &Expr) -> Result<Typed> {
         let is_plain = function.filter.is_none() && function.over.is_none() && function.within_group.is_empty();
         let list = match &function.args {
-            FunctionArguments::List(list) if is_plain && list.clauses.is_empty() && list.duplicate_treatment.is_none() => list,
+            FunctionArguments::List(list)
+                if is_plain && list.clauses.is_empty() && list.duplicate_treatment.is_none() =>
+            {
+                list
+            }
             _ => return Err(refuse(whole, "is not allowed in band maths")),
         };
         let argument = |argument: &FunctionArg| match argument {
@@ -47,7 +51,10 @@ impl Compiler {
         let arguments: Vec<_> = list.args.iter().map(argument).try_collect()?;
         self.apply(&function.name.to_string().to_lowercase(), &arguments).ok_or_else(|| {
             let known = OF_ONE_DOUBLE.iter().map(|(name, _)| *name).chain(OTHERS.split(", ")).sorted().join(", ");
-            refuse(whole, &format!("is no function of band maths with {} arguments; the known ones are {known}", arguments.len()))
+            refuse(
+                whole,
+                &format!("is no function of band maths with {} arguments; the known ones are {known}", arguments.len()),
+            )
         })
     }
 
