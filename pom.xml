@@ -22,6 +22,8 @@
     <module>java/cli</module>
     <module>java/testkit</module>
     <module>java/benchmarks</module>
+    <module>java/gdal-bindings</module>
+    <module>java/examples</module>
     <module>java/spark</module>
   </modules>
 

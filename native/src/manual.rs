@@ -9,7 +9,7 @@ use itertools::Itertools;
 use sedonaj_raster::Result;
 
 use crate::context::{Context, ContextOptions};
-use crate::functions::MODULES;
+use crate::functions::{AGGREGATES, MODULES};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
@@ -42,6 +42,7 @@ struct Entry {
 fn entries() -> Vec<Entry> {
     let declared = MODULES
         .iter()
+        .chain([&AGGREGATES])
         .flat_map(|(section, functions)| functions().into_iter().map(|function| (*section, function.declared)));
     declared
         .map(|(section, declared)| {
