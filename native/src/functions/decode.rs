@@ -1,7 +1,7 @@
 //! `RS_FromGDALRaster`.
 
 use bytes::Bytes;
-use sedonaj_io::{Query, tasks, tiff};
+use sedonaj_io::{Query, gdal, tasks, tiff};
 use sedonaj_raster::layout::write_rasters;
 use sedonaj_raster::{Error, Raster, Result};
 
@@ -40,6 +40,6 @@ async fn decode(file: Bytes, query: &Query) -> Result<Raster> {
     }
     match tiff::decode(file.clone(), query).await? {
         Some(raster) => Ok(raster),
-        None => Err(Error::data("the bytes are not a TIFF")),
+        None => gdal::decode(&file, query).await,
     }
 }
