@@ -22,7 +22,8 @@ module io.sedonaj {
 
   exports io.sedonaj;
 
-  // jnr-ffi implements the interface to GDAL in a class loader of its own, which no clause can name.
+  // jnr-ffi implements the interface to GDAL in a class loader of its own, which no clause can
+  // name.
   opens io.sedonaj.internal.gdal;
 
   uses io.sedonaj.LoaderProvider;

@@ -65,9 +65,14 @@ class StacApiTest {
          "geometry": {"type": "Point", "coordinates": [%1$d, %1$d]},
          "properties": {"datetime": "2024-06-0%1$dT12:00:00+02:00"},
          "assets": {"red": {"href": "red.tif"}}, "links": [{"rel": "self", "href": "/items/%1$d/"}]}""";
-    String items = IntStream.rangeClosed(first, last).mapToObj(item::formatted).collect(joining(","));
+    String items =
+        IntStream.rangeClosed(first, last).mapToObj(item::formatted).collect(joining(","));
     String link = next.isEmpty() ? "" : "{\"rel\": \"next\", \"href\": \"" + next + "\"}";
-    return "{\"type\": \"FeatureCollection\", \"features\": [" + items + "], \"links\": [" + link + "]}";
+    return "{\"type\": \"FeatureCollection\", \"features\": ["
+        + items
+        + "], \"links\": ["
+        + link
+        + "]}";
   }
 
   private void answer(HttpExchange exchange) throws IOException {
@@ -80,13 +85,20 @@ class StacApiTest {
         return;
       }
       byte[] body =
-          document == null ? Files.readAllBytes(ROOT.resolve("testdata" + path)) : document.getBytes(UTF_8);
+          document == null
+              ? Files.readAllBytes(ROOT.resolve("testdata" + path))
+              : document.getBytes(UTF_8);
       String range = exchange.getRequestHeaders().getFirst("Range");
       if (range != null) {
         String[] ends = range.substring("bytes=".length()).split("-", -1);
         int first = Integer.parseInt(ends[0]);
-        int last = ends[1].isEmpty() ? body.length - 1 : (int) Math.min(Long.parseLong(ends[1]), body.length - 1L);
-        exchange.getResponseHeaders().add("Content-Range", "bytes " + first + "-" + last + "/" + body.length);
+        int last =
+            ends[1].isEmpty()
+                ? body.length - 1
+                : (int) Math.min(Long.parseLong(ends[1]), body.length - 1L);
+        exchange
+            .getResponseHeaders()
+            .add("Content-Range", "bytes " + first + "-" + last + "/" + body.length);
         body = Arrays.copyOfRange(body, first, last + 1);
       }
       exchange.sendResponseHeaders(range == null ? 200 : 206, body.length);
@@ -95,7 +107,10 @@ class StacApiTest {
   }
 
   private String ids(String sql) {
-    return sedona.sql(sql, api).collect().stream().map(row -> String.valueOf(row.get(0))).sorted().collect(joining());
+    return sedona.sql(sql, api).collect().stream()
+        .map(row -> String.valueOf(row.get(0)))
+        .sorted()
+        .collect(joining());
   }
 
   @Test
@@ -106,7 +121,8 @@ class StacApiTest {
 
   @Test
   void resolvesAssetsAgainstTheItemsOwnPlace() {
-    assertEquals(api + "items/5/red.tif", ids("SELECT assets['red'] FROM read_stac($1) WHERE id = '5'"));
+    assertEquals(
+        api + "items/5/red.tif", ids("SELECT assets['red'] FROM read_stac($1) WHERE id = '5'"));
   }
 
   @Test
@@ -126,14 +142,18 @@ class StacApiTest {
 
   @Test
   void addsOptionsToASearchUrl() {
-    assertEquals("78", ids("SELECT id FROM read_stac($1 || 'search?limit=9', 'datetime=2024-06-07/..')"));
+    assertEquals(
+        "78", ids("SELECT id FROM read_stac($1 || 'search?limit=9', 'datetime=2024-06-07/..')"));
     assertEquals("/search?limit=9&datetime=2024-06-07T00:00:00Z/..", requests.get(0));
   }
 
   @Test
   void readsACollectionThroughItsItems() {
-    documents.put("/optical", "{\"type\": \"Collection\", \"id\": \"optical\", \"links\": [{\"rel\": \"items\", \"href\": \"page/3\"}]}");
-    assertEquals("78", ids("SELECT id FROM read_stac($1 || 'optical') WHERE collection = 'optical'"));
+    documents.put(
+        "/optical",
+        "{\"type\": \"Collection\", \"id\": \"optical\", \"links\": [{\"rel\": \"items\", \"href\": \"page/3\"}]}");
+    assertEquals(
+        "78", ids("SELECT id FROM read_stac($1 || 'optical') WHERE collection = 'optical'"));
     assertEquals(List.of("/optical", "/page/3?limit=100"), requests);
   }
 
@@ -153,14 +173,18 @@ class StacApiTest {
 
   @Test
   void aServerCannotLinkToLocalFiles() {
-    documents.put("/page/3", page(7, 8, ROOT.resolve("testdata/stac/catalog.json").toUri().toString()));
+    documents.put(
+        "/page/3", page(7, 8, ROOT.resolve("testdata/stac/catalog.json").toUri().toString()));
     fails(InvalidDataException.class, () -> ids("SELECT id FROM read_stac($1)"), "local file");
   }
 
   @Test
   void linksStayInsideTheAllowedLocations() {
     try (var confined = SedonaContext.builder().allowLocations(api + "search").build()) {
-      fails(SedonaException.class, () -> row(confined, "SELECT count(*) FROM read_stac($1)", api + "search"), "page/2");
+      fails(
+          SedonaException.class,
+          () -> row(confined, "SELECT count(*) FROM read_stac($1)", api + "search"),
+          "page/2");
     }
     assertFalse(requests.contains("/page/2"));
   }
@@ -180,11 +204,18 @@ class StacApiTest {
                 api + "stac/catalog.json",
                 ROOT.resolve("examples/fields.geojson").toString())
             .collect();
-    double[] means = {0.6204391632698875, 0.6038042377696066, 0.6687046052706317, 0.6421191100700084, 0.6309260934100661};
+    double[] means = {
+      0.6204391632698875,
+      0.6038042377696066,
+      0.6687046052706317,
+      0.6421191100700084,
+      0.6309260934100661
+    };
     assertEquals(means.length, rows.size());
     for (int field = 0; field < means.length; field++) {
       assertEquals(means[field], rows.get(field).getDouble(0), 1e-9);
     }
-    assertTrue(requests.stream().noneMatch(path -> path.contains("04-20") && path.endsWith(".tif")));
+    assertTrue(
+        requests.stream().noneMatch(path -> path.contains("04-20") && path.endsWith(".tif")));
   }
 }

@@ -26,8 +26,7 @@ class GdalConfinementTest {
     inside = Files.createDirectory(folder.resolve("inside"));
     outside = Grids.constant(folder.resolve("outside.asc"), 2, 9);
     Grids.constant(inside.resolve("a.asc"), 2, 1);
-    sedona =
-        SedonaContext.builder().allowLocations(inside.toString(), TESTDATA.toString()).build();
+    sedona = SedonaContext.builder().allowLocations(inside.toString(), TESTDATA.toString()).build();
   }
 
   private void assertRefused(String location) {

@@ -36,14 +36,26 @@ class AllowLocationsTest {
       for (Path place : List.of(inside, outside)) {
         Files.write(place.resolve("a.tif"), COG);
         Files.writeString(place.resolve("a.csv"), "n\n1\n");
-        Files.writeString(place.resolve("a.geojson"), "{\"type\": \"Point\", \"coordinates\": [1, 2]}");
+        Files.writeString(
+            place.resolve("a.geojson"), "{\"type\": \"Point\", \"coordinates\": [1, 2]}");
         free.sql("COPY (SELECT 1 AS n) TO '" + place + "/a.parquet'");
       }
-      free.sql("COPY (SELECT RS_FromPath('" + outside + "/a.tif') AS r) TO '" + inside + "/references.parquet'");
-      free.sql("COPY (SELECT RS_Calc('b1 + 1', RS_FromPath('" + outside + "/a.tif')) AS r) TO '" + inside + "/recipes.parquet'");
+      free.sql(
+          "COPY (SELECT RS_FromPath('"
+              + outside
+              + "/a.tif') AS r) TO '"
+              + inside
+              + "/references.parquet'");
+      free.sql(
+          "COPY (SELECT RS_Calc('b1 + 1', RS_FromPath('"
+              + outside
+              + "/a.tif')) AS r) TO '"
+              + inside
+              + "/recipes.parquet'");
     }
     Files.createSymbolicLink(inside.resolve("link"), outside);
-    sedona = SedonaContext.builder().allowLocations(inside.toString(), server.url() + "/public").build();
+    sedona =
+        SedonaContext.builder().allowLocations(inside.toString(), server.url() + "/public").build();
   }
 
   @ParameterizedTest
@@ -68,8 +80,16 @@ class AllowLocationsTest {
         "SELECT RS_Write(RS_Example(), '@/new/b.tif')"
       })
   void worksInsideAndNowhereElse(String sql) {
-    for (String way : List.of(outside.toString(), inside + "/../data-private", inside + "/link", inside + "/new/../link")) {
-      fails(InvalidQueryException.class, () -> sedona.sql(sql.replace("@", way)).collect(), "allowLocations");
+    for (String way :
+        List.of(
+            outside.toString(),
+            inside + "/../data-private",
+            inside + "/link",
+            inside + "/new/../link")) {
+      fails(
+          InvalidQueryException.class,
+          () -> sedona.sql(sql.replace("@", way)).collect(),
+          "allowLocations");
     }
     assertFalse(Files.exists(outside.resolve("new")));
     sedona.sql(sql.replace("@", inside.toString())).collect();
@@ -87,7 +107,10 @@ class AllowLocationsTest {
     Path folder = Files.createDirectory(inside.resolve("table"));
     Files.copy(inside.resolve("a.parquet"), folder.resolve("a.parquet"));
     Files.createSymbolicLink(folder.resolve("b.parquet"), outside.resolve("a.parquet"));
-    fails(InvalidQueryException.class, () -> row(sedona, "SELECT sum(n) FROM '" + folder + "'"), "allowLocations");
+    fails(
+        InvalidQueryException.class,
+        () -> row(sedona, "SELECT sum(n) FROM '" + folder + "'"),
+        "allowLocations");
   }
 
   @Test
@@ -101,10 +124,14 @@ class AllowLocationsTest {
   @Test
   void aSidecarOutsideIsNotRead() throws IOException {
     String sidecar = "<PAMDataset><GeoTransform>777, 1, 0, 0, 0, -1</GeoTransform></PAMDataset>";
-    Files.createSymbolicLink(inside.resolve("a.tif.aux.xml"), Files.writeString(outside.resolve("a.xml"), sidecar));
+    Files.createSymbolicLink(
+        inside.resolve("a.tif.aux.xml"), Files.writeString(outside.resolve("a.xml"), sidecar));
     String sql = "SELECT RS_UpperLeftX(RS_FromPath($1, $2))";
     for (String format : List.of("format=tiff", "format=gdal")) {
-      fails(InvalidQueryException.class, () -> row(sedona, sql, inside + "/a.tif", format), "allowLocations");
+      fails(
+          InvalidQueryException.class,
+          () -> row(sedona, sql, inside + "/a.tif", format),
+          "allowLocations");
     }
   }
 
@@ -133,7 +160,8 @@ class AllowLocationsTest {
   void aUrlMustStayUnderItsPrefixThroughRedirects() {
     String hidden = server.put("/private/a.tif", COG);
     server.put("/public/a.tif", COG);
-    assertEquals(Samples.sum(1), row(sedona, SUM, server.redirect("/public/in.tif", "a.tif")).getDouble(0));
+    assertEquals(
+        Samples.sum(1), row(sedona, SUM, server.redirect("/public/in.tif", "a.tif")).getDouble(0));
     List<String> ways =
         List.of(
             hidden,

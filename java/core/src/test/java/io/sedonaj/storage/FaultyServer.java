@@ -129,12 +129,14 @@ final class FaultyServer implements AutoCloseable {
     Fault fault = nextFault();
     String path = request.target().split("\\?", 2)[0];
     byte[] file = files.get(path);
-    if (file != null && !List.of(Fault.UNAVAILABLE, Fault.FORBIDDEN, Fault.HANGS_UP).contains(fault)) {
+    if (file != null
+        && !List.of(Fault.UNAVAILABLE, Fault.FORBIDDEN, Fault.HANGS_UP).contains(fault)) {
       send(request, file, fault, out);
       return;
     }
     requests.add(request);
-    String moved = redirects.containsKey(path) ? "302 Found\r\nLocation: " + redirects.get(path) : "";
+    String moved =
+        redirects.containsKey(path) ? "302 Found\r\nLocation: " + redirects.get(path) : "";
     String status =
         switch (fault) {
           case UNAVAILABLE -> "503 Service Unavailable";
@@ -146,7 +148,8 @@ final class FaultyServer implements AutoCloseable {
     }
   }
 
-  private void send(Request request, byte[] file, Fault fault, OutputStream out) throws IOException {
+  private void send(Request request, byte[] file, Fault fault, OutputStream out)
+      throws IOException {
     Matcher range = RANGE.matcher(request.headers().getOrDefault("range", ""));
     int start = 0;
     int end = file.length;
@@ -159,11 +162,17 @@ final class FaultyServer implements AutoCloseable {
         start = Integer.parseInt(range.group(1));
         end = (int) Math.min(end, last + 1);
       }
-      head = "206 Partial Content\r\nContent-Range: bytes %d-%d/%d".formatted(start, end - 1, file.length);
+      head =
+          "206 Partial Content\r\nContent-Range: bytes %d-%d/%d"
+              .formatted(start, end - 1, file.length);
     }
-    head += "\r\nETag: \"" + Arrays.hashCode(file) + "\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
+    head +=
+        "\r\nETag: \""
+            + Arrays.hashCode(file)
+            + "\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
     head += fault == Fault.GIVES_NO_LENGTH ? "" : "\r\nContent-Length: " + (end - start);
-    int bytes = request.method().equals("HEAD") ? 0 : (end - start) / (fault == Fault.BREAKS_OFF ? 2 : 1);
+    int bytes =
+        request.method().equals("HEAD") ? 0 : (end - start) / (fault == Fault.BREAKS_OFF ? 2 : 1);
     requests.add(new Request(request.method(), request.target(), request.headers(), bytes));
     out.write(head(head));
     out.write(file, start, bytes);

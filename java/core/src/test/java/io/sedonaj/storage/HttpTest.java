@@ -46,7 +46,8 @@ class HttpTest {
 
   @Test
   void onePointTakesTwoRequests() {
-    assertEquals(PatternLoader.pixel(1, 700, 600), row(sedona, Samples.pixel(700, 600), url).getDouble(0));
+    assertEquals(
+        PatternLoader.pixel(1, 700, 600), row(sedona, Samples.pixel(700, 600), url).getDouble(0));
     assertEquals(2, server.requests().size());
     assertEquals(Samples.TILE_BYTES, server.requests().get(1).bytes());
   }
@@ -76,7 +77,11 @@ class HttpTest {
 
   @Test
   void aMissingFileIsNamed() {
-    fails(InvalidDataException.class, () -> row(sedona, SUM, server.url() + "/b.tif"), "b.tif", "no such file");
+    fails(
+        InvalidDataException.class,
+        () -> row(sedona, SUM, server.url() + "/b.tif"),
+        "b.tif",
+        "no such file");
     assertEquals(1, server.requests().size());
   }
 
@@ -101,7 +106,8 @@ class HttpTest {
 
   @Test
   void redirectsAreFollowedButNotForever() {
-    assertEquals(Samples.sum(1), row(sedona, SUM, server.redirect("/old.tif", "/a.tif")).getDouble(0));
+    assertEquals(
+        Samples.sum(1), row(sedona, SUM, server.redirect("/old.tif", "/a.tif")).getDouble(0));
     String circle = server.redirect("/circle.tif", "/circle.tif");
     fails(StorageException.class, () -> row(sedona, SUM, circle), "circle.tif", "redirects");
   }
@@ -111,22 +117,28 @@ class HttpTest {
     String signed = server.put("/x//a%2Bb.tif", COG) + SIGNATURE;
     DataFrame sum = sedona.sql(SUM, signed);
     assertEquals(Samples.sum(1), sum.collect().get(0).getDouble(0));
-    server.requests().forEach(request -> assertEquals("/x//a%2Bb.tif" + SIGNATURE, request.target()));
+    server
+        .requests()
+        .forEach(request -> assertEquals("/x//a%2Bb.tif" + SIGNATURE, request.target()));
     assertKeepsSecret(sum);
   }
 
   @Test
   void tablesAreReadBySignedUrls(@TempDir Path folder) throws IOException {
     for (String name : List.of("t.parquet", "t.csv", "t.csv.gz", "t.json")) {
-      String options = name.endsWith(".gz") ? " STORED AS CSV OPTIONS ('format.compression' 'gzip')" : "";
-      sedona.sql("COPY (SELECT value AS n FROM range(100)) TO '" + folder.resolve(name) + "'" + options);
+      String options =
+          name.endsWith(".gz") ? " STORED AS CSV OPTIONS ('format.compression' 'gzip')" : "";
+      sedona.sql(
+          "COPY (SELECT value AS n FROM range(100)) TO '" + folder.resolve(name) + "'" + options);
       String signed = server.put("/" + name, Files.readAllBytes(folder.resolve(name))) + SIGNATURE;
       server.misbehave(number -> number == 1 ? Fault.BREAKS_OFF : Fault.NONE);
       DataFrame sum = sedona.sql("SELECT sum(n) FROM '" + signed + "' AS t");
       assertEquals(4950, sum.collect().get(0).getLong(0), name);
       assertKeepsSecret(sum);
     }
-    server.requests().forEach(request -> assertTrue(request.target().endsWith(SIGNATURE), request.target()));
+    server
+        .requests()
+        .forEach(request -> assertTrue(request.target().endsWith(SIGNATURE), request.target()));
   }
 
   @Test
@@ -139,7 +151,10 @@ class HttpTest {
 
   @Test
   void aWebUrlCannotBeWritten() {
-    fails(InvalidQueryException.class, () -> row(sedona, "SELECT RS_Write(RS_Example(), $1)", url), "cannot be written");
+    fails(
+        InvalidQueryException.class,
+        () -> row(sedona, "SELECT RS_Write(RS_Example(), $1)", url),
+        "cannot be written");
     String copy = "COPY (SELECT 1) TO '" + server.url() + "/t.csv'";
     fails(InvalidQueryException.class, () -> sedona.sql(copy), "cannot be written");
     assertEquals(List.of(), server.requests());
@@ -153,7 +168,10 @@ class HttpTest {
     sedona.sql("SET sedona.%s.bearer_token = 'open-sesame'".formatted(cloud.prefix));
     sedona.sql("SET sedona.azure.account_name = 'account'");
     assertEquals(Samples.sum(1), row(sedona, SUM, cloud.scheme + "://bucket/a").getDouble(0));
-    server.requests().forEach(request -> assertEquals("Bearer open-sesame", request.headers().get("authorization")));
+    server
+        .requests()
+        .forEach(
+            request -> assertEquals("Bearer open-sesame", request.headers().get("authorization")));
   }
 
   enum Cloud {
@@ -172,7 +190,8 @@ class HttpTest {
   private void assertKeepsSecret(DataFrame query) {
     assertFalse(query.explain().contains("secret"), query::explain);
     server.misbehave(number -> Fault.FORBIDDEN);
-    String message = String.valueOf(fails(SedonaException.class, query::collect, "403").getMessage());
+    String message =
+        String.valueOf(fails(SedonaException.class, query::collect, "403").getMessage());
     assertFalse(message.contains("secret"), message);
   }
 }

@@ -43,8 +43,15 @@ final class S3Proxy implements AutoCloseable {
     Path jar = Path.of(System.getProperty("sedonaj.root"), "java/core/target/servers/s3proxy.jar");
     Path log = folder.resolve("s3proxy.log");
     List<String> command =
-        List.of(java.toString(), "-XX:TieredStopAtLevel=1", "-jar", jar.toString(), "--properties", properties.toString());
-    process = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+        List.of(
+            java.toString(),
+            "-XX:TieredStopAtLevel=1",
+            "-jar",
+            jar.toString(),
+            "--properties",
+            properties.toString());
+    process =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
     try {
       Await.until("S3Proxy listens", () -> !process.isAlive() || read(log).contains("Started"));
       assertTrue(process.isAlive(), () -> read(log));

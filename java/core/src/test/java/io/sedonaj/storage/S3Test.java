@@ -51,7 +51,11 @@ class S3Test {
   @Test
   void readsARaster() {
     assertEquals(Samples.sum(1), row(sedona, SUM, "s3://scenes/a.tif").getDouble(0));
-    fails(InvalidDataException.class, () -> row(sedona, SUM, "s3://scenes/b.tif"), "s3://scenes/b.tif", "no such file");
+    fails(
+        InvalidDataException.class,
+        () -> row(sedona, SUM, "s3://scenes/b.tif"),
+        "s3://scenes/b.tif",
+        "no such file");
   }
 
   @Test
@@ -59,7 +63,9 @@ class S3Test {
     try (var server = new FaultyServer()) {
       server.put("/scenes/a.tif", COG);
       sedona.sql("SET sedona.s3.endpoint = '" + server.url() + "'");
-      assertEquals(PatternLoader.pixel(1, 700, 600), row(sedona, Samples.pixel(700, 600), "s3://scenes/a.tif").getDouble(0));
+      assertEquals(
+          PatternLoader.pixel(1, 700, 600),
+          row(sedona, Samples.pixel(700, 600), "s3://scenes/a.tif").getDouble(0));
       assertEquals(2, server.requests().size());
       assertEquals(Samples.TILE_BYTES, server.requests().get(1).bytes());
       List<Fault> faults = List.of(Fault.UNAVAILABLE, Fault.HANGS_UP, Fault.NONE, Fault.BREAKS_OFF);
@@ -71,8 +77,12 @@ class S3Test {
   @Test
   void aWrongKeyIsAClearErrorWithoutSecrets() {
     sedona.sql("SET sedona.s3.secret_access_key = 'wrong-hush-hush'");
-    for (String sql : List.of("SELECT RS_FromPath('s3://scenes/a.tif')", "SELECT * FROM 's3://scenes/a.parquet'")) {
-      var thrown = fails(StorageException.class, () -> sedona.sql(sql).collect(), "s3://scenes/a.", "denied");
+    for (String sql :
+        List.of(
+            "SELECT RS_FromPath('s3://scenes/a.tif')", "SELECT * FROM 's3://scenes/a.parquet'")) {
+      var thrown =
+          fails(
+              StorageException.class, () -> sedona.sql(sql).collect(), "s3://scenes/a.", "denied");
       assertFalse(thrown.toString().contains("hush"), thrown::toString);
     }
     assertFalse(sedona.sql("SHOW ALL").collect().toString().contains("hush"));
@@ -81,7 +91,10 @@ class S3Test {
   @Test
   void writesACogInParts() throws IOException {
     Path bucket = s3.bucket("large");
-    String write = "SELECT RS_Write(" + Samples.pattern(3, 3000, 2500) + ", 's3://large/a b+c%20.tif', 'compression=none')";
+    String write =
+        "SELECT RS_Write("
+            + Samples.pattern(3, 3000, 2500)
+            + ", 's3://large/a b+c%20.tif', 'compression=none')";
     String location = row(sedona, write).getString(0);
     assertTrue(Files.size(bucket.resolve("a b+c%20.tif")) > 8 << 20);
     assertEquals(PatternLoader.sum(3, 0, 0, 3000, 2500), row(sedona, SUM, location).getDouble(0));
@@ -92,7 +105,8 @@ class S3Test {
   void globsAreMatchedAcrossPages() throws IOException {
     Path bucket = s3.bucket("many");
     for (int number = 0; number < 1010; number++) {
-      Files.createFile(bucket.resolve("t%04d.%s".formatted(number, number % 1000 == 5 ? "tif" : "log")));
+      Files.createFile(
+          bucket.resolve("t%04d.%s".formatted(number, number % 1000 == 5 ? "tif" : "log")));
     }
     Files.createFile(Files.createDirectories(bucket.resolve("deep/er")).resolve("t.tif"));
     assertEquals(List.of("s3://many/t0005.tif", "s3://many/t1005.tif"), paths("s3://many/t*.tif"));
@@ -101,7 +115,9 @@ class S3Test {
   }
 
   private List<String> paths(String glob) {
-    return sedona.sql("SELECT path FROM read_raster($1) ORDER BY path", glob).collect().stream().map(row -> row.getString(0)).toList();
+    return sedona.sql("SELECT path FROM read_raster($1) ORDER BY path", glob).collect().stream()
+        .map(row -> row.getString(0))
+        .toList();
   }
 
   @Test
@@ -111,11 +127,14 @@ class S3Test {
     for (String name : List.of("one #1%41.parquet", "t.csv", "t.json")) {
       sedona.sql("COPY " + rows + " TO 's3://tables/" + name + "'");
       assertTrue(Files.exists(bucket.resolve(name)), name);
-      assertEquals(4950, row(sedona, "SELECT sum(n) FROM 's3://tables/" + name + "'").getLong(0), name);
+      assertEquals(
+          4950, row(sedona, "SELECT sum(n) FROM 's3://tables/" + name + "'").getLong(0), name);
     }
     sedona.sql("COPY " + rows + " TO 's3://tables/parts/' STORED AS PARQUET PARTITIONED BY (part)");
-    assertEquals(34, row(sedona, "SELECT count(*) FROM 's3://tables/parts' WHERE part = '0'").getLong(0));
-    assertEquals(100, row(sedona, "SELECT count(*) FROM 's3://tables/parts/*/*.parquet'").getLong(0));
+    assertEquals(
+        34, row(sedona, "SELECT count(*) FROM 's3://tables/parts' WHERE part = '0'").getLong(0));
+    assertEquals(
+        100, row(sedona, "SELECT count(*) FROM 's3://tables/parts/*/*.parquet'").getLong(0));
     sedona.sql("CREATE EXTERNAL TABLE t STORED AS PARQUET LOCATION 's3://tables/parts/'");
     assertEquals(4950, row(sedona, "SELECT sum(n) FROM t").getLong(0));
     sedona.sql("SET sedona.s3.secret_access_key = 'wrong'");
@@ -130,7 +149,8 @@ class S3Test {
     builder.credentials(
         bucket -> {
           asked.add(bucket);
-          return new StoreCredentials(keys, Optional.of(Instant.now().plusSeconds(asked.size() == 1 ? 0 : 3600)));
+          return new StoreCredentials(
+              keys, Optional.of(Instant.now().plusSeconds(asked.size() == 1 ? 0 : 3600)));
         });
     try (var supplied = builder.build()) {
       for (int run = 0; run < 3; run++) {
@@ -150,18 +170,27 @@ class S3Test {
           throw failure;
         });
     try (var supplied = builder.build()) {
-      assertSame(failure, fails(SedonaException.class, () -> row(supplied, SUM, "s3://scenes/a.tif"), "sealed").getCause());
+      assertSame(
+          failure,
+          fails(SedonaException.class, () -> row(supplied, SUM, "s3://scenes/a.tif"), "sealed")
+              .getCause());
     }
   }
 
   @Test
   void anAllowedPrefixIsAWholeFolderOfOneBucket() {
     try (var confined = s3.context().allowLocations("s3://scenes/a", "s3://other").build()) {
-      fails(InvalidQueryException.class, () -> row(confined, SUM, "s3://scenes/a.tif"), "allowLocations");
+      fails(
+          InvalidQueryException.class,
+          () -> row(confined, SUM, "s3://scenes/a.tif"),
+          "allowLocations");
     }
     try (var confined = s3.context().allowLocations("s3://scenes").build()) {
       assertEquals(Samples.sum(1), row(confined, SUM, "s3://scenes/a.tif").getDouble(0));
-      fails(InvalidQueryException.class, () -> row(confined, SUM, "s3://scenes2/a.tif"), "allowLocations");
+      fails(
+          InvalidQueryException.class,
+          () -> row(confined, SUM, "s3://scenes2/a.tif"),
+          "allowLocations");
     }
   }
 }

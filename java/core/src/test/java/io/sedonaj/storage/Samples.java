@@ -15,7 +15,8 @@ final class Samples {
 
   /** Returns SQL for a raster of a {@link PatternLoader}. */
   static String pattern(int number, long width, long height) {
-    return "RS_OutDb('%d', '%s', 'uint8', %d, %d)".formatted(number, PatternLoader.FORMAT, width, height);
+    return "RS_OutDb('%d', '%s', 'uint8', %d, %d)"
+        .formatted(number, PatternLoader.FORMAT, width, height);
   }
 
   static SedonaContext withPatterns(SedonaContext.Builder builder) {
@@ -27,7 +28,8 @@ final class Samples {
   /** Returns an uncompressed COG of four tiles. */
   static byte[] cog(int number) {
     try (var sedona = withPatterns(SedonaContext.builder())) {
-      return row(sedona, "SELECT RS_AsCOG(" + pattern(number, SIDE, SIDE) + ", 'none')").getBytes(0);
+      return row(sedona, "SELECT RS_AsCOG(" + pattern(number, SIDE, SIDE) + ", 'none')")
+          .getBytes(0);
     }
   }
 

@@ -25,7 +25,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TextTablesTest {
   private static final String CLEAN = "id,name,lon\n1,Zoë,13.25\n2,NA,-0.5\n3,\"a, b\",\n";
   private static final List<List<?>> ROWS =
-      List.of(Arrays.asList(1L, "Zoë", 13.25), Arrays.asList(2L, "NA", -0.5), Arrays.asList(3L, "a, b", null));
+      List.of(
+          Arrays.asList(1L, "Zoë", 13.25),
+          Arrays.asList(2L, "NA", -0.5),
+          Arrays.asList(3L, "a, b", null));
 
   @AutoClose private final SedonaContext sedona = SedonaContext.create();
   private final Path folder;
@@ -58,36 +61,64 @@ class TextTablesTest {
         "\uFEFF[\r\n {'id':1,'name':'Zo\\u00eb','lon':13.25},\r\n {'lon':-5e-1,\n'name':'NA','id':2},{'id':3,'name':'a, b','lon':null}\r\n]\r\n"
       })
   void jsonMayBeLinesOrAnArray(String text) throws IOException {
-    assertEquals(ROWS, rows("SELECT id, name, lon FROM '" + save("a.json", text.replace('\'', '"')) + "' ORDER BY id"));
+    assertEquals(
+        ROWS,
+        rows(
+            "SELECT id, name, lon FROM '"
+                + save("a.json", text.replace('\'', '"'))
+                + "' ORDER BY id"));
   }
 
   @Test
   void aLateKeyOrFractionInJsonIsKept() throws IOException {
-    Path file = save("late.jsonl", "{\"n\": 1}\n".repeat(5000) + "{\"n\": 0.5, \"note\": \"]\\\"\"}\n");
-    assertEquals(List.of(5000.5, "]\""), row(sedona, "SELECT sum(n), max(note) FROM '" + file + "'").values());
+    Path file =
+        save("late.jsonl", "{\"n\": 1}\n".repeat(5000) + "{\"n\": 0.5, \"note\": \"]\\\"\"}\n");
+    assertEquals(
+        List.of(5000.5, "]\""),
+        row(sedona, "SELECT sum(n), max(note) FROM '" + file + "'").values());
     assertEquals(5001, row(sedona, "SELECT count(*) FROM '" + file + "'").getLong(0));
   }
 
   @Test
   void anEncodingIsToldByItsMarkOrNamed() throws IOException {
-    assertEquals(ROWS, rows("SELECT * FROM '" + Files.writeString(folder.resolve("wide.CSV"), CLEAN, UTF_16) + "'"));
+    assertEquals(
+        ROWS,
+        rows(
+            "SELECT * FROM '"
+                + Files.writeString(folder.resolve("wide.CSV"), CLEAN, UTF_16)
+                + "'"));
     Path latin = Files.writeString(folder.resolve("latin.csv"), CLEAN, ISO_8859_1);
-    fails(InvalidDataException.class, () -> rows("SELECT * FROM '" + latin + "'"), "latin.csv", "encoding=");
+    fails(
+        InvalidDataException.class,
+        () -> rows("SELECT * FROM '" + latin + "'"),
+        "latin.csv",
+        "encoding=");
     assertEquals(ROWS, rows("SELECT * FROM read_csv('" + latin + "', 'encoding=windows-1252')"));
   }
 
   @Test
   void whatIsAmbiguousStaysText() throws IOException {
     Path file = save("a.csv", "zip;area;day;iso\n01234;1,234;01/02/2024;2024-02-01\n");
-    assertEquals(List.of(List.of("01234", "1,234", "01/02/2024", LocalDate.of(2024, 2, 1))), rows("SELECT * FROM '" + file + "'"));
-    assertEquals(1.234, row(sedona, "SELECT area FROM read_csv('" + file + "', 'decimal=comma')").getDouble(0));
+    assertEquals(
+        List.of(List.of("01234", "1,234", "01/02/2024", LocalDate.of(2024, 2, 1))),
+        rows("SELECT * FROM '" + file + "'"));
+    assertEquals(
+        1.234,
+        row(sedona, "SELECT area FROM read_csv('" + file + "', 'decimal=comma')").getDouble(0));
   }
 
   @Test
   void dataIsNeverTakenForTheHeader() throws IOException {
     Path file = save("bare.csv", "a,1.5\nb,2.5\n");
-    fails(InvalidDataException.class, () -> rows("SELECT * FROM '" + file + "'"), "bare.csv", "header=false");
-    assertEquals(4.0, row(sedona, "SELECT sum(column_2) FROM read_csv('" + file + "', 'header=false')").getDouble(0));
+    fails(
+        InvalidDataException.class,
+        () -> rows("SELECT * FROM '" + file + "'"),
+        "bare.csv",
+        "header=false");
+    assertEquals(
+        4.0,
+        row(sedona, "SELECT sum(column_2) FROM read_csv('" + file + "', 'header=false')")
+            .getDouble(0));
   }
 
   @Test
@@ -107,7 +138,9 @@ class TextTablesTest {
     save("b.csv", "n;id;note\n0.5;2;x\n");
     save("_SUCCESS", "");
     for (String location : List.of(folder.toString(), folder + "/*.csv")) {
-      assertEquals(List.of(Arrays.asList(1L, 10.0, null), List.of(2L, 0.5, "x")), rows("SELECT * FROM '" + location + "' ORDER BY id"));
+      assertEquals(
+          List.of(Arrays.asList(1L, 10.0, null), List.of(2L, 0.5, "x")),
+          rows("SELECT * FROM '" + location + "' ORDER BY id"));
     }
   }
 

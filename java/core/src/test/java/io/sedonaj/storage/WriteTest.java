@@ -57,7 +57,10 @@ class WriteTest {
   void aFailedCopyLeavesTheOldFileAlone(String format) throws IOException {
     String rows = "(SELECT 1 / (50000 - value) AS n, value % 2 AS part FROM range(60000))";
     for (String target : List.of("'" + old + "'", "'" + folder + "/' PARTITIONED BY (part)")) {
-      fails(SedonaException.class, () -> sedona.sql("COPY " + rows + " TO " + target + " STORED AS " + format), "zero");
+      fails(
+          SedonaException.class,
+          () -> sedona.sql("COPY " + rows + " TO " + target + " STORED AS " + format),
+          "zero");
       assertUntouched();
     }
   }
@@ -80,14 +83,24 @@ class WriteTest {
   void aRasterLargerThanTheMemoryLimitIsWritten() {
     long limit = 8 << 20;
     try (var small = Samples.withPatterns(SedonaContext.builder().memoryLimit(limit))) {
-      String file = row(small, "SELECT RS_Write(" + pattern(1, 5000, 2100) + ", $1)", folder + "/a.tif").getString(0);
+      String file =
+          row(small, "SELECT RS_Write(" + pattern(1, 5000, 2100) + ", $1)", folder + "/a.tif")
+              .getString(0);
       assertTrue(small.memory().peak() <= limit, small.memory()::toString);
-      assertEquals(PatternLoader.sum(1, 0, 0, 5000, 2100), row(sedona, Samples.SUM, file).getDouble(0));
+      assertEquals(
+          PatternLoader.sum(1, 0, 0, 5000, 2100), row(sedona, Samples.SUM, file).getDouble(0));
     }
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"RS_AsGeoTiff(@)", "RS_AsGeoTiff(@, 'PackBits', 1, 32, 16)", "RS_AsGeoTiff(@, 'LZW', 1)", "RS_AsCOG(@)", "RS_AsPNG(@)"})
+  @ValueSource(
+      strings = {
+        "RS_AsGeoTiff(@)",
+        "RS_AsGeoTiff(@, 'PackBits', 1, 32, 16)",
+        "RS_AsGeoTiff(@, 'LZW', 1)",
+        "RS_AsCOG(@)",
+        "RS_AsPNG(@)"
+      })
   void theJdkReadsEveryPixel(String call) throws IOException {
     BufferedImage image = image(call.replace("@", pattern(5, 601, 523)));
     assertEquals(List.of(601, 523), List.of(image.getWidth(), image.getHeight()));
@@ -104,7 +117,9 @@ class WriteTest {
     assertEquals(List.of(500, 200), List.of(image.getWidth(), image.getHeight()));
     for (int y = 0; y < 200; y++) {
       for (int x = 0; x < 500; x++) {
-        assertEquals(0xff000000 | 0x010101 * PatternLoader.pixel(5, 3 * x + 1, 3 * y + 1), image.getRGB(x, y));
+        assertEquals(
+            0xff000000 | 0x010101 * PatternLoader.pixel(5, 3 * x + 1, 3 * y + 1),
+            image.getRGB(x, y));
       }
     }
   }
@@ -112,9 +127,11 @@ class WriteTest {
   @Test
   void aPictureIsStretchedOverItsValidPixels() throws IOException {
     String raster = "RS_MakeEmptyRaster(1, 'F', 4, 1, 0, 0, 1)";
-    raster = "RS_SetValue(RS_SetValue(RS_SetValue(" + raster + ", 1, 1, -10), 2, 1, 40), 3, 1, 9999)";
+    raster =
+        "RS_SetValue(RS_SetValue(RS_SetValue(" + raster + ", 1, 1, -10), 2, 1, 40), 3, 1, 9999)";
     BufferedImage image = image("RS_AsPNG(RS_SetBandNoDataValue(" + raster + ", 9999))");
-    List<Integer> colours = List.of(image.getRGB(0, 0), image.getRGB(1, 0), image.getRGB(2, 0), image.getRGB(3, 0));
+    List<Integer> colours =
+        List.of(image.getRGB(0, 0), image.getRGB(1, 0), image.getRGB(2, 0), image.getRGB(3, 0));
     assertEquals(List.of(0xff000000, 0xffffffff, 0, 0xff333333), colours);
   }
 

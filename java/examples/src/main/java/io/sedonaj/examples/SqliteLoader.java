@@ -33,8 +33,8 @@ import org.sqlite.SQLiteConfig;
  */
 public final class SqliteLoader implements AsyncByteLoader {
   /**
-   * Every tile is stored, as a whole square of little-endian pixels, row by row. Whoever changes one
-   * raises its raster's revision.
+   * Every tile is stored, as a whole square of little-endian pixels, row by row. Whoever changes
+   * one raises its raster's revision.
    */
   public static final List<String> SCHEMA =
       List.of(
@@ -147,12 +147,13 @@ public final class SqliteLoader implements AsyncByteLoader {
     }
   }
 
-  /** A request says what a query believes of the band, which {@code RS_OutDb} may have got wrong. */
+  /**
+   * A request says what a query believes of the band, which {@code RS_OutDb} may have got wrong.
+   */
   private static int checkedTileSize(Header header, LoadRequest request) {
     RasterDescription raster = header.raster;
     if (request.pixelType() != raster.bands().get(0).pixelType()
-        || !Arrays.equals(
-            request.sourceShape(), new long[] {raster.height(), raster.width()})) {
+        || !Arrays.equals(request.sourceShape(), new long[] {raster.height(), raster.width()})) {
       throw new IllegalArgumentException("the stored raster has another size or pixel type");
     }
     return header.tileSize;

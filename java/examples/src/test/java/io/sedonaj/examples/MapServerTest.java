@@ -61,7 +61,8 @@ class MapServerTest {
     for (CompletableFuture<HttpResponse<byte[]>> request : requests) {
       BufferedImage tile = image(request.join().body());
       assertEquals(List.of(256, 256), List.of(tile.getWidth(), tile.getHeight()));
-      assertEquals(List.of(0, 255), List.of(tile.getRGB(160, 128) >>> 24, tile.getRGB(180, 128) >>> 24));
+      assertEquals(
+          List.of(0, 255), List.of(tile.getRGB(160, 128) >>> 24, tile.getRGB(180, 128) >>> 24));
     }
     assertEquals(404, get("tiles/12/0/0.png").join().statusCode());
     assertEquals(404, get("elsewhere").join().statusCode());
@@ -113,7 +114,8 @@ class MapServerTest {
     }
   }
 
-  private static void awaitTiles(Browser browser, int zoom) throws IOException, InterruptedException {
+  private static void awaitTiles(Browser browser, int zoom)
+      throws IOException, InterruptedException {
     browser.await(
         "%s.length && %<s.every(tile => tile.complete && tile.src.includes('/tiles/%d/'))"
             .formatted(TILES, zoom));

@@ -45,7 +45,9 @@ public final class SharedDataset implements AutoCloseable {
     return uri;
   }
 
-  /** Creates or replaces a view of one row and one column, {@code raster}, under this exact name. */
+  /**
+   * Creates or replaces a view of one row and one column, {@code raster}, under this exact name.
+   */
   public void createView(SedonaContext sedona, String name) {
     sedona.sql(
         "CREATE OR REPLACE VIEW \"%s\" AS SELECT RS_FromPath('%s', 'format=%s') AS raster"

@@ -1,4 +1,6 @@
-/** Queries over the datasets of GDAL's own Java bindings; see {@link io.sedonaj.gdal.SharedDataset}. */
+/**
+ * Queries over the datasets of GDAL's own Java bindings; see {@link io.sedonaj.gdal.SharedDataset}.
+ */
 @NullMarked
 package io.sedonaj.gdal;
 

@@ -94,7 +94,9 @@ record ArrowColumn(DataType type, Function<FieldVector, Values> present) {
       case Timestamp -> timestamp((ArrowType.Timestamp) type);
       case Duration ->
           converted(
-              DataTypes.createDayTimeIntervalType(), Duration.class, TimeUnit.MICROSECONDS::convert);
+              DataTypes.createDayTimeIntervalType(),
+              Duration.class,
+              TimeUnit.MICROSECONDS::convert);
       case Struct ->
           new ArrowColumn(
               structOf(field.getChildren()),

@@ -165,8 +165,10 @@ final class Pairs implements Serializable {
         IntStream.range(0, shapes.size()).mapToObj(i -> row(i, shapeOf(shapes.get(i)))).iterator();
     Map<String, Table> tables =
         Map.of(
-            "rasters", rasterTable(all, IntStream.range(0, all.size())),
-            "shapes", new Table(sides.shapeTable("shape_id"), numbered));
+            "rasters",
+            rasterTable(all, IntStream.range(0, all.size())),
+            "shapes",
+            new Table(sides.shapeTable("shape_id"), numbered));
     TaskLayout tasks = layout.value();
     Map<Integer, LongStream.Builder> found = new HashMap<>();
     ResultRows.inTask(MATCH, tables)
@@ -212,8 +214,10 @@ final class Pairs implements Serializable {
             });
     Map<String, Table> tables =
         Map.of(
-            "rasters", rasterTable(all, batch.pairs.stream().mapToInt(Parcel::first).distinct()),
-            "pairs", new Table(sides.pairTable(), pairs));
+            "rasters",
+            rasterTable(all, batch.pairs.stream().mapToInt(Parcel::first).distinct()),
+            "pairs",
+            new Table(sides.pairTable(), pairs));
     return Runs.map(
         ResultRows.inTask(sides.query, tables),
         result -> joined(batch.shapes.get(result.getInt(0)), all.get(result.getInt(1)), result));

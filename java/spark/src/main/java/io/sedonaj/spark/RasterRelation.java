@@ -11,6 +11,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.sources.EqualTo;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.sources.In;
@@ -18,11 +19,12 @@ import org.apache.spark.sql.sources.PrunedFilteredScan;
 import org.apache.spark.sql.sources.StringContains;
 import org.apache.spark.sql.sources.StringEndsWith;
 import org.apache.spark.sql.sources.StringStartsWith;
-import org.apache.spark.sql.functions;
 
 /** Opens, on the executors, those of the listed rasters that a query needs. */
 final class RasterRelation extends Relations.Internal implements PrunedFilteredScan {
-  /** Whole blocks, and about as many pixels as a square of the size, even where blocks are strips. */
+  /**
+   * Whole blocks, and about as many pixels as a square of the size, even where blocks are strips.
+   */
   private static final String TILING =
       """
       WITH opened AS (%1$s),

@@ -55,7 +55,8 @@ public final class RasterSource implements RelationProvider, DataSourceRegister 
     String variable = given.get("cube");
     Query listing =
         variable == null
-            ? Query.of("SELECT path FROM read_raster($1, $2) ORDER BY path", absolute(path), options)
+            ? Query.of(
+                "SELECT path FROM read_raster($1, $2) ORDER BY path", absolute(path), options)
             : Query.of("SELECT * FROM read_cube($1, $2, $3)", absolute(path), variable, options);
     Query opening =
         variable == null

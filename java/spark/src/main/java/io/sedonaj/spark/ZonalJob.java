@@ -101,7 +101,8 @@ final class ZonalJob {
     return lists
         .withColumn(PART, explode_outer(col(PART)))
         .groupBy(
-            Stream.concat(Arrays.stream(Columns.named(by)), Stream.of(value)).toArray(Column[]::new))
+            Stream.concat(Arrays.stream(Columns.named(by)), Stream.of(value))
+                .toArray(Column[]::new))
         .agg(sum(PART + ".count").as("_count"))
         .withColumn(
             PART,

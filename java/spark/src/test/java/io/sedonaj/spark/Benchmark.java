@@ -115,11 +115,19 @@ final class Benchmark {
   }
 
   private Dataset<Row> peerRasters() {
-    return spark.read().format("binaryFile").load(scenes).selectExpr("RS_FromGeoTiff(content) AS raster");
+    return spark
+        .read()
+        .format("binaryFile")
+        .load(scenes)
+        .selectExpr("RS_FromGeoTiff(content) AS raster");
   }
 
   private double total(String sql, String location) {
-    return embedded.sql("SELECT sum(mean) FROM (" + sql + ")", location).collect().get(0).getDouble(0);
+    return embedded
+        .sql("SELECT sum(mean) FROM (" + sql + ")", location)
+        .collect()
+        .get(0)
+        .getDouble(0);
   }
 
   private static double total(Dataset<Row> means) {
@@ -127,7 +135,11 @@ final class Benchmark {
   }
 
   private void compare(
-      String job, DoubleSupplier alone, DoubleSupplier ours, DoubleSupplier peer, boolean withPeer) {
+      String job,
+      DoubleSupplier alone,
+      DoubleSupplier ours,
+      DoubleSupplier peer,
+      boolean withPeer) {
     Timing reference = best(RUNS, alone);
     report(job, "embedded", reference, reference);
     report(job, "on Spark", best(RUNS, ours), reference);

@@ -36,9 +36,7 @@ final class BenchmarkData {
                   32633),
                 concat($3, '/scenes/', value, '.tif'), 'compression=deflate;overwrite=true')
               FROM range($1)""",
-              scenes,
-              SIDE,
-              folder)
+              scenes, SIDE, folder)
           .collect();
       sedona.sql(
           """
@@ -66,7 +64,8 @@ final class BenchmarkData {
       for (long column = start[1]; column < start[1] + shape[1]; column++) {
         int noise = new SplittableRandom(row * SIDE + column).nextInt(200);
         long index = (row - start[0]) * shape[1] + column - start[1];
-        pixels.setShort(2 * index, (int) (3000 + height * Math.sin(column / 310.0 + phase)) + noise);
+        pixels.setShort(
+            2 * index, (int) (3000 + height * Math.sin(column / 310.0 + phase)) + noise);
       }
     }
   }

@@ -44,7 +44,8 @@ class ExecutorsTest extends ClusterTest {
 
     conf.set("spark.executor.memoryOverhead", "2048").set("spark.memory.offHeap.size", "4g");
     assertEquals(2L << 30, Engine.bytesOutsideHeap(conf));
-    assertEquals(6L << 30, Engine.bytesOutsideHeap(conf.set("spark.memory.offHeap.enabled", "true")));
+    assertEquals(
+        6L << 30, Engine.bytesOutsideHeap(conf.set("spark.memory.offHeap.enabled", "true")));
   }
 
   @Test
@@ -69,7 +70,8 @@ class ExecutorsTest extends ClusterTest {
         UNION ALL SELECT raster FROM read_raster($2)"""
             .formatted(MISHAP);
     Dataset<Row> rasters = SedonaSpark.query(SPARK, sql, marker, DEM);
-    Dataset<Row> zones = SedonaSpark.sql(fields(), "SELECT name, ST_Transform(geometry, 32633) FROM input");
+    Dataset<Row> zones =
+        SedonaSpark.sql(fields(), "SELECT name, ST_Transform(geometry, 32633) FROM input");
 
     // The mishap's zeros double each count, and leave each sum.
     assertSameRows(

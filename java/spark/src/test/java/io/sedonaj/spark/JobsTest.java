@@ -86,7 +86,8 @@ class JobsTest extends ClusterTest {
   @Test
   void noPixelCrossesTheShuffle() {
     Dataset<Row> zones = SedonaSpark.query(SPARK, ZONES, FIELDS);
-    Dataset<Row> means = SedonaSpark.zonalStats(reader().load(DEM), zones, 1, List.of("name"), "mean");
+    Dataset<Row> means =
+        SedonaSpark.zonalStats(reader().load(DEM), zones, 1, List.of("name"), "mean");
 
     long bytes = LocalCluster.shuffledBytes(SPARK, means::collectAsList);
 
@@ -96,7 +97,8 @@ class JobsTest extends ClusterTest {
   @ParameterizedTest
   @ValueSource(strings = {"whole", "tiles"})
   void pointsGetTheValuesOfOneMachineOnceEach(String form, @TempDir Path folder) {
-    String sql = "SELECT * FROM (SELECT id, RS_Value(RS_FromPath($1), place) AS v FROM (%s)) WHERE v > 0";
+    String sql =
+        "SELECT * FROM (SELECT id, RS_Value(RS_FromPath($1), place) AS v FROM (%s)) WHERE v > 0";
     Dataset<Row> points = SedonaSpark.query(SPARK, POINTS);
     SPARK.conf().set("spark.sedonaj.pixelsPerTask", 40_000);
     try {
@@ -140,7 +142,8 @@ class JobsTest extends ClusterTest {
 
     assertFails("'mid'", () -> SedonaSpark.zonalStats(dem, fields(), 1, by, "mid"));
     assertFails("'id'", () -> SedonaSpark.zonalStats(dem, fields(), 1, List.of("id"), "sum"));
-    assertFails("no raster column", () -> SedonaSpark.zonalStats(fields(), dem, 1, List.of(), "sum"));
+    assertFails(
+        "no raster column", () -> SedonaSpark.zonalStats(fields(), dem, 1, List.of(), "sum"));
     assertFails(
         "two columns named 'path'",
         () -> SedonaSpark.sample(dem, fields().withColumnRenamed("name", "path"), 1));

@@ -86,7 +86,8 @@ class PartitionSqlTest extends ClusterTest {
     Dataset<Row> back = SedonaSpark.sql(rows, "SELECT * FROM input");
 
     assertEquals(rows.schema().asNullable(), back.schema());
-    assertEquals(rows.orderBy("id").toJSON().collectAsList(), back.orderBy("id").toJSON().collectAsList());
+    assertEquals(
+        rows.orderBy("id").toJSON().collectAsList(), back.orderBy("id").toJSON().collectAsList());
   }
 
   @Test
@@ -119,7 +120,8 @@ class PartitionSqlTest extends ClusterTest {
 
   @Test
   void aQueryCoversOnePartitionAndMayHaveItsOwnWithAndOrder() {
-    String sql = "WITH odd AS (SELECT * FROM input WHERE id % 2 = 1) SELECT * FROM odd ORDER BY id DESC;";
+    String sql =
+        "WITH odd AS (SELECT * FROM input WHERE id % 2 = 1) SELECT * FROM odd ORDER BY id DESC;";
     Dataset<Long> numbers = SPARK.range(0, 8, 1, 2);
 
     assertEquals(

@@ -47,7 +47,8 @@ final class LayerCursor implements OpenLayer {
     return reading(
         () -> {
           String path = location.path();
-          boolean isZip = path.toLowerCase(Locale.ROOT).endsWith(".zip") && !path.startsWith("/vsiz");
+          boolean isZip =
+              path.toLowerCase(Locale.ROOT).endsWith(".zip") && !path.startsWith("/vsiz");
           dataset = Dataset.open(isZip ? "/vsizip/" + path : path, Dataset.VECTOR);
           long layer = layer(dataset.handle, name);
           Optional<String> crs = Gdal.wkt(api.OGR_L_GetSpatialRef(layer));

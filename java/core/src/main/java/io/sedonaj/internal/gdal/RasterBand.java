@@ -195,7 +195,18 @@ final class RasterBand {
       long address = buffer.memoryAddress() + (row - start[0]) * rowBytes;
       int outcome =
           api.GDALRasterIOEx(
-              pixels, 0, (int) start[1], (int) row, width, rows, address, width, rows, type, 0, 0,
+              pixels,
+              0,
+              (int) start[1],
+              (int) row,
+              width,
+              rows,
+              address,
+              width,
+              rows,
+              type,
+              0,
+              0,
               0);
       Errors.check(outcome == 0, "GDAL cannot read the pixels at " + Arrays.toString(start));
       row += rows;

@@ -94,7 +94,8 @@ final class References {
         throw refusal(name);
       }
       boolean isAbsolute = name.startsWith("/");
-      // Kinds of source differ in what they take an absent or odd flag for, so both must be allowed.
+      // Kinds of source differ in what they take an absent or odd flag for, so both must be
+      // allowed.
       if (!isAbsolute && !flags.equals(List.of("0"))) {
         files.add(folder + name);
       }
