@@ -172,6 +172,20 @@
                 </path>
               </annotationProcessorPaths>
             </configuration>
+            <executions>
+              <execution>
+                <!-- Tests have no nullness annotations. -->
+                <id>default-testCompile</id>
+                <configuration>
+                  <compilerArgs>
+                    <arg>-Xlint:all,-processing,-classfile,-try</arg>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
           </plugin>
         </plugins>
       </build>

@@ -33,7 +33,7 @@ class StacApiTest {
   private final Map<String, String> documents = new ConcurrentHashMap<>();
   private final List<String> requests = new CopyOnWriteArrayList<>();
   private final HttpServer server =
-      HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+      HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
   private final String api = "http://127.0.0.1:" + server.getAddress().getPort() + "/";
   @AutoClose private final SedonaContext sedona = SedonaContext.create();
 

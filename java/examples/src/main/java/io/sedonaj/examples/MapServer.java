@@ -37,6 +37,7 @@ public final class MapServer implements AutoCloseable {
   private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
   private final Layer layer;
 
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Answer(int status, String type, byte[] body) {
     static Answer text(int status, String message) {
       return new Answer(status, "text/plain; charset=utf-8", message.getBytes(UTF_8));

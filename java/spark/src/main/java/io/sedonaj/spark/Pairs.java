@@ -86,7 +86,7 @@ final class Pairs implements Serializable {
   /**
    * Returns the named columns of each side, then the value.
    *
-   * @param select a named expression over {@code raster} and {@code shape}
+   * @param select a named expression over the columns "raster" and "shape"
    */
   static Dataset<Row> evaluate(
       Dataset<?> shapes,
