@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StringArray};
-use arrow::datatypes::{DataType, SchemaRef};
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 use datafusion::functions_aggregate::count::count_all;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
 use sedonaj_io::store::redact_text;
 use sedonaj_raster::Result;
+use sedonaj_raster::layout::{is_raster, raster_field};
 
 use crate::error::from_datafusion;
 
@@ -33,7 +34,14 @@ impl Frame {
     }
 
     pub fn schema(&self) -> SchemaRef {
-        self.0.schema().inner().clone()
+        // DataFusion drops the label in `CASE`, `unnest` and the like.
+        let labelled = |field: &FieldRef| match is_raster(field.data_type()) && field.extension_type_name().is_none() {
+            true => Arc::new(Field::clone(field).with_metadata(raster_field("").metadata().clone())),
+            false => field.clone(),
+        };
+        let schema = self.0.schema().inner();
+        let fields: Fields = schema.fields().iter().map(labelled).collect();
+        Arc::new(Schema::new_with_metadata(fields, schema.metadata().clone()))
     }
 
     /// One row of one Int64.
@@ -57,7 +65,7 @@ impl Frame {
     /// A batch of this frame under the schema that was promised, with no secret in a plan's text.
     pub fn present(&self, batch: RecordBatch) -> Result<RecordBatch> {
         let schema = self.schema();
-        let present = |(column, field): (&ArrayRef, &arrow::datatypes::FieldRef)| match field.data_type() {
+        let present = |(column, field): (&ArrayRef, &FieldRef)| match field.data_type() {
             DataType::Utf8 if self.is_explanation() => Ok(Arc::new(
                 column.as_string::<i32>().iter().map(|text| text.map(redact_text)).collect::<StringArray>(),
             ) as _),

@@ -3,6 +3,7 @@
 mod column_case;
 mod depth;
 mod parameters;
+mod values;
 
 use datafusion::common::ScalarValue;
 use datafusion::execution::SessionState;
@@ -19,6 +20,7 @@ pub async fn plan(state: &SessionState, text: &str, parameters: Vec<ScalarValue>
     let mut statement =
         state.sql_to_statement(text, &state.config_options().sql_parser.dialect).map_err(from_datafusion)?;
     depth::check_tree(&mut statement)?;
+    values::unlabel_cells(&mut statement, state);
     let mut state = std::borrow::Cow::Borrowed(state);
     parameters::bind(&mut statement, &parameters, &mut state)?;
     crate::files::admit_locations(&statement, &mut state)?;

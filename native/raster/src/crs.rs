@@ -108,6 +108,12 @@ impl Crs {
         coded.filter(|coded| self.0.len() <= 32 || coded.check().is_ok()).unwrap_or_else(|| self.clone())
     }
 
+    /// [`Self::compact`], which also finds the code of a definition that states none, as a `.prj` file's.
+    pub fn identified(&self) -> Self {
+        let found = self.code().is_none().then(|| self.identify()).flatten();
+        found.map_or_else(|| self.compact(), Self::epsg)
+    }
+
     /// Fails, naming the CRS, unless PROJ knows it.
     pub fn check(&self) -> Result<()> {
         self.definition().map(drop)

@@ -65,7 +65,12 @@ impl FileFormat for GeoParquetFormat {
         store: &Arc<dyn ObjectStore>,
         objects: &[ObjectMeta],
     ) -> Result<SchemaRef> {
-        let schema = self.0.infer_schema(session, store, objects).await?;
+        let mut schema = self.0.infer_schema(session, store, objects).await?;
+        if objects.len() > 1 {
+            // A column that one file requires may be absent from another.
+            let fields = schema.fields().iter().map(|field| Field::clone(field).with_nullable(true));
+            schema = Arc::new(Schema::new_with_metadata(fields.collect::<Vec<_>>(), schema.metadata().clone()));
+        }
         if !schema.fields().iter().any(|field| field.data_type().is_binary() || field.data_type().is_nested()) {
             return Ok(schema);
         }

@@ -7,6 +7,9 @@ use sedonaj_raster::{Crs, Error, Result};
 use super::Attributes;
 
 /// CF's name of each projection, and PROJ's.
+/// Above any false easting, even one that begins with the number of its zone.
+const LARGEST_OFFSET_METRES: f64 = 7e7;
+
 const PROJECTIONS: [(&str, &str); 16] = [
     ("albers_conical_equal_area", "aea"),
     ("azimuthal_equidistant", "aeqd"),
@@ -86,8 +89,12 @@ pub(super) fn crs(mapping: &Attributes, unit: f64) -> Result<Option<Crs>> {
     for (attribute, key) in PARAMETERS.into_iter().rev() {
         set(key, mapping.number(attribute).filter(|&value| key != "pm" || value != 0.0));
     }
-    set("x_0", mapping.number("false_easting").map(|offset| offset * unit));
-    set("y_0", mapping.number("false_northing").map(|offset| offset * unit));
+    // CF wants these in the unit of the axes, but pyproj writes metres whatever that is.
+    let offsets = ["false_easting", "false_northing"].map(|name| mapping.number(name));
+    let in_metres = offsets.iter().flatten().any(|offset| (offset * unit).abs() > LARGEST_OFFSET_METRES);
+    for (key, offset) in ["x_0", "y_0"].into_iter().zip(offsets) {
+        set(key, offset.map(|offset| if in_metres { offset } else { offset * unit }));
+    }
 
     let flattening = mapping.number("inverse_flattening").filter(|&inverse| inverse > 0.0);
     match (mapping.number("earth_radius"), mapping.number("semi_major_axis")) {

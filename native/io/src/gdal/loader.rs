@@ -52,7 +52,7 @@ impl Loader for GdalLoader {
     async fn describe(&self, location: &str, options: &OpenOptions, query: &Query) -> Result<Raster> {
         Admitted::of(location, query).await?;
         let mut raster = self.java.describe(location, options, query).await.map_err(without_secrets)?;
-        raster.grid.crs = raster.grid.crs.as_ref().map(Crs::compact);
+        raster.grid.crs = raster.grid.crs.as_ref().map(Crs::identified);
         Ok(raster)
     }
 

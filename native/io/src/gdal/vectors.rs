@@ -85,7 +85,7 @@ impl Layer {
         }
         fields.push(Field::new(GEOMETRY, DataType::BinaryView, true));
         columns.extend(opened.geometry);
-        let crs = opened.crs.as_deref().map(Crs::parse).transpose()?.flatten().map(|crs| crs.compact());
+        let crs = opened.crs.as_deref().map(Crs::parse).transpose()?.flatten().map(|crs| crs.identified());
         Ok(Self { file, handle, schema: Arc::new(Schema::new(fields)), columns, crs, query: query.clone() })
     }
 

@@ -174,13 +174,16 @@ impl ObjectStore for Tables {
             let admit = move |object: StoreResult<ObjectMeta>| {
                 object.map_err(scrub).and_then(|object| this.place(&object.location).map(|_| object))
             };
-            Ok::<_, StoreError>(objects.map(admit))
+            Ok::<_, StoreError>(objects.try_filter(|object| std::future::ready(!is_hidden(&object.location))).map(admit))
         };
         stream::once(listing).try_flatten().boxed()
     }
 
     async fn list_with_delimiter(&self, prefix: Option<&Key>) -> StoreResult<ListResult> {
-        self.store(prefix.unwrap_or(&Key::default())).await?.list_with_delimiter(prefix).await.map_err(scrub)
+        let store = self.store(prefix.unwrap_or(&Key::default())).await?;
+        let mut found = store.list_with_delimiter(prefix).await.map_err(scrub)?;
+        found.objects.retain(|object| !is_hidden(&object.location));
+        Ok(found)
     }
 
     async fn copy_opts(&self, _: &Key, _: &Key, _: CopyOptions) -> StoreResult<()> {

@@ -61,7 +61,7 @@ SELECT RS_SRID(m), RS_ScaleX(m), RS_Count(m) >= 1896 FROM (SELECT RS_Mosaic_Aggr
 query
 SELECT RS_Value(RS_Mosaic_Aggr(r ORDER BY i), 2, 2, 1) FROM (
   SELECT 0 AS i, RS_MakeEmptyRaster(1, 'B', 4, 4, 0, 0, 1) AS r
-  UNION ALL SELECT i, RS_SetGeoReference(RS_OutDb('nowhere', 'no-such-format', 'B', 4, 4), '1 0 0 -1 ' || (i - 1) * 4 || ' 0') FROM generate_series(1, 500) s(i))
+  UNION ALL SELECT i, RS_SetGeoReference(RS_OutDb('nowhere', 'no-such-format', 'B', 4, 4), '1 0 0 -1 ' || ((i - 1) * 4) || ' 0') FROM generate_series(1, 500) s(i))
 ----
 0
 

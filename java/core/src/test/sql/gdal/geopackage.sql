@@ -48,6 +48,18 @@ SELECT count(n) FROM read_vector('{tmp}/many.gpkg')
 ----
 0
 
+# The days around 1970, which GDAL's own Arrow stream confuses.
+statement
+COPY (SELECT DATE '1970-01-01' + value::int AS day, ST_Point(1, 2) AS geometry FROM range(-2, 2)) TO '{tmp}/days.gpkg'
+
+query
+SELECT day FROM read_vector('{tmp}/days.gpkg')
+----
+1969-12-30
+1969-12-31
+1970-01-01
+1970-01-02
+
 # Without a CRS, none is made up.
 statement
 COPY (SELECT ST_Point(1, 2) AS geometry) TO '{tmp}/plain.gpkg'

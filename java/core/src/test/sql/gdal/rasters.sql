@@ -10,7 +10,7 @@ query
 SELECT RS_SummaryStats(r, 'sum'), RS_UpperLeftY(r), RS_ScaleY(r), RS_CRS(r)
 FROM (SELECT RS_FromPath('file://{testdata}/gdal/mosaic.vrt') AS r)
 ----
-420 | 0 | -1 | NULL
+420 | 0 | -1 | 0
 
 # The native reader lacks this codec. Half the values are odd.
 query

@@ -82,7 +82,7 @@ true | true | true
 query
 SELECT RS_BandPixelType(r, 1), RS_Count(r, 1), RS_SummaryStats(r, 'sum', 1), RS_Count(r, 2), RS_Count(r, 3), RS_SummaryStats(r, 'sum', 3)
 FROM (
-  SELECT RS_FromGDALRaster(RS_AsGeoTiff(RS_Stack_Aggr(RS_SetSRID(r, 32633), ascii(name)))) AS r FROM sources WHERE name <> 'alpha')
+  SELECT RS_FromGDALRaster(RS_AsGeoTiff(RS_Stack_Aggr(RS_SetSRID(r, 32633), strpos('mnp', left(name, 1))))) AS r FROM sources WHERE name <> 'alpha')
 ----
 SIGNED_32BITS | 672 | 721728 | 672 | 735 | 1449
 

@@ -89,8 +89,14 @@ SELECT RS_Width(r) FROM (SELECT r FROM '{testdata}/vectors/sedonadb.parquet' UNI
 4
 64
 
+statement
+COPY (SELECT ST_Point(1, 2, 3857) AS geometry) TO '{tmp}/mixed/a.parquet'
+
+statement
+COPY (SELECT ST_Point(1, 2, 32633) AS geometry) TO '{tmp}/mixed/b.parquet'
+
 error InvalidDataException
-SELECT * FROM '{testdata}/vectors/parts/*.parquet'
+SELECT * FROM '{tmp}/mixed/*.parquet'
 ----
 different CRSs
 read_vector

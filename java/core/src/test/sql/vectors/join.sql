@@ -34,11 +34,11 @@ SELECT count(*), count(zone), count(site) FROM sites FULL JOIN zones ON ST_Withi
 
 query
 SELECT
-  (SELECT count(*) FROM zones WHERE EXISTS (SELECT 1 FROM sites WHERE ST_Contains(shape, spot))),
-  (SELECT count(*) FROM zones WHERE NOT EXISTS (SELECT 1 FROM sites WHERE ST_Contains(shape, spot))),
-  (SELECT count(*) FROM sites WHERE EXISTS (SELECT 1 FROM zones WHERE ST_Contains(shape, spot))),
-  (SELECT count(*) FROM sites WHERE NOT EXISTS (SELECT 1 FROM zones WHERE ST_Contains(shape, spot))),
-  (SELECT count(*) FROM sites WHERE site < 0 OR EXISTS (SELECT 1 FROM zones WHERE ST_Contains(shape, spot)))
+  (SELECT count(*) FROM zones WHERE EXISTS (SELECT 1 FROM sites WHERE ST_Contains(shape, spot))) AS a,
+  (SELECT count(*) FROM zones WHERE NOT EXISTS (SELECT 1 FROM sites WHERE ST_Contains(shape, spot))) AS b,
+  (SELECT count(*) FROM sites WHERE EXISTS (SELECT 1 FROM zones WHERE ST_Contains(shape, spot))) AS c,
+  (SELECT count(*) FROM sites WHERE NOT EXISTS (SELECT 1 FROM zones WHERE ST_Contains(shape, spot))) AS d,
+  (SELECT count(*) FROM sites WHERE site < 0 OR EXISTS (SELECT 1 FROM zones WHERE ST_Contains(shape, spot))) AS e
 ----
 55 | 5 | 349 | 151 | 349
 

@@ -85,7 +85,7 @@ COPY (SELECT ST_Point(1 / (20000 - i), 0) AS g FROM generate_series(1, 20000) s(
 divide by zero
 
 query
-SELECT (SELECT count(*) FROM read_vector('{tmp}/t.geojson')), (SELECT count(*) FROM read_vector('{tmp}/t.parquet'))
+SELECT (SELECT count(*) FROM read_vector('{tmp}/t.geojson')) AS json, (SELECT count(*) FROM read_vector('{tmp}/t.parquet'))
 ----
 2 | 2
 

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongFunction;
+import java.util.regex.Pattern;
 import jnr.ffi.LibraryLoader;
 import jnr.ffi.Pointer;
 import jnr.ffi.Runtime;
@@ -18,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The library, which is loaded when it is first needed, and its ways of passing values. */
 final class Gdal {
+  /** How a GeoPackage says that it has none. */
+  private static final Pattern NO_CRS =
+      Pattern.compile("(?i)\\w+\\[\"Undefined (geographic |Cartesian )?SRS\"");
+
   private static final String LIBRARY_PROPERTY = "sedonaj.gdal.library";
 
   private static volatile @Nullable GdalApi api;
@@ -122,7 +127,7 @@ final class Gdal {
     }
     String wkt = text(text[0]);
     api().VSIFree(text[0]);
-    return Optional.of(wkt).filter(found -> !found.isEmpty());
+    return Optional.of(wkt).filter(found -> !found.isEmpty() && !NO_CRS.matcher(found).lookingAt());
   }
 
   /** Returns our type for a {@code GDALDataType}; none for complex numbers. */

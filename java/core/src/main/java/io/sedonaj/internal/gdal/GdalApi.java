@@ -237,6 +237,12 @@ public interface GdalApi {
 
   void OGR_Fld_Destroy(long field);
 
+  long OGR_L_GetNextFeature(long layer);
+
+  int OGR_F_GetFieldIndex(long feature, String name);
+
+  String OGR_F_GetFieldAsString(long feature, int field);
+
   long OGR_F_Create(long definition);
 
   void OGR_F_Destroy(long feature);

@@ -32,7 +32,10 @@ final class LayerCursor implements OpenLayer {
   private final Location location;
   private final BufferAllocator allocator;
   private @Nullable Dataset dataset;
+  private @Nullable Dataset secondPass;
   private @Nullable ArrowReader reader;
+  private Optional<String> name = Optional.empty();
+  private final EarlyDates earlyDates = new EarlyDates(this::openAgain);
 
   LayerCursor(Location location, BufferAllocator allocator) {
     this.location = location;
@@ -46,18 +49,27 @@ final class LayerCursor implements OpenLayer {
     }
     return reading(
         () -> {
-          String path = location.path();
-          boolean isZip =
-              path.toLowerCase(Locale.ROOT).endsWith(".zip") && !path.startsWith("/vsiz");
-          dataset = Dataset.open(isZip ? "/vsizip/" + path : path, Dataset.VECTOR);
-          long layer = layer(dataset.handle, name);
+          this.name = name;
+          dataset = openFile();
+          long layer = layer(dataset.handle);
           Optional<String> crs = Gdal.wkt(api.OGR_L_GetSpatialRef(layer));
           reader = stream(layer);
           return Map.of("crs", crs, "geometry", geometryColumn(reader.getVectorSchemaRoot()));
         });
   }
 
-  private long layer(long file, Optional<String> name) {
+  private Dataset openFile() {
+    String path = location.path();
+    boolean isZip = path.toLowerCase(Locale.ROOT).endsWith(".zip") && !path.startsWith("/vsiz");
+    return Dataset.open(isZip ? "/vsizip/" + path : path, Dataset.VECTOR);
+  }
+
+  private long openAgain() {
+    secondPass = openFile();
+    return layer(secondPass.handle);
+  }
+
+  private long layer(long file) {
     List<Long> all =
         IntStream.range(0, api.GDALDatasetGetLayerCount(file))
             .mapToObj(index -> api.GDALDatasetGetLayer(file, index))
@@ -117,6 +129,9 @@ final class LayerCursor implements OpenLayer {
           boolean hasBatch = openReader().loadNextBatch();
           Errors.check(true, "");
           VectorSchemaRoot root = openReader().getVectorSchemaRoot();
+          if (hasBatch) {
+            earlyDates.correct(root);
+          }
           int column = geometryColumn(root).orElse(-1);
           if (!hasBatch
               || column < 0
@@ -169,8 +184,10 @@ final class LayerCursor implements OpenLayer {
   @Override
   public void close() {
     try (Dataset file = dataset;
+        Dataset again = secondPass;
         ArrowReader batches = reader) {
       dataset = null;
+      secondPass = null;
       reader = null;
     } catch (IOException e) {
       throw Errors.failure(String.valueOf(e.getMessage()));
