@@ -30,7 +30,8 @@ use crate::session::query_of;
 type Plan = Arc<dyn ExecutionPlan>;
 
 /// Operators that give each batch on as it came, or that are bounded already.
-const PASS_BATCHES_ON: [&str; 9] = [
+const PASS_BATCHES_ON: [&str; 10] = [
+    "PacedExec",
     "EnsureLoadedExec",
     "ProjectionExec",
     "UnionExec",

@@ -225,7 +225,7 @@ async fn run(plan: &LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
         let table = datafusion::datasource::provider_as_source(Arc::new(MemTable::try_new(schema.clone(), batches)?));
         datafusion::logical_expr::LogicalPlanBuilder::scan("outcome", table, None)?.build()
     };
-    let rows = rows.await.map_err(from_datafusion)?;
+    let rows = rows.await.map_err(|error| written.failure().unwrap_or_else(|| from_datafusion(error)))?;
     written.commit().await.map(|()| rows)
 }
 

@@ -11,6 +11,7 @@ mod late_filter;
 mod lift;
 mod lifter;
 mod listing;
+mod pacing;
 mod slices;
 mod spatial_join;
 mod stream;
@@ -65,7 +66,8 @@ impl QueryPlanner for RasterPlanner {
         let plan = inject::inject_loads(plan)?;
         let plan = defer::defer_reads(plan)?;
         let plan = lift::lift_calls(plan, session.config())?;
-        bound_batches(DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await?, session).await
+        let plan = DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await?;
+        bound_batches(pacing::pace_joins(plan)?, session).await
     }
 }
 

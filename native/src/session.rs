@@ -6,6 +6,7 @@ use datafusion::config::MaxRowGroupBytes;
 use datafusion::error::Result;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::logical_expr::ScalarUDF;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use sedonaj_io::{Memory, Query};
 use sedonaj_raster::{Error, ErrorKind};
@@ -27,6 +28,8 @@ tokio::task_local! {
 
 pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<SessionContext> {
     let mut config = SessionConfig::new().with_information_schema(true).with_option_extension(Settings::default());
+    // In DataFusion 55 this loses the columns that it adds when a struct's field is taken above `unnest`.
+    config.options_mut().optimizer.enable_leaf_expression_pushdown = false;
     // A writer holds a whole row group, and only the serial one can bound that in bytes.
     let parquet = &mut config.options_mut().execution.parquet;
     parquet.max_row_group_bytes = Some(MaxRowGroupBytes::try_new(ROW_GROUP_BYTES)?);
@@ -48,6 +51,9 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
         .with_relation_planners(vec![Arc::new(tables::ImportingPlanner)])
         .with_query_planner(Arc::new(plan::RasterPlanner));
     builder.scalar_functions().get_or_insert_default().extend(SCALAR_FUNCTIONS.iter().cloned());
+    // DataFusion's own nvl would turn a geometry or a raster into text.
+    let coalesce = ScalarUDF::clone(&datafusion::functions::core::coalesce()).with_aliases(["nvl", "ifnull"]);
+    builder.scalar_functions().get_or_insert_default().push(Arc::new(coalesce));
     builder.aggregate_functions().get_or_insert_default().extend(AGGREGATES.1().into_iter().map(FunctionUdaf::udaf));
     let formats = builder.file_formats().get_or_insert_default();
     formats.retain(|format| format.get_ext() != "parquet");

@@ -2,6 +2,7 @@
 
 mod column_case;
 mod depth;
+mod ordinals;
 mod parameters;
 mod values;
 
@@ -21,6 +22,7 @@ pub async fn plan(state: &SessionState, text: &str, parameters: Vec<ScalarValue>
         state.sql_to_statement(text, &state.config_options().sql_parser.dialect).map_err(from_datafusion)?;
     depth::check_tree(&mut statement)?;
     values::unlabel_cells(&mut statement, state);
+    ordinals::spell_out(&mut statement);
     let mut state = std::borrow::Cow::Borrowed(state);
     parameters::bind(&mut statement, &parameters, &mut state)?;
     crate::files::admit_locations(&statement, &mut state)?;

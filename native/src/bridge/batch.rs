@@ -121,12 +121,16 @@ fn copy(data: &ArrayData) -> Result<ArrayData> {
     let nulls = data
         .nulls()
         .map(|nulls| NullBuffer::new(BooleanBuffer::new(Buffer::from(nulls.validity()), nulls.offset(), nulls.len())));
-    let buffers = data.buffers().iter().map(|buffer| {
-        // Pixel buffers fail instead of aborting when memory runs out; a wider value realigns them.
-        PixelBuffer::copy_of(buffer).map(Buffer::from)
-    });
+    // Pixel buffers fail instead of aborting when memory runs out; a wider value realigns them.
+    let mut buffers: Vec<_> = data.buffers().iter().map(|buffer| PixelBuffer::copy_of(buffer)).try_collect()?;
+    if let (DataType::Utf8View | DataType::BinaryView, [views, ..]) = (data.data_type(), &mut buffers[..]) {
+        // Arrow Java leaves the view of a NULL uninitialised, which validation would refuse.
+        let views = views.chunks_exact_mut(size_of::<u128>()).skip(data.offset()).take(data.len());
+        views.enumerate().filter(|(row, _)| data.is_null(*row)).for_each(|(_, view)| view.fill(0));
+    }
+    let buffers = buffers.into_iter().map(Buffer::from).collect();
     let children = data.child_data().iter().map(copy).try_collect()?;
-    let builder = data.clone().into_builder().nulls(nulls).buffers(buffers.try_collect()?).child_data(children);
+    let builder = data.clone().into_builder().nulls(nulls).buffers(buffers).child_data(children);
     // SAFETY: the caller validates the result before any value is read.
     Ok(unsafe { builder.align_buffers(true).build_unchecked() })
 }

@@ -61,7 +61,12 @@ impl Declaration {
         let section = DocSection { include: true, label: "sedonaj", description: None };
         let syntax = self.signatures.iter().map(|signature| format!("{}({})", self.name, signature.text)).join("\n");
         let builder = Documentation::builder(section, &self.description, syntax);
-        self.example.iter().fold(builder, |builder, example| builder.with_sql_example(format!("{} -- {}", example.sql, example.result))).build()
+        self.example
+            .iter()
+            .fold(builder, |builder, example| {
+                builder.with_sql_example(format!("{} -- {}", example.sql, example.result))
+            })
+            .build()
     }
 }
 

@@ -32,11 +32,10 @@ impl Query {
 
         let in_one_piece =
             needs.iter().map(|(need, _)| matches!(need.source.layout.access, Access::Windows(_))).collect_vec();
-        let (windows, assembled): (Vec<_>, Vec<_>) =
-            needs
-                .into_iter()
-                .zip(&in_one_piece)
-                .partition_map(|((need, band), &whole)| if whole { Either::Left(need) } else { Either::Right(band) });
+        let (windows, assembled): (Vec<_>, Vec<_>) = needs
+            .into_iter()
+            .zip(&in_one_piece)
+            .partition_map(|((need, band), &whole)| if whole { Either::Left(need) } else { Either::Right(band) });
         let (windows, assembled) = futures::try_join!(self.fetch_exactly(&windows), self.assemble(&assembled))?;
         let (mut windows, mut assembled) = (windows.into_iter(), assembled.into_iter());
         let blocks = in_one_piece

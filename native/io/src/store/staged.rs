@@ -3,13 +3,13 @@
 //! DataFusion's writers finish their files even when the query beneath them fails.
 
 use std::io::Write;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use object_store::{MultipartUpload, PutPayload, PutResult, Result as StoreResult, UploadPart};
 use parking_lot::Mutex;
-use sedonaj_raster::Result;
+use sedonaj_raster::{Error, Result};
 
 use super::tables::wrap;
 use super::upload::Written;
@@ -19,15 +19,28 @@ const COMMITTED_AT_ONCE: usize = 4;
 
 /// Dropping it removes the files.
 #[derive(Default)]
-pub struct Staged(Mutex<Vec<Written>>);
+pub struct Staged {
+    files: Mutex<Vec<Written>>,
+    failure: OnceLock<Error>,
+}
 
 impl Staged {
     pub(super) async fn create(self: Arc<Self>, stores: &Stores, location: &str) -> Result<StagedFile> {
-        Ok(StagedFile { upload: Some(stores.create(location, true).await?), staged: self })
+        let upload = stores.create(location, true).await.map_err(|error| self.failed(error))?;
+        Ok(StagedFile { upload: Some(upload), staged: self })
+    }
+
+    fn failed(&self, error: Error) -> Error {
+        self.failure.get_or_init(|| error).clone()
+    }
+
+    /// Why a file could not be written, which DataFusion's text writers do not pass on.
+    pub fn failure(&self) -> Option<Error> {
+        self.failure.get().cloned()
     }
 
     pub async fn commit(&self) -> Result<()> {
-        let commits: Vec<_> = self.0.lock().drain(..).map(Written::commit).collect();
+        let commits: Vec<_> = self.files.lock().drain(..).map(Written::commit).collect();
         futures::stream::iter(commits).buffer_unordered(COMMITTED_AT_ONCE).try_collect().await
     }
 }
@@ -43,13 +56,13 @@ impl MultipartUpload for StagedFile {
     fn put_part(&mut self, payload: PutPayload) -> UploadPart {
         let append = |upload: &Upload| {
             let written = payload.iter().try_for_each(|bytes| upload.file().write_all(bytes));
-            written.map_err(|error| wrap(upload.error(error)))
+            written.map_err(|error| wrap(self.staged.failed(upload.error(error))))
         };
         std::future::ready(self.upload.as_ref().map_or(Ok(()), append)).boxed()
     }
 
     async fn complete(&mut self) -> StoreResult<PutResult> {
-        self.staged.0.lock().extend(self.upload.take().map(Upload::close));
+        self.staged.files.lock().extend(self.upload.take().map(Upload::close));
         Ok(PutResult { e_tag: None, version: None })
     }
 

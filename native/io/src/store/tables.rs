@@ -174,7 +174,9 @@ impl ObjectStore for Tables {
             let admit = move |object: StoreResult<ObjectMeta>| {
                 object.map_err(scrub).and_then(|object| this.place(&object.location).map(|_| object))
             };
-            Ok::<_, StoreError>(objects.try_filter(|object| std::future::ready(!is_hidden(&object.location))).map(admit))
+            Ok::<_, StoreError>(
+                objects.try_filter(|object| std::future::ready(!is_hidden(&object.location))).map(admit),
+            )
         };
         stream::once(listing).try_flatten().boxed()
     }

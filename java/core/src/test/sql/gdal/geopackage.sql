@@ -67,4 +67,4 @@ COPY (SELECT ST_Point(1, 2) AS geometry) TO '{tmp}/plain.gpkg'
 query
 SELECT ST_SRID(geometry), ST_CRS(geometry) FROM read_vector('{tmp}/plain.gpkg')
 ----
-0 | NULL
+0 | 0

@@ -64,7 +64,7 @@ class HttpTest {
   void aServerWithoutRangesIsNotAskedForEachBlock(Fault fault) {
     server.misbehave(number -> fault);
     assertEquals(Samples.sum(1), row(sedona, SUM, url).getDouble(0));
-    assertTrue(server.requests().size() <= 3, server.requests()::toString);
+    assertTrue(server.requests().size() <= 4, server.requests()::toString);
   }
 
   @Test

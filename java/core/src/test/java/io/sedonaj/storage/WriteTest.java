@@ -36,7 +36,7 @@ class WriteTest {
 
   WriteTest(@TempDir Path folder) throws IOException {
     this.folder = folder;
-    old = Files.writeString(folder.resolve("old"), "precious");
+    old = Files.writeString(folder.resolve("old.dat"), "precious");
   }
 
   @Test

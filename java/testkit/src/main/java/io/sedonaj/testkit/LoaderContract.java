@@ -11,7 +11,6 @@ import io.sedonaj.AsyncByteLoader;
 import io.sedonaj.Band;
 import io.sedonaj.LoadRequest;
 import io.sedonaj.LoadResult;
-import io.sedonaj.OpenRequest;
 import io.sedonaj.RasterDescription;
 import io.sedonaj.Row;
 import io.sedonaj.SedonaContext;
@@ -163,7 +162,7 @@ public abstract class LoaderContract {
     withLoader(
         (loader, allocator) -> {
           for (Sample sample : planes()) {
-            Optional<RasterDescription> raster = loader.open(OpenRequest.of(sample.uri()));
+            Optional<RasterDescription> raster = loader.describe(sample.uri());
             long[] shape = sample.pixels().shape();
             assertTrue(
                 raster.stream().allMatch(r -> r.height() == shape[0] && r.width() == shape[1]),

@@ -60,4 +60,13 @@ final class Errors {
         ? new StorageException(message, null)
         : Gdal.invalid(message);
   }
+
+  /** NetCDF probes for attributes, and stops HDF5 from printing each miss only on its first thread. */
+  static void quietenHdf5() {
+    try {
+      Gdal.api().H5Eset_auto2(0, 0, 0);
+    } catch (UnsatisfiedLinkError e) {
+      // This GDAL has no HDF5.
+    }
+  }
 }

@@ -237,6 +237,9 @@ public interface GdalApi {
 
   void OGR_Fld_Destroy(long field);
 
+  /** HDF5's, which GDAL brings along if it has the driver. */
+  int H5Eset_auto2(long stack, long print, long data);
+
   long OGR_L_GetNextFeature(long layer);
 
   int OGR_F_GetFieldIndex(long feature, String name);

@@ -70,6 +70,7 @@ final class Worker implements Executor {
     Runnable life =
         () -> {
           CURRENT.set(this);
+          Errors.quietenHdf5();
           try {
             work.run();
           } finally {

@@ -1,0 +1,108 @@
+//! Making joins give way. DataFusion yields only in scans, once in many batches, and a join may spend
+//! hours on those, during which it could not be cancelled and would keep a worker from other queries.
+
+use std::fmt::Formatter;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arrow::array::RecordBatch;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::error::Result;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_plan::coop::CooperativeExec;
+use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
+use futures::TryStreamExt;
+
+type Plan = Arc<dyn ExecutionPlan>;
+
+/// How long a join should work on one slice.
+const TURN: Duration = Duration::from_millis(20);
+const FIRST_SLICE_ROWS: usize = 16;
+
+pub fn pace_joins(plan: Plan) -> Result<Plan> {
+    let pace = |node: Plan| {
+        Ok(match node.name() {
+            // It may give nothing at all, so it is its input that must yield.
+            "NestedLoopJoinExec" => {
+                let children = vec![node.children()[0].clone(), Arc::new(PacedExec(node.children()[1].clone()))];
+                Transformed::yes(replace_children_if_necessary(node, children)?)
+            }
+            "CrossJoinExec" | "HashJoinExec" => Transformed::yes(Arc::new(CooperativeExec::new(node)) as Plan),
+            _ => Transformed::no(node),
+        })
+    };
+    Ok(plan.transform_up(pace)?.data)
+}
+
+/// Gives its input in slices that take its consumer about one turn each, and yields between turns.
+#[derive(Debug)]
+struct PacedExec(Plan);
+
+struct Pace {
+    input: SendableRecordBatchStream,
+    rest: RecordBatch,
+    rows: usize,
+    /// When the last slice was given, if it had `rows` rows.
+    given: Option<Instant>,
+}
+
+impl Pace {
+    async fn next(mut self) -> Result<Option<(RecordBatch, Self)>> {
+        match self.given.map(|given| given.elapsed()) {
+            Some(took) if took > TURN => self.rows = self.rows.div_ceil(2),
+            Some(took) if took < TURN / 4 => self.rows *= 4,
+            _ => {}
+        }
+        tokio::task::yield_now().await;
+        if self.rest.num_rows() == 0 {
+            self.rest = RecordBatch::new_empty(self.input.schema());
+            let Some(batch) = self.input.try_next().await? else { return Ok(None) };
+            self.rest = batch;
+        }
+        let rows = self.rows.min(self.rest.num_rows());
+        let slice = self.rest.slice(0, rows);
+        self.rest = self.rest.slice(rows, self.rest.num_rows() - rows);
+        self.given = (rows == self.rows).then(Instant::now);
+        Ok(Some((slice, self)))
+    }
+}
+
+impl DisplayAs for PacedExec {
+    fn fmt_as(&self, _: DisplayFormatType, formatter: &mut Formatter) -> std::fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl ExecutionPlan for PacedExec {
+    fn name(&self) -> &str {
+        Self::static_name()
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        self.0.properties()
+    }
+
+    fn children(&self) -> Vec<&Plan> {
+        vec![&self.0]
+    }
+
+    fn with_new_children(self: Arc<Self>, mut children: Vec<Plan>) -> Result<Plan> {
+        Ok(Arc::new(Self(children.swap_remove(0))))
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let (input, rest) = (self.0.execute(partition, context)?, RecordBatch::new_empty(self.schema()));
+        let pace = Pace { input, rest, rows: FIRST_SLICE_ROWS, given: None };
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), futures::stream::try_unfold(pace, Pace::next))))
+    }
+}
