@@ -22,6 +22,7 @@ mod gdal;
 mod loader;
 mod logging;
 mod mailbox;
+mod memory;
 mod objects;
 mod process;
 mod queries;

@@ -28,6 +28,7 @@ tokio::task_local! {
 
 pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<SessionContext> {
     let mut config = SessionConfig::new().with_information_schema(true).with_option_extension(Settings::default());
+    config.options_mut().execution.target_partitions = sedonaj_io::tasks::workers();
     // In DataFusion 55 this loses the columns that it adds when a struct's field is taken above `unnest`.
     config.options_mut().optimizer.enable_leaf_expression_pushdown = false;
     // A writer holds a whole row group, and only the serial one can bound that in bytes.

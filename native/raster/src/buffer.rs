@@ -1,20 +1,15 @@
 //! Memory for pixels, recycled because faulting in fresh pages costs as much as decompressing into them.
 
+mod idle;
+
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
-use parking_lot::Mutex;
 
+pub use self::idle::release_idle_buffers;
 use crate::{Error, Pixel, Result};
-
-/// Smaller buffers are cheap to get from the allocator, and larger ones too rare to keep.
-const RECYCLED_SIZES: std::ops::RangeInclusive<usize> = 32 << 10..=16 << 20;
-const MOST_IDLE_BYTES: usize = 24 << 20;
-
-/// Most recently used last.
-static IDLE: Mutex<Vec<Vec<u64>>> = Mutex::new(Vec::new());
 
 /// Writable bytes, aligned for every pixel type.
 #[derive(Debug, Default)]
@@ -54,14 +49,7 @@ impl PixelBuffer {
     }
 
     fn recycled(length: usize) -> Option<Self> {
-        if !RECYCLED_SIZES.contains(&length) {
-            return None;
-        }
-        // Only the length is accounted for, so the slack must stay small.
-        let fitting = length..=length + length / 8;
-        let mut idle = IDLE.lock();
-        let index = idle.iter().rposition(|words| fitting.contains(&(words.len() * 8)))?;
-        Some(Self { words: idle.remove(index), length })
+        idle::take(length).map(|words| Self { words, length })
     }
 
     pub fn pixels<T: Pixel>(&self) -> &[T] {
@@ -91,15 +79,7 @@ impl DerefMut for PixelBuffer {
 
 impl Drop for PixelBuffer {
     fn drop(&mut self) {
-        if !RECYCLED_SIZES.contains(&self.length) {
-            return;
-        }
-        let mut idle = IDLE.lock();
-        idle.push(std::mem::take(&mut self.words));
-        let mut bytes: usize = idle.iter().map(|words| words.len() * 8).sum();
-        while bytes > MOST_IDLE_BYTES {
-            bytes -= idle.remove(0).len() * 8;
-        }
+        idle::put(std::mem::take(&mut self.words));
     }
 }
 

@@ -23,7 +23,7 @@ pub mod vectorize;
 
 pub use band::{Axis, Band, Origin};
 pub use block::Block;
-pub use buffer::PixelBuffer;
+pub use buffer::{PixelBuffer, release_idle_buffers};
 pub use crs::Crs;
 pub use error::{Error, ErrorKind, Result};
 pub use grid::{GeoTransform, Grid};

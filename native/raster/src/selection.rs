@@ -61,6 +61,12 @@ impl Selection {
         Self { outline, rule, grid, bounds }
     }
 
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        std::hint::black_box((self.bounds, self.outline.extent.left));
+        self.outline.prefetch();
+    }
+
     pub fn rule(&self) -> Rule {
         self.rule
     }

@@ -15,6 +15,10 @@ pub trait BlockTask: Send + Sync {
     /// called again, with a finer cut, before the first visit; the last answer counts.
     fn windows(&self, cut: &Cut) -> Vec<Window>;
 
+    /// Called for all the tasks of a block before any is visited. Zones come in any order, and a loop
+    /// that does nothing but touch their memory waits for many at once.
+    fn prefetch(&self) {}
+
     /// Receives the window that had this index, a tile for each plane. A task whose result depends
     /// on the order of merging keeps partial results by index.
     fn visit(&self, index: usize, tiles: &[Tile]) -> Result<()>;

@@ -65,13 +65,13 @@ impl Tile {
     }
 
     /// Some columns of a row, all inside the window.
-    #[inline]
+    #[inline(always)]
     pub fn span<T: Pixel>(&self, row: i64, columns: Range<i64>) -> &[T] {
         debug_assert_eq!(T::TYPE, self.pixel_type);
         bytemuck::cast_slice(self.span_bytes(row, columns, size_of::<T>()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn span_bytes(&self, row: i64, columns: Range<i64>, size: usize) -> &[u8] {
         debug_assert!(self.window.rows().contains(&row) && self.window.x <= columns.start);
         let start = self.first + (row - self.window.y) * self.row_stride - self.window.x;
@@ -88,7 +88,7 @@ impl Tile {
         self.span_bytes(row, self.window.columns(), self.pixel_type.size())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn mask_span(&self, row: i64, columns: Range<i64>) -> Option<&[u8]> {
         self.mask.as_ref().map(|mask| mask.span(row, columns))
     }

@@ -41,6 +41,7 @@ impl Threads {
                 .build()
                 .map_err(failed)?,
         };
+        threads.workers.spawn(super::memory::release_when_quiet());
         THREADS.get_or_init(|| threads);
         Ok(())
     }

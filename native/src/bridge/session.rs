@@ -17,6 +17,7 @@ use tokio_util::task::TaskTracker;
 
 use super::entry::{enter, texts};
 use super::mailbox::{Event, Mailbox};
+use super::memory::note_activity;
 use super::objects::{Object, Objects};
 use super::runtime::Threads;
 use super::{Id, failure};
@@ -75,6 +76,7 @@ impl Session {
             };
             objects.settle(task, outcome.unwrap_or_else(Object::Failed));
             mailbox.post(Event::Done(task));
+            note_activity();
             drop(tracked);
         })
     }
@@ -124,6 +126,7 @@ pub fn close<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
             // The panic hook logs a panic, and Java must be woken all the same.
             _ = AssertUnwindSafe(closing).catch_unwind().await;
             mailbox.post(Event::Done(task));
+            note_activity();
         });
         Ok(())
     })

@@ -1,8 +1,9 @@
 //! Finding, among many rows, those that a spatial predicate links with one more. It moves geometries between CRSs just
 //! as [`super::Relation`] does, so that a join and the scalar function agree.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use geo::{BoundingRect, Geometry, Rect};
 use parking_lot::Mutex;
@@ -87,6 +88,8 @@ struct Group {
     /// Of the CRS, if it is geographic.
     turn: Option<f64>,
     reach: Option<Reach>,
+    /// From the CRS of the first probe, which the others nearly always share.
+    usual_way: OnceLock<(Option<Crs>, Result<Option<Transformer>>)>,
 }
 
 impl Frames {
@@ -103,7 +106,15 @@ impl Frames {
             let boxes = BoxIndex::new(&boxes);
             let extent = boxes.extent()?;
             let reach = crs.filter(|_| has_many).and_then(|crs| Reach::of(test.search_box(extent), crs));
-            Some(Group { crs: crs.cloned(), boxes, extent, is_rasters, turn: crs.and_then(Crs::full_turn), reach })
+            Some(Group {
+                crs: crs.cloned(),
+                boxes,
+                extent,
+                is_rasters,
+                turn: crs.and_then(Crs::full_turn),
+                reach,
+                usual_way: OnceLock::new(),
+            })
         };
         Self { groups: by_crs.into_iter().filter_map(group).collect(), frames, test }
     }
@@ -146,9 +157,10 @@ impl Frames {
         found: &mut Vec<u32>,
     ) -> Result<()> {
         let (start, is_point) = (found.len(), matches!(geometry, Geometry::Point(_)));
-        let moved = match Transformer::between(crs, group.crs.as_ref())? {
-            Some(transformer) => Placement::moved_whole(geometry, &transformer)?,
-            None => Some(geometry),
+        let moved = match &*group.way_from(crs) {
+            Err(error) => return Err(error.clone()),
+            Ok(Some(transformer)) => Placement::moved_whole(geometry, transformer)?,
+            Ok(None) => Some(geometry),
         };
         let moved = moved.map(Figure::new).transpose()?;
         let turn = if group.crs.is_some() { group.turn } else { crs.and_then(Crs::full_turn) };
@@ -175,6 +187,12 @@ impl Frames {
 }
 
 impl Group {
+    fn way_from(&self, crs: Option<&Crs>) -> Cow<'_, Result<Option<Transformer>>> {
+        let look_up = || Transformer::between(crs, self.crs.as_ref());
+        let (usual, way) = self.usual_way.get_or_init(|| (crs.cloned(), look_up()));
+        if usual.as_ref() == crs { Cow::Borrowed(way) } else { Cow::Owned(look_up()) }
+    }
+
     fn find_on_each_turn(&self, bounds: Rect, turn: f64, found: &mut Vec<u32>) {
         let first = ((self.extent.min().x - bounds.max().x) / turn).floor();
         let last = ((self.extent.max().x - bounds.min().x) / turn).ceil();

@@ -102,6 +102,7 @@ impl Scan {
                 windows.extend(self.tasks[piece.task].planes().iter().map(|plane| (&**plane, piece.window)));
             }
             let tiles = self.query.read(&windows).await?;
+            pieces.iter().for_each(|piece| self.tasks[piece.task].prefetch());
             let (mut rest, mut visited, mut grown) = (&tiles[..], 0, 0);
             for piece in pieces {
                 let task = &self.tasks[piece.task];

@@ -43,12 +43,15 @@ pub(super) fn fractions(outline: &Outline, window: Window, mut run: impl FnMut(i
         passages.resize(passages.len().max(widened.pixels()), Passage::default());
         let mut sheet = Sheet { passages: &mut passages, passed: Bits::new(widened) };
         draw(outline, &Extent::of_window(piece), &mut sheet);
-        sheet.drain(|row, columns, area| {
-            // A ring that crosses itself has lobes of either sign.
-            if area.abs() > sliver {
-                run(row, columns, if area.abs() > 1.0 - SLIVER { 1.0 } else { area.abs() });
-            }
-        });
+        sheet.drain(
+            #[inline(always)]
+            |row, columns, area| {
+                // A ring that crosses itself has lobes of either sign.
+                if area.abs() > sliver {
+                    run(row, columns, if area.abs() > 1.0 - SLIVER { 1.0 } else { area.abs() });
+                }
+            },
+        );
     }
     PASSAGES.set(passages);
 }

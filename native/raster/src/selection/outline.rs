@@ -155,6 +155,12 @@ impl Outline {
         Self { extent: Extent::of_chains(&chains), vertices, chains, reach }
     }
 
+    /// Touches the first few cache lines of vertices; the processor foresees the rest.
+    #[inline]
+    pub fn prefetch(&self) {
+        std::hint::black_box(self.vertices.iter().step_by(4).take(8).map(|vertex| vertex.x).sum::<f64>());
+    }
+
     pub fn chains(&self) -> &[Chain] {
         &self.chains
     }

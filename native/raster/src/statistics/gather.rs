@@ -25,14 +25,23 @@ pub(super) fn gather<T: Pixel>(
     let mut run =
         Run { values: Vec::with_capacity(tile.window.pixels().min(RUN)), nodata: tile.nodata(), consume: whole };
     let mut pixels = 0;
-    population.for_each_fraction(tile.window, |row, columns, fraction| {
-        if fraction == 1.0 {
-            pixels += (columns.end - columns.start) as u64;
-            run.add(tile, row, columns);
-        } else {
-            columns.filter_map(|column| tile.valid(column, row)).for_each(|value| partly(value, fraction));
-        }
-    });
+    population.for_each_fraction(
+        tile.window,
+        #[inline(always)]
+        |row, columns, fraction| {
+            if fraction == 1.0 {
+                pixels += (columns.end - columns.start) as u64;
+                run.add(tile, row, columns);
+            } else {
+                let mask = tile.mask_span(row, columns.clone());
+                for (place, &value) in tile.span::<T>(row, columns).iter().enumerate() {
+                    if value.is_valid(run.nodata) && mask.is_none_or(|mask| mask[place] != 0) {
+                        partly(value, fraction);
+                    }
+                }
+            }
+        },
+    );
     run.flush();
     pixels
 }
@@ -44,7 +53,7 @@ struct Run<'a, T> {
 }
 
 impl<T: Pixel> Run<'_, T> {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, tile: &Tile, row: i64, mut columns: Range<i64>) {
         while !columns.is_empty() {
             let start = self.values.len();
@@ -61,6 +70,7 @@ impl<T: Pixel> Run<'_, T> {
         }
     }
 
+    #[inline(never)]
     fn flush(&mut self) {
         let kept = keep_valid(&mut self.values, self.nodata);
         if kept > 0 {

@@ -69,6 +69,11 @@ impl<K: Kernel> BlockTask for Reduction<K> {
         planned
     }
 
+    fn prefetch(&self) {
+        std::hint::black_box(self.progress.is_locked());
+        self.population.zone.iter().for_each(|zone| zone.prefetch());
+    }
+
     fn visit(&self, index: usize, tiles: &[Tile]) -> Result<()> {
         let part = self.kernel.part(&self.population, tiles)?;
         let mut progress = self.progress.lock();

@@ -1,6 +1,7 @@
 package io.sedonaj.benchmarks;
 
 import static io.sedonaj.SqlType.BIGINT;
+import static io.sedonaj.benchmarks.ThisProcess.MIB;
 
 import io.sedonaj.DataFrame;
 import io.sedonaj.Row;
@@ -8,12 +9,16 @@ import io.sedonaj.SedonaContext;
 import io.sedonaj.SqlFunction;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.BigIntVector;
 
 /** What one crossing between the engine and Java costs. */
 final class Crossing {
   private static final int ROWS = 1_000_000;
+  private static final int BLOCKS_PER_BATCH = 64;
   private static final int LOADS = 2000;
+  private static final int TINY_RASTERS = 100_000;
 
   private Crossing() {}
 
@@ -34,7 +39,7 @@ final class Crossing {
             }
           });
       String numbers = " FROM range(" + ROWS + ")";
-      DataFrame three = sedona.sql("SELECT value, value / 2.0, CAST(value AS VARCHAR)" + numbers);
+      DataFrame three = sedona.sql("SELECT value, value / 2.0, CAST(value AS VARCHAR) AS text" + numbers);
       print("A row of three columns, by `toArrow`", ROWS, () -> Drained.of(three));
       print("The same, by `stream`", ROWS, () -> sum(three));
       print(
@@ -47,7 +52,9 @@ final class Crossing {
           sedona.sql("SELECT sum(by_row(value))" + numbers)::collect);
 
       String load = "SELECT count(RS_EnsureLoaded(r)) FROM " + FlatLoader.rasters(LOADS, 8);
-      print("A request in a loader's bundle", LOADS, sedona.sql(load)::collect);
+      String tiny = "SELECT count(RS_EnsureLoaded(r)) FROM " + FlatLoader.rasters(TINY_RASTERS, 8);
+      print("A tiny raster from a loader (wanted under 10)", TINY_RASTERS, sedona.sql(tiny)::collect);
+      printBlocks(sedona);
       sedona.sql("SET sedona.raster.max_batch_bytes = 1");
       print("A call of a loader", LOADS, sedona.sql(load)::collect);
       sedona.sql("SET datafusion.execution.batch_size = 1");
@@ -55,6 +62,25 @@ final class Crossing {
       print("A batch, by `toArrow`", LOADS, () -> Drained.of(single));
     }
     return true;
+  }
+
+  /** The loader alone holds as many blocks at a time as the engine's batch does. */
+  private static void printBlocks(SedonaContext sedona) throws Exception {
+    sedona.sql("SET sedona.raster.max_batch_bytes = " + BLOCKS_PER_BATCH * MIB);
+    DataFrame blocks = sedona.sql("SELECT RS_EnsureLoaded(r) FROM " + FlatLoader.rasters(LOADS, 1024));
+    print("A block of 1 MiB from a loader", LOADS, () -> Drained.of(blocks));
+    try (var allocator = new RootAllocator();
+        ArrowBuf batch = allocator.buffer(BLOCKS_PER_BATCH * MIB)) {
+      print(
+          "The loader alone filling it (wanted 90 % of that)",
+          LOADS,
+          () -> {
+            for (int block = 0; block < LOADS; block++) {
+              FlatLoader.fill(block, batch.slice(block % BLOCKS_PER_BATCH * MIB, MIB), MIB);
+            }
+            return batch;
+          });
+    }
   }
 
   private static long sum(DataFrame frame) {

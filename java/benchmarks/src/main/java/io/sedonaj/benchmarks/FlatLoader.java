@@ -29,9 +29,12 @@ final class FlatLoader {
   }
 
   static void fill(LoadRequest request, ArrowBuf pixels) {
-    long bytes = request.windowBytes();
+    fill(Long.parseLong(request.uri()), pixels, request.windowBytes());
+  }
+
+  static void fill(long id, ArrowBuf pixels, long bytes) {
     byte[] chunk = new byte[(int) Math.min(bytes, CHUNK_BYTES)];
-    Arrays.fill(chunk, (byte) value(Long.parseLong(request.uri())));
+    Arrays.fill(chunk, (byte) value(id));
     for (long offset = 0; offset < bytes; offset += chunk.length) {
       pixels.setBytes(offset, chunk, 0, Math.min(chunk.length, bytes - offset));
     }

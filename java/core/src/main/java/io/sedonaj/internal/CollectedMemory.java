@@ -6,12 +6,12 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.ReferenceManager;
 import org.apache.arrow.memory.RootAllocator;
-import org.apache.arrow.memory.util.MemoryUtil;
 
 /**
  * Memory for loaders, which the garbage collector frees if nobody else does. A cancelled future
  * drops its value, and a loader that throws drops its buffers; freeing those any sooner could pull
- * them from under a thread that is still writing.
+ * them from under a thread that is still writing. It is the engine's, which recycles it whichever
+ * thread asks.
  */
 final class CollectedMemory extends AllocationManager {
   private static final ArrowBuf EMPTY = new ArrowBuf(ReferenceManager.NO_OP, null, 0, 0);
@@ -21,7 +21,7 @@ final class CollectedMemory extends AllocationManager {
 
   private CollectedMemory(BufferAllocator allocator, long size) {
     super(allocator);
-    block = new Block(allocator, MemoryUtil.allocateMemory(size), size);
+    block = new Block(allocator, Native.allocate(size), size);
     cleanable = Cleanup.whenUnreachable(this, block);
   }
 
@@ -76,7 +76,7 @@ final class CollectedMemory extends AllocationManager {
 
     @Override
     public void run() {
-      MemoryUtil.freeMemory(address);
+      Native.free(address);
       if (!released) {
         allocator.releaseBytes(size);
       }

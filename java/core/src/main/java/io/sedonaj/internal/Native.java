@@ -30,6 +30,11 @@ final class Native {
   /** Returns reserved and peak bytes; works until {@link #dispose}. */
   static native long[] memory(long session);
 
+  /** Returns the address of recycled or fresh memory, which stays until it is given to free. */
+  static native long allocate(long bytes);
+
+  static native void free(long address);
+
   /** Returns the log records that are waiting, as JSON. */
   static native byte[] takeLogs();
 

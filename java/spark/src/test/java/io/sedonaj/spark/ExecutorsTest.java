@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
@@ -56,7 +57,7 @@ class ExecutorsTest extends ClusterTest {
     List<Long> left =
         JavaSparkContext.fromSparkContext(SPARK.sparkContext())
             .parallelize(List.of(1, 2), 2)
-            .map(task -> Engine.context().sql(tables).count())
+            .map(new CountRows(tables))
             .collect();
     assertEquals(List.of(0L, 0L), left);
   }
@@ -112,6 +113,14 @@ class ExecutorsTest extends ClusterTest {
   private static void awaitFile(Path file) throws InterruptedException {
     while (!Files.exists(file)) {
       Thread.sleep(20);
+    }
+  }
+
+  /** A lambda would make the executor initialise the test class, and with it a cluster. */
+  private record CountRows(String sql) implements Function<Integer, Long> {
+    @Override
+    public Long call(Integer task) {
+      return Engine.context().sql(sql).count();
     }
   }
 }
