@@ -88,7 +88,7 @@
             <systemPropertyVariables>
               <sedonaj.root>${sedonaj.root}</sedonaj.root>
               <!-- A hang fails its own test. -->
-              <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -156,7 +156,10 @@
         <version>3.11.3</version>
         <configuration>
           <legacyMode>true</legacyMode>
-          <excludePackageNames>io.sedonaj.internal,io.sedonaj.internal.*</excludePackageNames>
+          <sourceFileIncludes>
+            <sourceFileInclude>io/sedonaj/*.java</sourceFileInclude>
+          </sourceFileIncludes>
+          <additionalOptions>-sourcepath ${project.build.sourceDirectory}</additionalOptions>
           <doclint>all,-missing</doclint>
           <quiet>true</quiet>
         </configuration>

@@ -185,8 +185,12 @@ impl Splitter {
             match values.next() {
                 // A number that ends where the text does may go on, and an object is always closed after it.
                 Some(Ok(_)) if values.byte_offset() < rest.len() => break values.byte_offset(),
-                // serde takes a number that is cut after its sign, point or exponent for a bad one.
-                Some(Err(error)) if !error.is_eof() && !ends_at(rest, &error) => return Err(json_error(error)),
+                // serde takes a number that is cut after its sign, point or exponent for a bad one, and `Na` too.
+                Some(Err(error)) if !error.is_eof() && !ends_at(rest, &error) => {
+                    let mended = without_nan(rest).ok_or_else(|| json_error(error))?;
+                    (self.text, self.at) = (mended, 0);
+                    continue;
+                }
                 _ if rest.len() > MOST_FEATURE_BYTES => return Err(too_large()),
                 _ => {}
             }
@@ -221,7 +225,25 @@ impl Splitter {
 /// Whether the error lies at the very end of the text.
 fn ends_at(text: &str, error: &serde_json::Error) -> bool {
     let (lines, last) = text.split('\n').fold((0, ""), |(lines, _), line| (lines + 1, line));
-    error.line() == lines && error.column() >= last.len()
+    error.line() == lines && error.column() + usize::from(last.ends_with("Na")) >= last.len()
+}
+
+/// Python's `json` writes a missing number as NaN, which is not JSON. `None` if there is none.
+fn without_nan(json: &str) -> Option<String> {
+    let (mut mended, mut copied) = (String::new(), 0);
+    let (mut in_string, mut escaped) = (false, false);
+    for (at, byte) in json.bytes().enumerate() {
+        match byte {
+            b'"' if !escaped => in_string = !in_string,
+            b'N' if !in_string && at >= copied && json[at..].starts_with("NaN") => {
+                mended.extend([&json[copied..at], "null"]);
+                copied = at + "NaN".len();
+            }
+            _ => {}
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    (copied > 0).then(|| mended + &json[copied..])
 }
 
 fn cut_short() -> Error {

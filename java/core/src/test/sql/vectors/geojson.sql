@@ -5,6 +5,13 @@ SELECT name, geometry, ST_SRID(geometry) FROM read_vector('{testdata}/vectors/to
 Évora | POINT (-7.9 38.6) | 4326
 北区 | POINT (139.7 35.8) | 4326
 
+# Python's json writes NaN for a missing number.
+query
+SELECT a, "NaN "" NaN" FROM read_vector('{testdata}/vectors/nan.geojson') ORDER BY a
+----
+1.5 | NULL
+NULL | NaN
+
 query unordered
 SELECT name FROM read_vector('{testdata}/vectors/utf16.geojson')
 UNION ALL SELECT name FROM read_vector('{testdata}/vectors/lines.geojsonl')

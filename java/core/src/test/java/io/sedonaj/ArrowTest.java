@@ -185,7 +185,7 @@ class ArrowTest {
           @Override
           protected void closeReadSource() {}
         };
-    fails(InvalidDataException.class, () -> sedona.registerTable("t", corrupt), "view");
+    fails(InvalidDataException.class, () -> sedona.registerTable("t", corrupt), "Invalid buffer slice");
     assertRecovers(sedona);
   }
 }

@@ -1,6 +1,10 @@
 package io.sedonaj.benchmarks;
 
-import io.sedonaj.AsyncByteLoader;
+import io.sedonaj.LoadResult;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.arrow.memory.BufferAllocator;
 import io.sedonaj.LoadRequest;
 import io.sedonaj.SedonaContext;
 import java.util.Arrays;
@@ -14,8 +18,20 @@ final class FlatLoader {
 
   static SedonaContext open(SedonaContext.Builder builder) {
     SedonaContext sedona = builder.build();
-    sedona.registerLoader("flat", AsyncByteLoader.blocking(Runnable::run, FlatLoader::fill));
+    sedona.registerLoader("flat", FlatLoader::load);
     return sedona;
+  }
+
+  /** Not a {@code BlockingLoader}, whose buffers are zeroed first. */
+  private static CompletableFuture<List<LoadResult>> load(
+      List<LoadRequest> requests, BufferAllocator allocator) {
+    List<LoadResult> results = new ArrayList<>();
+    for (LoadRequest request : requests) {
+      ArrowBuf pixels = allocator.buffer(request.windowBytes());
+      fill(request, pixels);
+      results.add(LoadResult.window(pixels.writerIndex(request.windowBytes())));
+    }
+    return CompletableFuture.completedFuture(results);
   }
 
   static int value(long id) {

@@ -69,7 +69,7 @@ final class ArrayLoader implements AsyncByteLoader {
   }
 
   private Dataset dataset(Location location) {
-    return sources.dataset(location, "", Dataset.ARRAYS, () -> open(location.path()));
+    return sources.dataset(location, "", Dataset.ARRAYS, () -> open(LocalCopy.pathOf(location)));
   }
 
   private static Dataset open(String path) {

@@ -52,6 +52,8 @@ final class Gdal {
     }
     // At exit GDAL would close datasets that our daemon threads may still be reading.
     loaded.CPLSetConfigOption("GDAL_DESTROY", "NO");
+    // See LocalCopy.
+    loaded.CPLSetConfigOption("CPL_ENABLE_USERFAULTFD", "NO");
     loaded.GDALAllRegister();
     api = loaded;
     return loaded;

@@ -2,10 +2,12 @@ package io.sedonaj.internal.gdal;
 
 import io.sedonaj.AsyncByteLoader;
 import io.sedonaj.BandDescription;
+import io.sedonaj.InvalidDataException;
 import io.sedonaj.LoadRequest;
 import io.sedonaj.LoadResult;
 import io.sedonaj.OpenRequest;
 import io.sedonaj.RasterDescription;
+import io.sedonaj.SedonaException;
 import io.sedonaj.SourceLayout;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +31,7 @@ final class GdalLoader implements AsyncByteLoader {
         location,
         variable.map(name -> "/" + name).orElse(""),
         Dataset.RASTER,
-        () -> Variables.open(location.path(), variable));
+        () -> Variables.open(LocalCopy.pathOf(location), variable));
   }
 
   @Override
@@ -44,9 +46,28 @@ final class GdalLoader implements AsyncByteLoader {
     sources.reading(
         location,
         () -> {
-          new RasterBand(dataset(location, uri).bands(), uri).read(request, pixels);
+          Dataset dataset = dataset(location, uri);
+          try {
+            new RasterBand(dataset.bands(), uri).read(request, pixels);
+          } catch (InvalidDataException e) {
+            throw dataset.driver.equals("VRT") ? namingMissingSource(e, location) : e;
+          }
           return pixels;
         });
+  }
+
+  /** GDAL's pool of sources remembers one that did not open, and then fails without a word. */
+  private static SedonaException namingMissingSource(InvalidDataException failure, Location vrt) {
+    try {
+      return References.in(vrt.path()).stream()
+          .filter(file -> !vrt.isRemote() && Stamps.of(file).isEmpty())
+          .findFirst()
+          .<SedonaException>map(
+              file -> Gdal.invalid(failure.getMessage() + "; the source " + file + " is missing"))
+          .orElse(failure);
+    } catch (SedonaException unlisted) {
+      return failure;
+    }
   }
 
   @Override

@@ -72,7 +72,7 @@ final class Sources {
 
   /** Returns the current worker's dataset of a whole file. */
   Dataset dataset(Location location, int kind) {
-    return dataset(location, "", kind, () -> Dataset.open(location.path(), kind));
+    return dataset(location, "", kind, () -> Dataset.open(LocalCopy.pathOf(location), kind));
   }
 
   Dataset dataset(Location location, String name, int kind, Supplier<Dataset> open) {
@@ -128,6 +128,7 @@ final class Sources {
 
   /** Closes a location in every context, and waits: the NetCDF driver shares an open file. */
   void forget(Location location) {
+    LocalCopy.forget(location.path());
     Predicate<Worker.Key> ofPath = key -> key.location().path().equals(location.path());
     for (Worker worker : Worker.ALL) {
       if (!worker.holding(ofPath).isEmpty()) {

@@ -11,6 +11,7 @@ final class Stamps {
   /** Where 64-bit Linux keeps the inode, the size, and the times of the last write and change. */
   private static final int[] TELLING_WORDS = {1, 6, 11, 12, 13, 14};
 
+  private static final int SIZE_WORD = 6;
   private static final long MIXER = 0x9E3779B97F4A7C15L;
 
   private Stamps() {}
@@ -26,6 +27,12 @@ final class Stamps {
       stamp = mix(stamp, stat[word]);
     }
     return Optional.of(stamp);
+  }
+
+  /** Returns the bytes of a file, remote or not; -1 if it is not there. */
+  static long size(String path) {
+    long[] stat = new long[STAT_WORDS];
+    return Gdal.api().VSIStatL(path, stat) == 0 ? stat[SIZE_WORD] : -1;
   }
 
   /** Returns none unless all the files are local, and exist. */
