@@ -23,7 +23,7 @@ final class S3Proxy implements AutoCloseable {
 
   S3Proxy(Path folder) throws IOException {
     buckets = Files.createDirectory(folder.resolve("buckets"));
-    try (var free = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+    try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       endpoint = "http://127.0.0.1:" + free.getLocalPort();
     }
     Path properties = folder.resolve("s3proxy.properties");
