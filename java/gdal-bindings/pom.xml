@@ -86,6 +86,7 @@
               <compilerStartOptions>
                 <option>-O1 -fPIC -fno-strict-aliasing -w -I/usr/include/gdal</option>
               </compilerStartOptions>
+              <jdkIncludePath>${java.home}/include</jdkIncludePath>
               <javahOS>linux</javahOS>
               <sources>
                 <source>

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyproj
@@ -22,7 +22,7 @@ HERE = Path(__file__).parent
 NODATA = -9999.0
 UTM = {"crs": "EPSG:32633", "transform": from_origin(400_000, 5_500_000, 30, 30)}
 ALGORITHMS = ["nearest", "bilinear", "cubic", "cubic_spline", "lanczos", "average"]
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 
 
 def write(name: str, bands: list[Array], overviews: tuple[int, ...] = (), **profile: Any) -> None:

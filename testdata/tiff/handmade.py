@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from pathlib import Path
 
-type Value = str | bytes | Sequence[int] | Sequence[float]
+Value = str | bytes | Sequence[int] | Sequence[float]
 
 SHORT_TAGS = {258, 259, 262, 266, 277, 284, 317, 320, 338, 339, 34735}
 WIDTH, HEIGHT, BITS, COMPRESSION, PHOTOMETRIC, FILL_ORDER = 256, 257, 258, 259, 262, 266

@@ -185,7 +185,10 @@ class ArrowTest {
           @Override
           protected void closeReadSource() {}
         };
-    fails(InvalidDataException.class, () -> sedona.registerTable("t", corrupt), "Invalid buffer slice");
+    fails(
+        InvalidDataException.class,
+        () -> sedona.registerTable("t", corrupt),
+        "Invalid buffer slice");
     assertRecovers(sedona);
   }
 }

@@ -39,7 +39,8 @@ final class Crossing {
             }
           });
       String numbers = " FROM range(" + ROWS + ")";
-      DataFrame three = sedona.sql("SELECT value, value / 2.0, CAST(value AS VARCHAR) AS text" + numbers);
+      DataFrame three =
+          sedona.sql("SELECT value, value / 2.0, CAST(value AS VARCHAR) AS text" + numbers);
       print("A row of three columns, by `toArrow`", ROWS, () -> Drained.of(three));
       print("The same, by `stream`", ROWS, () -> sum(three));
       print(
@@ -53,7 +54,8 @@ final class Crossing {
 
       String load = "SELECT count(RS_EnsureLoaded(r)) FROM " + FlatLoader.rasters(LOADS, 8);
       String tiny = "SELECT count(RS_EnsureLoaded(r)) FROM " + FlatLoader.rasters(TINY_RASTERS, 8);
-      print("A tiny raster from a loader (wanted under 10)", TINY_RASTERS, sedona.sql(tiny)::collect);
+      print(
+          "A tiny raster from a loader (wanted under 10)", TINY_RASTERS, sedona.sql(tiny)::collect);
       printBlocks(sedona);
       sedona.sql("SET sedona.raster.max_batch_bytes = 1");
       print("A call of a loader", LOADS, sedona.sql(load)::collect);
@@ -67,7 +69,8 @@ final class Crossing {
   /** The loader alone holds as many blocks at a time as the engine's batch does. */
   private static void printBlocks(SedonaContext sedona) throws Exception {
     sedona.sql("SET sedona.raster.max_batch_bytes = " + BLOCKS_PER_BATCH * MIB);
-    DataFrame blocks = sedona.sql("SELECT RS_EnsureLoaded(r) FROM " + FlatLoader.rasters(LOADS, 1024));
+    DataFrame blocks =
+        sedona.sql("SELECT RS_EnsureLoaded(r) FROM " + FlatLoader.rasters(LOADS, 1024));
     print("A block of 1 MiB from a loader", LOADS, () -> Drained.of(blocks));
     try (var allocator = new RootAllocator();
         ArrowBuf batch = allocator.buffer(BLOCKS_PER_BATCH * MIB)) {

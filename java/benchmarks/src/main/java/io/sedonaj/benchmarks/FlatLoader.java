@@ -1,14 +1,14 @@
 package io.sedonaj.benchmarks;
 
+import io.sedonaj.LoadRequest;
 import io.sedonaj.LoadResult;
+import io.sedonaj.SedonaContext;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.apache.arrow.memory.BufferAllocator;
-import io.sedonaj.LoadRequest;
-import io.sedonaj.SedonaContext;
-import java.util.Arrays;
 import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
 
 /** UInt8 rasters whose pixels all have one value, which follows from the number in the URI. */
 final class FlatLoader {

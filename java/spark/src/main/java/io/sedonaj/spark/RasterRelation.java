@@ -22,21 +22,6 @@ import org.apache.spark.sql.sources.StringStartsWith;
 
 /** Opens, on the executors, those of the listed rasters that a query needs. */
 final class RasterRelation extends Relations.Internal implements PrunedFilteredScan {
-  /**
-   * Whole blocks, and about as many pixels as a square of the size, even where blocks are strips.
-   */
-  private static final String TILING =
-      """
-      WITH opened AS (%1$s),
-      blocked AS (SELECT *, RS_BlockSize(raster) AS _block FROM opened),
-      wide AS (SELECT *, ((%2$d - 1) / _block['width'] + 1) * _block['width'] AS _width FROM blocked),
-      tiled AS (
-        SELECT * EXCLUDE (raster, _block, _width), unnest(RS_Tile(raster, _width,
-          ((%2$d * %2$d - 1) / (_width * _block['height']) + 1) * _block['height'])) AS _tile
-        FROM wide)
-      SELECT * EXCLUDE (_tile), _tile['x'] AS tile_x, _tile['y'] AS tile_y, _tile['tile'] AS raster
-      FROM tiled""";
-
   private final Dataset<Row> listed;
   private final Query reading;
   private final boolean isTiled;
@@ -57,13 +42,30 @@ final class RasterRelation extends Relations.Internal implements PrunedFilteredS
   }
 
   private static Query reading(Query opening, Optional<Integer> tileSize) {
-    String rasters =
-        tileSize
-            .map(size -> String.format(Locale.ROOT, TILING, opening.sql(), size))
-            .orElse(opening.sql());
+    String rasters = tileSize.map(size -> tiling(opening.sql(), size)).orElse(opening.sql());
     return new Query(
         "SELECT *, RS_ConvexHull(raster) AS " + Columns.FOOTPRINT + " FROM (" + rasters + ")",
         opening.parameters());
+  }
+
+  /**
+   * Whole blocks, and about as many pixels as a square of the size, even where blocks are strips.
+   */
+  private static String tiling(String rasters, int size) {
+    return String.format(
+        Locale.ROOT,
+        """
+      WITH opened AS (%1$s),
+      blocked AS (SELECT *, RS_BlockSize(raster) AS _block FROM opened),
+      wide AS (SELECT *, ((%2$d - 1) / _block['width'] + 1) * _block['width'] AS _width FROM blocked),
+      tiled AS (
+        SELECT * EXCLUDE (raster, _block, _width), unnest(RS_Tile(raster, _width,
+          ((%2$d * %2$d - 1) / (_width * _block['height']) + 1) * _block['height'])) AS _tile
+        FROM wide)
+      SELECT * EXCLUDE (_tile), _tile['x'] AS tile_x, _tile['y'] AS tile_y, _tile['tile'] AS raster
+      FROM tiled""",
+        rasters,
+        size);
   }
 
   /** Spark applies all the filters again, so one that is not understood is just left out. */

@@ -61,7 +61,9 @@ final class Errors {
         : Gdal.invalid(message);
   }
 
-  /** NetCDF probes for attributes, and stops HDF5 from printing each miss only on its first thread. */
+  /**
+   * NetCDF probes for attributes, and stops HDF5 from printing each miss only on its first thread.
+   */
   static void quietenHdf5() {
     try {
       Gdal.api().H5Eset_auto2(0, 0, 0);

@@ -11,8 +11,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A remote NetCDF file on local disk. The NetCDF library reads only real files, and GDAL's way round
- * that, userfaultfd, hangs for good, holding the library's lock, if one request fails.
+ * A remote NetCDF file on local disk. The NetCDF library reads only real files, and GDAL's way
+ * round that, userfaultfd, hangs for good, holding the library's lock, if one request fails.
  */
 final class LocalCopy {
   private static final long KEPT_SECONDS = 60;
