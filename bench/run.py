@@ -13,7 +13,9 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
+import big_write
 import data
+import exchange
 import growth
 import latency
 from contenders import Timing, engine, fastest, python, started
@@ -21,7 +23,12 @@ from server import Server
 from workloads import WORKLOADS, Workload
 
 SMALL_PROCESS_MIB = 400
-OTHER_MEASURES = {"growth": growth.measure, "latency": latency.measure}
+OTHER_MEASURES = {
+    "growth": growth.measure,
+    "latency": latency.measure,
+    "big_write": big_write.measure,
+    "exchange": exchange.measure,
+}
 
 
 def time_contender(name: str, load: Workload, server: Server, runs: int) -> Timing:

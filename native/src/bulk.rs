@@ -10,6 +10,7 @@ use std::sync::Arc;
 use arrow::datatypes::{DataType, Schema};
 use datafusion::catalog::Session;
 use datafusion::datasource::memory::MemorySourceConfig;
+use datafusion::datasource::physical_plan::{ArrowSource, FileGroup};
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::physical_expr::PhysicalExpr;
@@ -28,6 +29,9 @@ use crate::plan::{Call, EnsureLoadedExec};
 use crate::session::query_of;
 
 type Plan = Arc<dyn ExecutionPlan>;
+
+/// An Arrow file does not tell its decoded size, so it is taken to grow this many times.
+const ARROW_COMPRESSION: u64 = 16;
 
 /// Operators that give each batch on as it came, or that are bounded already.
 const PASS_BATCHES_ON: [&str; 10] = [
@@ -149,6 +153,11 @@ async fn bound_scan(scan: &DataSourceExec, session: &dyn Session) -> Result<Opti
         let rows: usize = table.partitions().iter().flatten().map(|batch| batch.num_rows()).sum();
         let bulky = bytes > budget && bytes / rows > budget / session.config().batch_size();
         return Ok(bulky.then(|| BulkExec::over(Arc::new(scan.clone()), Duty::Cut)));
+    }
+    if let Some((config, _)) = scan.downcast_to_file_source::<ArrowSource>() {
+        let stored: u64 = config.file_groups.iter().flat_map(FileGroup::iter).map(|file| file.object_meta.size).sum();
+        let bulky = stored.saturating_mul(ARROW_COMPRESSION) > budget as u64;
+        return Ok(bulky.then(|| BulkExec::over(Arc::new(scan.clone()), Duty::Count)));
     }
     Ok(parquet::in_pieces(scan, budget, session).await?.map(|scan| BulkExec::over(Arc::new(scan), Duty::Count)))
 }

@@ -116,7 +116,7 @@ impl Context {
         let settings = state.config_options().extensions.get::<Settings>().cloned().unwrap_or_default();
         let stores = Arc::new(self.stores.with_settings(settings.stores.clone()));
         let cancelled = CancellationToken::new();
-        state.config_mut().set_extension(Arc::new(Query::new(self.reader.clone(), stores, settings.max_batch_bytes())));
+        state.config_mut().set_extension(Arc::new(Query::new(self.reader.clone(), stores, settings.budget())));
         state.config_mut().set_extension(Arc::new(cancelled.clone()));
         (state, cancelled.drop_guard())
     }

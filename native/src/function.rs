@@ -99,6 +99,7 @@ pub struct Declaration {
     pub estimate: Option<Compute<Vec<usize>>>,
     /// Lets a join or a table search an index for this predicate.
     pub link: Option<Link>,
+    pub folds: bool,
 }
 
 pub struct Function {
@@ -119,6 +120,7 @@ impl Function {
             whole_bands: Vec::new(),
             estimate: None,
             link: None,
+            folds: false,
         }
     }
 
@@ -175,6 +177,11 @@ impl Declaration {
 
     pub fn links(self, link: Option<Link>) -> Self {
         Self { link, ..self }
+    }
+
+    /// For an aggregate whose result over some rows may stand in for them, so that a group holds few.
+    pub fn folds(self) -> Self {
+        Self { folds: true, ..self }
     }
 
     /// A body that does no I/O.

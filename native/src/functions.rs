@@ -58,7 +58,8 @@ pub const MODULES: &[(&str, Module)] = &[
 ];
 
 /// Functions whose body is given the rows of a group, in order, and returns one value.
-pub const AGGREGATES: (&str, Module) = ("Aggregates", derived::aggregates);
+pub const AGGREGATES: (&str, Module) =
+    ("Aggregates", || derived::aggregates().into_iter().chain(st::aggregates()).collect());
 
 /// Built once, because every context has the same.
 pub static SCALAR_FUNCTIONS: LazyLock<Vec<Arc<ScalarUDF>>> = LazyLock::new(|| {

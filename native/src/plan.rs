@@ -36,7 +36,7 @@ use crate::function::{Function, FunctionUdf, Work};
 pub use call::Call;
 pub use evaluate::counted;
 pub use exec::EnsureLoadedExec;
-pub use slices::cut;
+pub use slices::Slices;
 
 pub fn logical_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     let ours = |rule: Arc<dyn OptimizerRule + Send + Sync>| match rule.name() {

@@ -30,6 +30,14 @@ impl Settings {
         self.max_batch_bytes.unwrap_or((share / 8).clamp(16 * MIB, 256 * MIB).min(share / 2).max(1))
     }
 
+    /// The setting, unless the memory limit could not hold two such batches.
+    pub fn budget(&self) -> usize {
+        match (self.max_batch_bytes(), self.memory_limit) {
+            (bytes, Some(limit)) if bytes == 0 || bytes > limit / 2 => (limit / 2).max(1),
+            (bytes, _) => bytes,
+        }
+    }
+
     pub fn cache_max_bytes(&self) -> usize {
         self.cache_max_bytes.unwrap_or((self.memory_limit.unwrap_or(usize::MAX) / 4).min(512 * MIB))
     }

@@ -4,6 +4,7 @@ mod column_case;
 mod depth;
 mod ordinals;
 mod parameters;
+mod show_functions;
 mod values;
 
 use datafusion::common::ScalarValue;
@@ -20,6 +21,9 @@ pub async fn plan(state: &SessionState, text: &str, parameters: Vec<ScalarValue>
     depth::check_text(text)?;
     let mut statement =
         state.sql_to_statement(text, &state.config_options().sql_parser.dialect).map_err(from_datafusion)?;
+    if let Some((listing, pattern)) = show_functions::as_query(&statement) {
+        return Box::pin(plan(state, listing, vec![pattern])).await;
+    }
     depth::check_tree(&mut statement)?;
     values::unlabel_cells(&mut statement, state);
     ordinals::spell_out(&mut statement);

@@ -93,6 +93,13 @@ def write_vectors() -> None:
     pyogrio.raw.write(package, geometry, [], [], layer="arcs", geometry_type="Unknown", crs="EPSG:32633", **plain)
 
 
+def write_naming_tiff() -> None:
+    with rasterio.open(HERE / "names_overviews.tif", "w", count=1, dtype="uint8", **GRID) as file:
+        file.write(PLANE.astype("uint8"), 1)
+        file.update_tags(ns="OVERVIEWS", OVERVIEW_FILE="/elsewhere/other.tif")
+
+
 if __name__ == "__main__":
+    write_naming_tiff()
     write_rasters()
     write_vectors()

@@ -152,6 +152,11 @@ impl Cache {
         Lookup::Missing(Claim { cache: self.clone(), key })
     }
 
+    pub fn bytes(&self) -> usize {
+        let state = self.0.lock();
+        state.kept.bytes + state.passing.bytes
+    }
+
     /// Whether there was anything to drop.
     pub fn evict_one(&self) -> bool {
         let mut state = self.0.lock();

@@ -15,6 +15,8 @@ use crate::cache::Cache;
 /// waiting too, or is a reader in Java that has stopped.
 const PATIENCE_ALONE: Duration = Duration::from_secs(3);
 const PATIENCE_IN_COMPANY: Duration = Duration::from_secs(30);
+/// A loader may be slow, but it may also be waiting for this very query.
+const PATIENCE_WITH_LOADS: Duration = Duration::from_secs(120);
 
 #[derive(Debug)]
 pub struct Memory {
@@ -45,6 +47,13 @@ impl Memory {
 
     pub fn peak(&self) -> usize {
         self.peak.load(SeqCst)
+    }
+
+    /// About what is free, or held by the cache alone.
+    pub fn available(&self) -> usize {
+        let Some(limit) = self.limit else { return usize::MAX };
+        let cached = self.cache.upgrade().map_or(0, |cache| cache.bytes());
+        limit.saturating_sub(self.reserved().saturating_sub(cached))
     }
 
     /// Whether no task of any query is left.
@@ -78,16 +87,20 @@ impl Memory {
     /// Takes `bytes`, waiting for others to free theirs. `purpose` completes "n bytes for …".
     pub async fn reserve(self: &Arc<Self>, bytes: usize, purpose: &str) -> Result<Reservation> {
         let mut stalled = (self.releases.load(SeqCst), Instant::now());
+        let mut last_load = stalled.1;
         loop {
             let released = self.released.notified();
             if let Some(reservation) = self.try_reserve(bytes) {
                 return Ok(reservation);
             }
-            if stalled.0 != self.releases.load(SeqCst) || Arc::strong_count(&self.loads) > 1 {
+            if stalled.0 != self.releases.load(SeqCst) {
                 stalled = (self.releases.load(SeqCst), Instant::now());
             }
+            if Arc::strong_count(&self.loads) > 1 && stalled.1.elapsed() < PATIENCE_WITH_LOADS {
+                last_load = Instant::now();
+            }
             let patience = if Arc::strong_count(&self.queries) > 2 { PATIENCE_IN_COMPANY } else { PATIENCE_ALONE };
-            if self.limit.is_none_or(|limit| bytes > limit) || stalled.1.elapsed() > patience {
+            if self.limit.is_none_or(|limit| bytes > limit) || stalled.1.max(last_load).elapsed() > patience {
                 return Err(self.exhausted(bytes, purpose));
             }
             // Blocks that enter the cache become free to take without any release.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, UInt32Array, new_null_array};
+use arrow::array::{ArrayRef, RecordBatch, UInt32Array, make_array, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options, take};
 use arrow::datatypes::DataType;
 use itertools::Itertools;
@@ -11,8 +11,8 @@ use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
 use sedonaj_io::Query;
-use sedonaj_raster::layout::{is_raster, raster_type, read_rasters, write_rasters};
-use sedonaj_raster::{Band, Error, Raster, Result};
+use sedonaj_raster::layout::{is_raster, loaded_bytes, raster_type, read_rasters, write_rasters};
+use sedonaj_raster::{Error, Result};
 use serde::Deserialize;
 
 use super::Id;
@@ -21,6 +21,9 @@ use super::entry::{bytes, enter};
 use super::session::Session;
 use crate::function::{Args, Function, Signature, Work};
 use crate::geometry::{GeometryBuilder, geometry_type};
+
+/// What a function that makes rasters from no pixels is expected to give for a row.
+const USUAL_RASTER_BYTES: usize = 1 << 20;
 
 /// Java's `SqlFunction`.
 #[derive(Deserialize)]
@@ -74,7 +77,7 @@ impl JavaFunction {
             columns.map_ok(|(name, column)| (name, column, true)).collect::<Result<Vec<_>>>()?,
         )?;
         let result = self.callback.batch(arguments).await?.column(0).clone();
-        if is_raster(&self.returns) { counted(&result, &query) } else { Ok(result) }
+        if is_raster(&self.returns) { counted(&result, args.estimated_total()?, &query).await } else { Ok(result) }
     }
 }
 
@@ -104,14 +107,12 @@ fn argument(args: &Args, name: &str, sql_type: SqlType) -> Result<ArrayRef> {
     Ok(take(&column, &UInt32Array::from_value(0, args.rows()), None)?)
 }
 
-/// Checks the rasters that Java made, and counts their pixels in the pool.
-fn counted(rasters: &ArrayRef, query: &Query) -> Result<ArrayRef> {
-    let band = |band: &Arc<Band>| {
-        let data = band.data.clone().map(|data| query.memory().force_reserve(data.len()).attach(data));
-        Band { data, ..Band::clone(band) }
-    };
-    let raster = |raster: Arc<Raster>| raster.with_bands(raster.bands.iter().map(band));
-    write_rasters(read_rasters(rasters)?.into_iter().map(|row| row.map(raster)))
+/// Checks the rasters that Java made, and counts in the pool what was not `foreseen`.
+async fn counted(rasters: &ArrayRef, foreseen: usize, query: &Query) -> Result<ArrayRef> {
+    let rasters = write_rasters(read_rasters(rasters)?)?;
+    let bytes = loaded_bytes(&rasters, 0..rasters.len()).saturating_sub(foreseen);
+    let mut room = query.memory().reserve(bytes, "the results of a function").await?;
+    Ok(make_array(crate::plan::counted(rasters.to_data(), &mut room)))
 }
 
 /// Signatures live for ever, so each different one is kept once.
@@ -131,10 +132,11 @@ impl Declared {
         let names = Signature::parse(signature).parameters.into_iter().map(|(name, _)| name);
         let parameters = names.zip(self.arguments).collect_vec();
         let declaration = Function::new(self.name, self.description).signature(signature);
-        let declaration = if self.returns == SqlType::Raster {
-            declaration.returns_raster()
-        } else {
-            declaration.returns(returns.clone())
+        let declaration = match self.returns {
+            // The load of its arguments has cut the batch already.
+            SqlType::Raster if self.needs_pixels => declaration.returns_raster(),
+            SqlType::Raster => declaration.returns_raster().estimates(|args| Ok(vec![USUAL_RASTER_BYTES; args.rows()])),
+            _ => declaration.returns(returns.clone()),
         };
         let loaded = parameters.iter().filter(|(_, sql_type)| self.needs_pixels && *sql_type == SqlType::Raster);
         let declaration = loaded.fold(declaration, |declaration, (name, _)| declaration.reads_whole(name, None));

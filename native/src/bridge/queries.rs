@@ -17,6 +17,7 @@ use super::objects::Object;
 use super::session::Session;
 use super::{Id, batch, failure};
 use crate::context::Execution;
+use crate::session::CANCELLED;
 
 // As in Java's `Frame.Mode`.
 const COUNT: i32 = 1;
@@ -107,7 +108,8 @@ pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
         let session = Session::get(session)?;
         let cursor = Cursor::of(&session, cursor)?;
         session.spawn(task, async move {
-            cursor.stopped.run_until_cancelled(cursor.fetch()).await.ok_or_else(failure::cancelled)?
+            let fetch = CANCELLED.scope(cursor.stopped.clone(), cursor.fetch());
+            cursor.stopped.run_until_cancelled(fetch).await.ok_or_else(failure::cancelled)?
         })
     })
 }

@@ -17,7 +17,7 @@ use sedonaj_io::Query;
 use super::Plan;
 use super::sizes::{batch_bytes, unpinned};
 use crate::error::to_datafusion;
-use crate::plan::{counted, cut};
+use crate::plan::{Slices, counted};
 use crate::session::query_of;
 
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +104,7 @@ async fn slices(batch: RecordBatch, duty: Duty, query: Query) -> Result<Vec<Reco
     let bytes = batch_bytes(&batch, 0..batch.num_rows());
     let mut columns = batch.columns().iter().map(|column| unpinned(column.to_data())).collect_vec();
     if matches!(duty, Duty::Count) {
-        let mut room = query.memory().reserve(bytes, "rows of a Parquet file").await.map_err(to_datafusion)?;
+        let mut room = query.memory().reserve(bytes, "rows of a file").await.map_err(to_datafusion)?;
         columns = columns.into_iter().map(|column| counted(column, &mut room)).collect();
     }
     let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
@@ -114,5 +114,6 @@ async fn slices(batch: RecordBatch, duty: Duty, query: Query) -> Result<Vec<Reco
         return Ok(vec![batch]);
     }
     let costs = (0..batch.num_rows()).map(|row| batch_bytes(&batch, row..row + 1)).collect_vec();
-    Ok(cut(&batch, &costs, query.budget()).into())
+    let mut slices = Slices::new(batch, costs);
+    Ok(std::iter::from_fn(|| slices.take(query.budget())).collect())
 }

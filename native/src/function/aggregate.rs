@@ -13,7 +13,7 @@ use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::utils::{AggregateOrderSensitivity, format_state_name};
 use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Documentation, Signature, Volatility};
 use itertools::Itertools;
-use sedonaj_raster::layout::{loaded_bytes, raster_type};
+use sedonaj_raster::layout::loaded_bytes;
 
 use super::{Args, Body, Function};
 use crate::error::to_datafusion;
@@ -29,7 +29,7 @@ pub struct FunctionUdaf {
 }
 
 impl FunctionUdaf {
-    /// The function's body is [`Body::Computes`], and it returns a raster.
+    /// The function's body is [`Body::Computes`].
     pub fn udaf(function: Function) -> Arc<AggregateUDF> {
         Arc::new(AggregateUDF::from(Self {
             name: function.declared.name.to_lowercase(),
@@ -50,7 +50,7 @@ impl AggregateUDFImpl for FunctionUdaf {
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(raster_type())
+        Ok(self.function.declared.returns.data_type().clone())
     }
 
     fn return_field(&self, fields: &[FieldRef]) -> Result<FieldRef> {
@@ -118,6 +118,10 @@ impl Accumulator for Group {
             self.bytes += piece.len() * BYTES_PER_ROW / values.len() + loaded_bytes(piece, 0..piece.len());
             pieces.pop_if(|last| last.is_empty());
             pieces.push(piece.clone());
+        }
+        let declared = &self.function.declared;
+        if declared.folds && matches!(values, [only] if only.data_type() == declared.returns.data_type()) {
+            (self.columns, self.bytes) = (vec![vec![self.evaluate()?.to_array()?]], BYTES_PER_ROW);
         }
         Ok(())
     }

@@ -60,13 +60,10 @@ impl Declaration {
     pub fn documentation(&self) -> Documentation {
         let section = DocSection { include: true, label: "sedonaj", description: None };
         let syntax = self.signatures.iter().map(|signature| format!("{}({})", self.name, signature.text)).join("\n");
-        let builder = Documentation::builder(section, &self.description, syntax);
-        self.example
-            .iter()
-            .fold(builder, |builder, example| {
-                builder.with_sql_example(format!("{} -- {}", example.sql, example.result))
-            })
-            .build()
+        // `SHOW FUNCTIONS` has no other place for the example.
+        let example =
+            self.example.iter().map(|example| format!(" Example: `{}` gives `{}`.", example.sql, example.result));
+        Documentation::builder(section, format!("{}{}", self.description, example.format("")), syntax).build()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `ST_` functions. All measures and predicates are planar.
 
 mod accessors;
+mod boxes;
 mod constructors;
 mod crs;
 mod measures;
@@ -9,6 +10,7 @@ mod processing;
 
 use geo::{Geometry, LineString, Polygon, Rect};
 
+pub use self::boxes::aggregates;
 pub use self::predicates::relates;
 use crate::function::Function;
 
@@ -20,6 +22,7 @@ pub fn functions() -> Vec<Function> {
         measures::functions,
         predicates::functions,
         processing::functions,
+        boxes::functions,
     ];
     modules.iter().flat_map(|functions| functions()).collect()
 }

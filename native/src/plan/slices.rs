@@ -1,21 +1,28 @@
 //! Cutting batches by bytes.
 
-use std::collections::VecDeque;
-
 use arrow::array::RecordBatch;
 
-/// Slices of `batch`, in order, whose rows' `costs` fit the budget. A row over the budget shares its
-/// slice only with rows that cost nothing, and an empty batch is one slice.
-pub fn cut(batch: &RecordBatch, costs: &[usize], budget: usize) -> VecDeque<RecordBatch> {
-    let mut slices = VecDeque::new();
-    let (mut first, mut total) = (0, 0_usize);
-    for (row, &cost) in costs.iter().enumerate() {
-        if cost > 0 && total > 0 && total.saturating_add(cost) > budget {
-            slices.push_back(batch.slice(first, row - first));
-            (first, total) = (row, 0);
-        }
-        total = total.saturating_add(cost);
+/// A batch, and what each of its rows costs.
+pub struct Slices {
+    batch: RecordBatch,
+    costs: Vec<usize>,
+    next_row: Option<usize>,
+}
+
+impl Slices {
+    pub fn new(batch: RecordBatch, costs: Vec<usize>) -> Self {
+        Self { batch, costs, next_row: Some(0) }
     }
-    slices.push_back(batch.slice(first, batch.num_rows() - first));
-    slices
+
+    /// The next rows that fit the budget. A row over the budget shares its slice only with rows that
+    /// cost nothing, and an empty batch is one slice.
+    pub fn take(&mut self, budget: usize) -> Option<RecordBatch> {
+        let (first, mut total) = (self.next_row?, 0_usize);
+        self.next_row = (first..self.costs.len()).find(|&row| {
+            let before = total;
+            total = total.saturating_add(self.costs[row]);
+            before > 0 && self.costs[row] > 0 && total > budget
+        });
+        Some(self.batch.slice(first, self.next_row.unwrap_or(self.batch.num_rows()) - first))
+    }
 }

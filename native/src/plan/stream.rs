@@ -21,6 +21,7 @@ use itertools::Itertools;
 use sedonaj_io::{Counter, Query, Reservation, tasks};
 use sedonaj_raster::layout::loaded_bytes;
 
+use super::Slices;
 use super::call::{Call, Mode};
 use super::evaluate::evaluate;
 use crate::error::{from_datafusion, to_datafusion};
@@ -61,7 +62,7 @@ struct Bound {
 
 struct Batches {
     input: Fuse<SendableRecordBatchStream>,
-    slices: VecDeque<RecordBatch>,
+    slices: Option<Slices>,
     finished: VecDeque<RecordBatch>,
 }
 
@@ -87,7 +88,7 @@ impl Evaluation {
     /// Nothing is loaded until the consumer asks for it, so a partition holds one slice at a time.
     pub fn over(self: Arc<Self>, input: SendableRecordBatchStream, mode: Mode) -> SendableRecordBatchStream {
         let schema = self.schema.clone();
-        let batches = Batches { input: input.fuse(), slices: VecDeque::new(), finished: VecDeque::new() };
+        let batches = Batches { input: input.fuse(), slices: None, finished: VecDeque::new() };
         let stream = futures::stream::try_unfold((self, batches), move |(this, mut batches)| async move {
             if batches.finished.is_empty() {
                 let (next, _room) = this.next_rows(&mut batches, mode).await?;
@@ -106,12 +107,18 @@ impl Evaluation {
         if mode == Mode::Gathered {
             return self.gather(&mut batches.input).await;
         }
-        if batches.slices.is_empty()
-            && let Some(batch) = batches.input.try_next().await?
-        {
-            batches.slices = if mode == Mode::Sliced { self.cut(batch)? } else { [batch].into() };
+        loop {
+            // Half, because the consumer may still hold this slice while the next one loads.
+            let budget = self.query.budget().min(self.query.memory().available() / 2);
+            if let Some(slice) = batches.slices.as_mut().and_then(|slices| slices.take(budget)) {
+                return Ok((vec![slice], None));
+            }
+            batches.slices = None;
+            match batches.input.try_next().await? {
+                Some(batch) if mode == Mode::Sliced => batches.slices = Some(self.estimate(batch)?),
+                whole => return Ok((whole.into_iter().collect(), None)),
+            }
         }
-        Ok((batches.slices.pop_front().into_iter().collect(), None))
     }
 
     async fn gather(
@@ -135,8 +142,7 @@ impl Evaluation {
         Ok((gathered, Some(room)))
     }
 
-    /// Slices whose estimated results fit the budget. A row that is over it goes alone.
-    fn cut(&self, batch: RecordBatch) -> Result<VecDeque<RecordBatch>> {
+    fn estimate(&self, batch: RecordBatch) -> Result<Slices> {
         let mut costs = vec![0_usize; batch.num_rows()];
         for (call, _) in self.calls.iter().flatten() {
             let Some(Bound { args, rows, .. }) = bind(call, &batch)? else { continue };
@@ -146,7 +152,7 @@ impl Evaluation {
                 *cost = cost.saturating_add(own.map_or(0, |own| sizes[own]));
             }
         }
-        Ok(super::slices::cut(&batch, &costs, self.query.budget()))
+        Ok(Slices::new(batch, costs))
     }
 
     async fn extend(self: Arc<Self>, batches: Vec<RecordBatch>) -> Result<VecDeque<RecordBatch>> {

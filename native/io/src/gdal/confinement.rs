@@ -100,11 +100,21 @@ async fn check_one(gdal: &Gdal, location: &str, origin: Origin, query: &Query) -
             }
         }
     }
-    let request = json!({"op": "identify", "location": location, "options": query.stores().options(location).await?});
+    let mut request =
+        json!({"op": "identify", "location": location, "options": query.stores().options(location).await?});
     let [driver]: [Option<String>; 1] = parse(&gdal.send(&request, &[]).await?)?;
     match driver.as_deref() {
-        Some(VRT) if path.is_some() => named.extend(references(gdal, location).await?),
-        Some(driver) if SELF_CONTAINED.contains(&driver) => {}
+        // GDAL looks for a linked VRT's sources beside the link's target.
+        Some(VRT) if let Some(path) = &path => {
+            let target = path.canonicalize().map_err(|error| Error::io(format!("{location}: {error}")))?;
+            named.extend(references(gdal, &target.to_string_lossy()).await?);
+        }
+        Some(driver) if SELF_CONTAINED.contains(&driver) => {
+            request["op"] = "overview_file".into();
+            if let [Some(_)] = parse::<[Option<String>; 1]>(&gdal.send(&request, &[]).await?)? {
+                return refuse("GDAL does not read a file whose metadata names another as its OVERVIEW_FILE");
+            }
+        }
         Some(driver) => {
             return refuse(&format!("GDAL's {driver} driver is not used here, since it may open other locations"));
         }

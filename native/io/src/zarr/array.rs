@@ -1,6 +1,7 @@
 //! One array, open for reading its chunks.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow::array::{ArrayData, ArrayRef, StringArray, make_array};
 use arrow::buffer::Buffer;
@@ -107,6 +108,7 @@ impl Array {
     }
 
     async fn labels(&self, regions: &[Region], query: &Query) -> Result<ArrayRef> {
+        let total = AtomicUsize::new(0);
         let labels = |index: usize, stored: Option<Buffer>| {
             let mut labels = match (stored, &self.header.element) {
                 (None, _) => Vec::new(),
@@ -114,13 +116,14 @@ impl Array {
                 (Some(stored), element) => element.padded_labels(&self.codecs.decode(stored)?),
             };
             labels.resize(regions[index].shape[0] as usize, String::new());
+            let bytes = labels.iter().map(String::len).sum();
+            if total.fetch_add(bytes, Ordering::Relaxed) + bytes > MOST_LABEL_BYTES {
+                return Err(Error::data(format!("the labels are over the limit of {MOST_LABEL_BYTES} bytes")));
+            }
             Ok(labels)
         };
         let positions = (0..regions.len() as i64).map(|index| Shape::from_slice(&[index])).collect_vec();
         let labels = self.visit(&positions, query, labels).await?.concat();
-        if labels.iter().map(String::len).sum::<usize>() > MOST_LABEL_BYTES {
-            return Err(Error::data(format!("the labels are over the limit of {MOST_LABEL_BYTES} bytes")));
-        }
         Ok(Arc::new(StringArray::from(labels)))
     }
 

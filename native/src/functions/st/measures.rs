@@ -88,7 +88,7 @@ fn length(wkb: &[u8]) -> Result<Option<f64>> {
     Ok(Some(parts(from_wkb(wkb)?).iter().fold(0.0, add)))
 }
 
-fn height(wkb: &[u8], pick: fn(f64, f64) -> f64) -> Result<Option<f64>> {
+pub(super) fn height(wkb: &[u8], pick: fn(f64, f64) -> f64) -> Result<Option<f64>> {
     struct Height(f64, fn(f64, f64) -> f64);
     impl WkbVisitor for Height {
         fn positions(&mut self, header: Header, bytes: &[u8]) {

@@ -52,3 +52,18 @@ query
 SELECT count(*) FROM places
 ----
 1
+
+contains
+SHOW FUNCTIONS LIKE 'RS_%'
+----
+rs_width
+RS_Width(RS_Example())
+rs_mosaic_aggr
+!st_area
+
+contains
+SHOW FUNCTIONS
+----
+read_vector
+date_trunc
+st_extent

@@ -13,10 +13,14 @@ import io.sedonaj.testing.Background;
 import io.sedonaj.testing.PatternLoader;
 import io.sedonaj.testing.StuckLoader;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
+import org.apache.arrow.memory.RootAllocator;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** How loads are cut into batches. A raster of 16 x 16 costs 256 of the 600 bytes. */
 class BatchBudgetTest {
@@ -122,5 +126,46 @@ class BatchBudgetTest {
     assertEquals(List.of(16, 16, 16, 16), batchSizes(sedona.sql(sql)));
     long peak = sedona.memory().peak();
     assertTrue(peak >= budget && peak < budget * 1.25, "the peak was " + peak);
+  }
+
+  @Test
+  void slicesShrinkToWhatTheLimitLeaves() throws IOException {
+    try (var bounded =
+            serial().memoryLimit(8 << 20).set("sedona.raster.max_batch_bytes", 0).build();
+        var allocator = new RootAllocator()) {
+      bounded.registerLoader(PatternLoader.FORMAT, new PatternLoader());
+      DataFrame twelve = bounded.sql("SELECT RS_EnsureLoaded(r) FROM " + rasters(12, 1024));
+      assertEquals(4, batchSizes(twelve).get(0));
+      try (var holder =
+          bounded.sql("SELECT RS_EnsureLoaded(r) FROM " + rasters(1, 2400)).toArrow(allocator)) {
+        holder.loadNextBatch();
+        assertEquals(Collections.nCopies(12, 1), batchSizes(twelve));
+      }
+    }
+  }
+
+  @Test
+  void aJavaFunctionThatMakesRastersIsSliced() throws IOException {
+    sedona.registerFunction(
+        SqlFunction.of("dot", SqlType.RASTER, SqlType.BIGINT),
+        row -> Raster.of(1, 1, List.of(Band.of(1, 1, new double[] {row.getDouble(0)}))));
+    assertEquals(List.of(1, 1, 1), batchSizes(sedona.sql("SELECT dot(value) FROM range(3)")));
+  }
+
+  @Test
+  void anArrowFileIsReadInSlices(@TempDir Path folder) throws IOException {
+    Path file = folder.resolve("loaded.arrow");
+    sedona.sql("SET sedona.raster.max_batch_bytes = 0");
+    sedona
+        .sql(
+            "COPY (SELECT id, RS_EnsureLoaded(r) AS r FROM "
+                + rasters(4, 100)
+                + ") TO '"
+                + file
+                + "'")
+        .collect();
+    sedona.sql("SET sedona.raster.max_batch_bytes = 12000");
+    assertEquals(
+        List.of(1, 1, 1), batchSizes(sedona.sql("SELECT r FROM '" + file + "' WHERE id > 1")));
   }
 }

@@ -151,4 +151,18 @@ class CancelTest {
           "timed out");
     }
   }
+
+  @Test
+  void closingAStreamEndsALoadInAnOuterJoinsCondition() throws Exception {
+    String sql =
+        "SELECT id FROM range(1, 2) b LEFT JOIN "
+            + rasters(1, 4)
+            + " ON RS_SummaryStats(r, 'sum', b.value) > 0";
+    Stream<Row> rows = sedona.sql(sql).stream();
+    var reader = Background.start(rows::toList);
+    StuckLoader.Load load = loader.next();
+    rows.close();
+    reader.failure(QueryCancelledException.class);
+    Await.until("the future is cancelled", load.future()::isCancelled);
+  }
 }

@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.sedonaj.testing.PatternLoader;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -21,10 +22,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The server ignores every criterion, so a right answer shows that items are also checked here. */
 class StacApiTest {
@@ -32,6 +35,8 @@ class StacApiTest {
 
   private final Map<String, String> documents = new ConcurrentHashMap<>();
   private final List<String> requests = new CopyOnWriteArrayList<>();
+  private final Map<String, Path> files = new ConcurrentHashMap<>();
+  private final AtomicLong bytesSent = new AtomicLong();
   private final HttpServer server =
       HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
   private final String api = "http://127.0.0.1:" + server.getAddress().getPort() + "/";
@@ -86,7 +91,7 @@ class StacApiTest {
       }
       byte[] body =
           document == null
-              ? Files.readAllBytes(ROOT.resolve("testdata" + path))
+              ? Files.readAllBytes(files.getOrDefault(path, ROOT.resolve("testdata" + path)))
               : document.getBytes(UTF_8);
       String range = exchange.getRequestHeaders().getFirst("Range");
       if (range != null) {
@@ -101,6 +106,7 @@ class StacApiTest {
             .add("Content-Range", "bytes " + first + "-" + last + "/" + body.length);
         body = Arrays.copyOfRange(body, first, last + 1);
       }
+      bytesSent.addAndGet(body.length);
       exchange.sendResponseHeaders(range == null ? 200 : 206, body.length);
       exchange.getResponseBody().write(body);
     }
@@ -217,5 +223,29 @@ class StacApiTest {
     }
     assertTrue(
         requests.stream().noneMatch(path -> path.contains("04-20") && path.endsWith(".tif")));
+  }
+
+  @Test
+  void aCompositeFetchesOnlyTheBlocksUnderAField(@TempDir Path folder) {
+    Path scene = folder.resolve("red.tif");
+    sedona.registerLoader(PatternLoader.FORMAT, new PatternLoader());
+    sedona
+        .sql(
+            "SELECT RS_Write(RS_SetGeoReference(r, '1 0 0 -1 0 0'), $1, 'compression=none') FROM "
+                + PatternLoader.rasters(1, 2048),
+            scene.toString())
+        .collect();
+    documents.put("/season", page(1, 3, "").replaceAll("/items/(\\d)/", "/stac/$1/"));
+    IntStream.rangeClosed(1, 3).forEach(item -> files.put("/stac/" + item + "/red.tif", scene));
+    String sql =
+"""
+SELECT RS_ZonalStats(RS_Reduce_Aggr(RS_Calc('b1 * 2', RS_FromPath(assets['red'])), 'median'),
+  ST_MakeEnvelope(600, -610, 610, -600), 'sum')
+FROM read_stac($1)""";
+    assertEquals(
+        2 * PatternLoader.sum(1, 600, 600, 10, 10),
+        sedona.sql(sql, api + "season").collect().get(0).getDouble(0));
+    // One of each scene's 16 blocks, and its header.
+    assertTrue(bytesSent.get() < 3 * 2 * 512 * 512, bytesSent + " bytes");
   }
 }

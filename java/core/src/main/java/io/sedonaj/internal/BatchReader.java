@@ -3,6 +3,7 @@ package io.sedonaj.internal;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A cursor's batches, in the engine's own memory. */
 final class BatchReader extends ArrowReader {
+  private static final int MOST_MILLIS_TO_PAUSE = 100;
+
   private final Cursor cursor;
   private final VectorSchemaRoot root;
   private final AtomicLong bytesRead = new AtomicLong();
@@ -53,6 +56,7 @@ final class BatchReader extends ArrowReader {
   }
 
   private synchronized void release() {
+    user = null;
     root.clear();
   }
 
@@ -76,11 +80,30 @@ final class BatchReader extends ArrowReader {
   @Override
   protected void closeReadSource() {
     // Before the cursor too, since waiting for it also waits for the loaders' buffers to be freed.
-    release();
+    releaseIfUnused();
     try {
       cursor.close();
     } finally {
-      release();
+      releaseOnClose();
     }
+  }
+
+  /**
+   * A thread that is waiting will find empty vectors. One that runs on may be inside the batch, so
+   * its own next call frees that, or else the collector.
+   */
+  private void releaseOnClose() {
+    for (int tries = 0; tries < MOST_MILLIS_TO_PAUSE; tries++) {
+      synchronized (this) {
+        if (user == null
+            || user.equals(Thread.currentThread())
+            || user.getState() != Thread.State.RUNNABLE) {
+          release();
+          return;
+        }
+      }
+      LockSupport.parkNanos(1_000_000);
+    }
+    Cleanup.whenUnreachable(this, root::clear);
   }
 }

@@ -91,4 +91,22 @@ class GdalConfinementTest {
         "allowLocations",
         "OGR_VRT");
   }
+
+  @Test
+  void aLinkedVrtsSourcesLieBesideItsTarget() throws IOException {
+    Path deeper = Files.createDirectory(inside.resolve("deeper"));
+    Path honest = Path.of(Grids.vrt(inside.resolve("honest.vrt"), "a.asc"));
+    assertEquals(
+        4,
+        row(sedona, SUM, Files.createSymbolicLink(deeper.resolve("a.vrt"), honest).toString())
+            .getDouble(0));
+    Grids.constant(inside.resolve("outside.asc"), 2, 1);
+    Path up = Path.of(Grids.vrt(inside.resolve("up.vrt"), "../outside.asc"));
+    assertRefused(Files.createSymbolicLink(deeper.resolve("b.vrt"), up).toString());
+  }
+
+  @Test
+  void refusesATiffThatNamesAnOverviewFile() throws IOException {
+    assertRefused(Grids.vrt(inside.resolve("a.vrt"), TESTDATA + "/gdal/names_overviews.tif"));
+  }
 }

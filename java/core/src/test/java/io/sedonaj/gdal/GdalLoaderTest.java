@@ -179,4 +179,15 @@ class GdalLoaderTest {
       }
     }
   }
+
+  @Test
+  void aVrtsSourceIsReadAfreshHoweverItIsNamed(@TempDir Path folder) throws IOException {
+    Path source = folder.resolve("a.asc");
+    String text = Grids.vrtText("vrt://" + Grids.constant(source, 2, 1), 0);
+    String vrt = Files.writeString(folder.resolve("a.vrt"), text).toString();
+    assertEquals(4, row(sedona, SUM, vrt).getDouble(0));
+    assertEquals(4, row(sedona, SUM, vrt).getDouble(0));
+    Grids.constant(source, 2, 2);
+    assertEquals(8, row(sedona, SUM, vrt).getDouble(0));
+  }
 }

@@ -1,7 +1,6 @@
 package io.sedonaj.internal.gdal;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /** An open dataset, which only one thread at a time may use. */
@@ -28,12 +27,9 @@ final class Dataset implements AutoCloseable {
     GdalApi api = Gdal.api();
     this.handle = handle;
     driver = api.GDALGetDriverShortName(api.GDALGetDatasetDriver(handle));
-    List<String> listed =
-        path.contains("/vsi") ? List.of() : Gdal.takeStrings(api.GDALGetFileList(handle));
-    // The list does not go on to the sources of a source.
-    boolean isNested =
-        listed.stream().skip(1).anyMatch(file -> file.toLowerCase(Locale.ROOT).endsWith(".vrt"));
-    files = isNested ? List.of() : listed;
+    // A VRT's list lacks subdatasets, remote sources and the sources of a source.
+    boolean isListed = !path.contains("/vsi") && !driver.equals("VRT");
+    files = isListed ? Gdal.takeStrings(api.GDALGetFileList(handle)) : List.of();
     stamp = Stamps.ofAll(files);
     folderStamp = folderStamp();
   }
@@ -54,6 +50,20 @@ final class Dataset implements AutoCloseable {
   static Optional<String> identify(String path) {
     long driver = Gdal.api().GDALIdentifyDriver(path, 0);
     return driver == 0 ? Optional.empty() : Optional.of(Gdal.api().GDALGetDriverShortName(driver));
+  }
+
+  /** Returns the file that a raster's metadata names for its overviews, without opening that. */
+  static Optional<String> overviewFile(String path) {
+    GdalApi api = Gdal.api();
+    long handle = api.GDALOpenEx(path, RASTER, 0, 0, 0);
+    if (handle == 0) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.ofNullable(api.GDALGetMetadataItem(handle, "OVERVIEW_FILE", "OVERVIEWS"));
+    } finally {
+      api.GDALClose(handle);
+    }
   }
 
   /** Returns the bands of the variable that it was opened for. */

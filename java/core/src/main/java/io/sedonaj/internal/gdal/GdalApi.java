@@ -49,6 +49,8 @@ public interface GdalApi {
 
   int VSIStatL(String path, long[] stat);
 
+  void VSICurlClearCache();
+
   void VSICurlPartialClearCache(String prefix);
 
   long GDALIdentifyDriver(String path, long siblings);

@@ -93,6 +93,8 @@ public final class GdalService implements AutoCloseable {
     String path = location.path();
     return switch (op) {
       case "identify" -> Json.write(List.of(sources.call(location, () -> Dataset.identify(path))));
+      case "overview_file" ->
+          Json.write(List.of(sources.call(location, () -> Dataset.overviewFile(path))));
       case "references" -> Json.write(sources.call(location, () -> References.in(path)));
       case "metadata" -> Json.write(bands.metadata(location, request.text("uri")));
       case "arrays" -> Json.write(arrays.contents(location));

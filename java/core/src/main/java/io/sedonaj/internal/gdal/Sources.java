@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -95,6 +96,12 @@ final class Sources {
    */
   void refresh(Location location, Optional<String> version) {
     String path = location.path();
+    if (path.toLowerCase(Locale.ROOT).endsWith(".vrt")) {
+      // Its sources may be anywhere.
+      forget(location);
+      Worker.forPath(path).call(Sources::clearRemoteCache);
+      return;
+    }
     if (!location.isRemote()) {
       Predicate<Worker> isCurrent =
           worker -> worker.holding(path).stream().allMatch(Dataset::isCurrent);
@@ -119,6 +126,11 @@ final class Sources {
         REMOTE_VERSIONS.remove(REMOTE_VERSIONS.keySet().iterator().next());
       }
     }
+  }
+
+  private static boolean clearRemoteCache() {
+    Gdal.api().VSICurlClearCache();
+    return true;
   }
 
   private static boolean clearRemoteCache(String prefix) {
