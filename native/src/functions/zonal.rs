@@ -85,8 +85,8 @@ pub fn functions() -> Vec<Function> {
         .signature("r: raster, zone: geometry, [band: int], [weights: raster]")
         .returns(DataType::Struct(coverage_fields()))
         .example(
-            "RS_CoverageStats(RS_MakeEmptyRaster(1, 4, 3, 0, 3, 1), ST_GeomFromText('POLYGON((0 0, 3 0, 0 1, 0 0))'))['count']",
-            "1.5",
+            "RS_CoverageStats(RS_MakeEmptyRaster(1, 4, 3, 0, 3, 1), ST_GeomFromText('POLYGON((0 0, 1 0, 0 1, 0 0))'))['count']",
+            "0.5",
         )
         .blocks(plan_coverage),
     ]

@@ -211,11 +211,6 @@ fn use_every_step() -> Result<Raster> {
 #[tokio::test]
 async fn a_recipe_of_version_1_is_still_read() {
     // Eight layers are valid at this pixel, and the loaded band adds 3.
-    std::fs::write(
-        "/tmp/derived-recipe.txt",
-        &**use_every_step().unwrap().bands[0].origin.as_ref().unwrap().format.as_ref().unwrap(),
-    )
-    .unwrap();
     assert_eq!(value(&query(None).0, &stored(STORED), 2, 2).await.unwrap(), 11.0);
     assert_eq!(value(&query(None).0, &use_every_step().unwrap(), 2, 2).await.unwrap(), 11.0);
 }

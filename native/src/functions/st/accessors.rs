@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, BinaryArray, Int32Builder, ListArray, ListBuilder, StructArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::cast;
-use arrow::datatypes::{DataType, Field, Fields};
+use arrow::datatypes::{DataType, Field, Fields, Float64Type};
 use datafusion::logical_expr::{ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDFImpl};
 use geo_traits::{
     GeometryCollectionTrait, GeometryTrait, GeometryType, MultiLineStringTrait, MultiPointTrait, MultiPolygonTrait,
@@ -232,7 +232,15 @@ fn from_geohash<F: ScalarUDFImpl + Default>(
         move |args| {
             let hashes = cast(&args.arrays("hash")[0].0, &DataType::Utf8)?;
             let (values, field) = call(&udf, hashes, Field::new("hash", DataType::Utf8, true))?;
-            Ok(with_crs(as_wkb(&values, &field)?, |_| None))
+            // GeoArrow's WKB of a box reads back as an empty polygon.
+            let Some(boxes) = values.as_struct_opt().filter(|boxes| boxes.num_columns() == 4) else {
+                return Ok(with_crs(as_wkb(&values, &field)?, |_| None));
+            };
+            args.build_geometries(|row| {
+                let edge = |index: usize| boxes.column(index).as_primitive::<Float64Type>().value(row);
+                let corners = || geo::Rect::new((edge(0), edge(1)), (edge(2), edge(3)));
+                Ok(boxes.is_valid(row).then(|| (super::envelope(corners()), None)))
+            })
         },
     )
 }
