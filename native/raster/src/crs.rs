@@ -3,6 +3,7 @@
 mod definition;
 mod fit;
 mod memo;
+mod no_files;
 mod proj;
 mod transformer;
 

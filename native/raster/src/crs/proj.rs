@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use proj_sys::*;
 
 use super::Ellipsoid;
+use super::no_files::NO_FILES;
 
 /// A result, or PROJ's reason.
 pub(super) type Outcome<T> = Result<T, String>;
@@ -60,6 +61,7 @@ impl Context {
             assert!(!raw.is_null(), "PROJ could not allocate a context");
             proj_log_func(raw, std::ptr::from_ref(&*last_error).cast_mut().cast(), Some(record_error));
             proj_log_level(raw, PJ_LOG_LEVEL_PJ_LOG_ERROR);
+            proj_context_set_fileapi(raw, &NO_FILES, null_mut());
             proj_context_set_enable_network(raw, 0);
             // PROJ would prefer any proj.db on disk, which may be of another version.
             proj_context_set_database_path(raw, c"__embedded_proj_db__".as_ptr(), null(), null());

@@ -1,5 +1,6 @@
 //! One test binary for the whole crate, because each binary costs a link.
 
+mod crs;
 mod layout;
 mod sampling;
 mod scene;
