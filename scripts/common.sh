@@ -17,7 +17,8 @@ install_packages() {
   ((EUID == 0)) || as_root=(sudo -n)
   say "installing ${missing[*]}"
   if ! { "${as_root[@]}" apt-get update -q &&
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${missing[@]}"; } >&2; then
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
+      -o DPkg::Lock::Timeout=300 "${missing[@]}"; } >&2; then
     say "cannot install them; run: sudo apt-get install ${missing[*]}"
     return 1
   fi
