@@ -83,7 +83,10 @@ final class Benchmark {
         withPeer);
   }
 
-  /** Sedona decodes a row's raster for each call, so its manual advises small tiles. */
+  /**
+   * Sedona decodes a row's raster for each call, so its manual advises small tiles. Its
+   * RS_ZonalStatsAll would also find a median and a mode, which the job does not need.
+   */
   private Dataset<Row> peerZonalMeans(Dataset<Row> zones) {
     zones
         .select(col("id"), col("geometry.item"))
@@ -92,10 +95,10 @@ final class Benchmark {
     peerRasters().selectExpr("RS_TileExplode(raster, 256, 256)").createOrReplaceTempView("tiles");
     return spark.sql(
         """
-        SELECT id, sum(part.sum) / sum(part.count) AS mean
-        FROM (SELECT /*+ BROADCAST(zones) */ id, RS_ZonalStatsAll(tile, zone, 1) AS part
-          FROM tiles JOIN zones ON RS_Intersects(tile, zone))
-        WHERE part.count > 0 GROUP BY id""");
+        SELECT /*+ BROADCAST(zones) */ id,
+          sum(nanvl(RS_ZonalStats(tile, zone, 1, 'sum'), 0))
+            / sum(RS_ZonalStats(tile, zone, 1, 'count')) AS mean
+        FROM tiles JOIN zones ON RS_Intersects(tile, zone) GROUP BY id""");
   }
 
   private void costs(int count) {
@@ -144,7 +147,8 @@ final class Benchmark {
     report(job, "embedded", reference, reference);
     report(job, "on Spark", best(RUNS, ours), reference);
     if (withPeer) {
-      report(job, "Apache Sedona", best(2, peer), reference);
+      // A run takes minutes, of which warming up is a small part.
+      report(job, "Apache Sedona", best(1, peer), reference);
     }
   }
 
