@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import geopandas
+import pyarrow.parquet
 import sedonadb
 from contenders import engine, started
 
@@ -31,7 +32,8 @@ def measure(_folder: Path, _runs: int) -> bool:
         files = [Path(tmp, f"site.{extension}") for extension in ("parquet", "geojson", "gpkg")]
         ours.sql([f"COPY ({SITE}) TO '{file}'" for file in files] + [f"COPY ({LOADED}) TO '{tmp}/r.parquet'"])
         peer = sedonadb.connect()
-        peer.read_parquet(f"{tmp}/r.parquet").to_view("t")
+        # SedonaDB's own reader forgets that a column is a raster, even in the files that it wrote.
+        peer.create_data_frame(pyarrow.parquet.read_table(f"{tmp}/r.parquet")).to_view("t")
         total = peer.sql("SELECT RS_SummaryStats(r, 'sum') FROM t").to_arrow_table()[0][0].as_py()
         verdicts = {f"GeoPandas, {file.suffix}": is_at_site(file) for file in files}
         verdicts |= {f"ogrinfo, {file.suffix}": ogr_finds_site(file) for file in files[1:]}
