@@ -1,9 +1,9 @@
 //! Decoded blocks, bounded in bytes, each loaded by one caller at a time.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use lru::LruCache;
 use parking_lot::Mutex;
 use sedonaj_raster::{Block, Region};

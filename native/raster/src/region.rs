@@ -88,11 +88,15 @@ pub struct Region {
 
 impl Region {
     pub fn whole(shape: &[i64]) -> Self {
-        Self { start: smallvec::smallvec![0; shape.len()], shape: shape.into() }
+        Self { start: smallvec::smallvec![0; shape.len()], shape: Shape::from_slice(shape) }
     }
 
     pub fn from_ranges(ranges: impl IntoIterator<Item = Range<i64>>) -> Self {
-        let (start, shape) = ranges.into_iter().map(|range| (range.start, range.end - range.start)).unzip();
+        let (mut start, mut shape) = (Shape::new(), Shape::new());
+        for range in ranges {
+            start.push(range.start);
+            shape.push(range.end - range.start);
+        }
         Self { start, shape }
     }
 

@@ -42,7 +42,10 @@ impl Wanted {
         for band in self.bands().iter().filter(|band| !band.is_loaded()) {
             Band::loadable_bytes(&band.visible_region().shape, band.pixel_type)?;
         }
-        self.raster.with_bands(self.bands().iter().cloned()).estimated_bytes()
+        match self.bands.len() == self.raster.bands.len() {
+            true => self.raster.estimated_bytes(),
+            false => self.raster.with_bands(self.bands().iter().cloned()).estimated_bytes(),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Loading bands whole.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use itertools::{Either, Itertools};
 use parking_lot::Mutex;
 use sedonaj_raster::{Band, Block, BlockTask, Cut, PixelBuffer, Raster, Region, Result, Tile, Window};
@@ -19,7 +19,7 @@ impl Query {
         for band in &parts {
             Band::loadable_bytes(&band.visible_region().shape, band.pixel_type)?;
         }
-        let mut places = HashMap::new();
+        let mut places = HashMap::with_capacity(parts.len());
         let mut needs: Vec<(Need, &Band)> = Vec::new();
         let mut need_of_part = Vec::new();
         for (band, source) in parts.iter().zip(self.resolve(&parts).await?.into_iter().flatten()) {

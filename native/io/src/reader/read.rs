@@ -1,8 +1,8 @@
 //! Reading windows of planes as tiles.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use sedonaj_raster::{Band, Block, Region, Result, Tile, Window};
 use smallvec::SmallVec;
@@ -41,7 +41,7 @@ impl Query {
         let mut needs_of: Vec<SmallVec<[usize; 2]>> = vec![SmallVec::new(); windows.len()];
         for cell in cells(windows, &sources) {
             let merged = self.merged(&cell);
-            let mut known: HashMap<&Region, usize> = HashMap::new();
+            let mut known: HashMap<&Region, usize> = HashMap::default();
             let mut add = |region: &Region| {
                 let used_up =
                     self.retention != Retention::Keep && cell.parts.iter().any(|(_, part)| *part == cell.region);
@@ -95,7 +95,7 @@ impl Query {
 
 fn cells(windows: &[(&Band, Window)], sources: &[Option<Arc<Resolved>>]) -> Vec<Cell> {
     let mut cells: Vec<Cell> = Vec::new();
-    let mut places = HashMap::new();
+    let mut places = HashMap::default();
     let mut latest = 0;
     for (index, ((plane, window), source)) in windows.iter().zip(sources).enumerate() {
         let Some(source) = source else { continue };

@@ -1,8 +1,8 @@
 //! Finding, once per query, the loader, version and block shape behind a band.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use futures::future::try_join_all;
 use itertools::Itertools;
 use lru::LruCache;
@@ -105,7 +105,7 @@ impl Query {
 
     pub(super) async fn resolve(&self, bands: &[&Band]) -> Result<Vec<Option<Arc<Resolved>>>> {
         let mut distinct: Vec<(Name, &Band, &Origin)> = Vec::new();
-        let mut places: HashMap<Name, usize> = HashMap::new();
+        let mut places: HashMap<Name, usize> = HashMap::default();
         let mut previous: Option<(&Band, usize)> = None;
         let mut indices = Vec::with_capacity(bands.len());
         for &band in bands {
@@ -134,7 +134,7 @@ impl Query {
         let unknown = found.iter().positions(Option::is_none).collect_vec();
         if !unknown.is_empty() {
             let sources =
-                try_join_all(unknown.iter().map(|&place| self.source(distinct[place].1, distinct[place].2))).await?;
+                self.sources(unknown.iter().map(|&place| (distinct[place].1, distinct[place].2)).collect()).await?;
             let by_loader = unknown.into_iter().zip(sources).into_group_map_by(|(_, (registration, ..))| *registration);
             let asked = by_loader.into_values().map(|group| self.ask_loader(group, &distinct)).collect_vec();
             let answers = try_join_all(asked).await?;
@@ -150,14 +150,17 @@ impl Query {
         Ok(indices.into_iter().map(|place| found[place?].clone()).collect())
     }
 
-    async fn source(&self, band: &Band, origin: &Origin) -> Result<Found> {
-        let format = match &origin.format {
-            Some(format) => format.clone(),
-            None => Box::pin(detect_format(&origin.uri, self)).await?,
+    async fn sources(&self, bands: Vec<(&Band, &Origin)>) -> Result<Vec<Found>> {
+        let unstated = bands.iter().filter(|(_, origin)| origin.format.is_none());
+        let detections = unstated.map(|(_, origin)| Box::pin(detect_format(&origin.uri, self))).collect_vec();
+        let mut detected = try_join_all(detections).await?.into_iter();
+        let source = |(band, origin): (&Band, &Origin)| {
+            let format = origin.format.clone().or_else(|| detected.next()).expect("each unstated format was detected");
+            let (registration, loader) =
+                self.reader().registered(&format).map_err(|error| error.within(redact(&origin.uri)))?;
+            Ok((registration, loader, Arc::new(Source::of(band, origin.uri.clone(), format))))
         };
-        let (registration, loader) =
-            self.reader().registered(&format).map_err(|error| error.within(redact(&origin.uri)))?;
-        Ok((registration, loader, Arc::new(Source::of(band, origin.uri.clone(), format))))
+        bands.into_iter().map(source).collect()
     }
 
     async fn ask_loader(

@@ -1,8 +1,8 @@
 //! A process-wide table of answers that are slow to get.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
+use foldhash::HashMap;
 use parking_lot::RwLock;
 
 /// Far more than the 120 UTM zones of a global archive.

@@ -1,6 +1,5 @@
 //! An Arrow column to rasters, checked so that no later read can go out of bounds.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use arrow::array::{
 };
 use arrow::buffer::Buffer;
 use arrow::datatypes::{DataType, Float64Type, Int64Type, UInt32Type};
+use foldhash::HashMap;
 
 use super::slice::restore_pinned;
 use super::{MASK_NAME, is_raster, raster_type};
@@ -19,8 +19,13 @@ use crate::{Axis, Band, Crs, Error, GeoTransform, Grid, Nodata, Origin, PixelTyp
 pub fn read_rasters(array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
     let malformed = |error: Error| error.within("malformed raster");
     let array = arrow::compute::cast(array, &raster_type()).map_err(|error| malformed(error.into()))?;
-    let mut reader = Reader { columns: Columns::new(&array), texts: HashMap::new() };
-    let mut seen: HashMap<Vec<u8>, Arc<Raster>> = HashMap::new();
+    let mut reader = Reader {
+        columns: Columns::new(&array),
+        texts: HashMap::default(),
+        names: HashMap::default(),
+        crss: HashMap::default(),
+    };
+    let mut seen: HashMap<Vec<u8>, Arc<Raster>> = HashMap::default();
     let mut key = Vec::new();
     let mut read = |row: usize| {
         reader.columns.identify(row, &mut key);
@@ -63,6 +68,7 @@ fn integers(list: &ListArray, row: usize) -> &[i64] {
     &list.values().as_primitive::<Int64Type>().values()[items(list, row)]
 }
 
+#[derive(Clone, Copy)]
 struct Columns<'a> {
     crs: &'a StringViewArray,
     transform: &'a ListArray,
@@ -159,9 +165,15 @@ struct Reader<'a> {
     columns: Columns<'a>,
     /// By view, so that a long recipe is copied once.
     texts: HashMap<u128, Arc<str>>,
+    crss: HashMap<u128, Option<Crs>>,
+    names: HashMap<&'a str, Arc<str>>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn name(&mut self, name: &'a str) -> Arc<str> {
+        self.names.entry(name).or_insert_with(|| name.into()).clone()
+    }
+
     fn text(&mut self, array: &StringViewArray, index: usize) -> Option<Arc<str>> {
         let copy = || array.value(index).into();
         array.is_valid(index).then(|| self.texts.entry(array.views()[index]).or_insert_with(copy).clone())
@@ -175,13 +187,15 @@ impl Reader<'_> {
         let (&[width, height], 2) = (integers(spatial_shape, row), dims.len()) else {
             return Err(Error::data("spatial_dims and spatial_shape must each have two entries"));
         };
-        let crs = crs.is_valid(row).then(|| Crs::stored(crs.value(row))).flatten();
+        let crs =
+            crs.is_valid(row).then(|| self.crss.entry(crs.views()[row]).or_insert_with(|| Crs::stored(crs.value(row))));
+        let crs = crs.and_then(|crs| crs.clone());
         let grid = Grid { width, height, transform: GeoTransform::from_gdal(transform), crs };
         let bands = items(bands, row)
             .zip(1..)
             .map(|(band, number)| self.band(band).map_err(|error| error.within(format_args!("band {number}"))))
             .collect::<Result<_>>()?;
-        let spatial_dims = [names.value(dims.start).into(), names.value(dims.start + 1).into()];
+        let spatial_dims = [dims.start, dims.start + 1].map(|dim| self.name(names.value(dim)));
         let mut raster = Raster { grid, spatial_dims, bands };
         raster.validate()?;
         attach_masks(&mut raster)?;
@@ -190,14 +204,14 @@ impl Reader<'_> {
 
     fn band(&mut self, index: usize) -> Result<Arc<Band>> {
         let format = self.text(self.columns.format, index);
-        let columns = &self.columns;
+        let columns = self.columns;
         let pixel_type = PixelType::from_code(columns.data_type[index])?;
         let (names, shape) = (items(columns.dim_names, index), integers(columns.source_shape, index));
         let entries = items(columns.view, index);
         if names.len() != shape.len() || (columns.view.is_valid(index) && entries.len() != shape.len()) {
             return Err(Error::data("dim_names, source_shape and view differ in length"));
         }
-        let names = names.map(|axis| columns.dim_names.values().as_string::<i32>().value(axis).into());
+        let names = names.map(|axis| self.name(columns.dim_names.values().as_string::<i32>().value(axis)));
         let mut band = Band::new(pixel_type, names.zip(shape.iter().copied()));
         for (axis, entry) in band.axes.iter_mut().zip(entries) {
             let [source_axis, start, step, length] = columns.view_entries.map(|field| field[entry]);
@@ -205,7 +219,7 @@ impl Reader<'_> {
             let step = if length > 1 { step } else { 1 };
             *axis = Axis { name: axis.name.clone(), source_axis: source_axis as usize, start, step, length };
         }
-        band.name = columns.name.is_valid(index).then(|| columns.name.value(index).into());
+        band.name = columns.name.is_valid(index).then(|| self.name(columns.name.value(index)));
         let nodata =
             columns.nodata.is_valid(index).then(|| Nodata::from_bytes(columns.nodata.value(index), pixel_type));
         band.nodata = nodata.transpose()?;

@@ -1,7 +1,6 @@
 //! Rasters to an Arrow column. Pixels are shared, never copied.
 
 use std::borrow::Borrow;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{
@@ -10,6 +9,7 @@ use arrow::array::{
 };
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::datatypes::FieldRef;
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::slice::hide_pinned;
@@ -146,7 +146,7 @@ impl BandColumn {
             uri: StringBuilder::with_capacity(0, 0),
             format: SharedText::default(),
             data: BinaryViewBuilder::with_capacity(0),
-            data_blocks: HashMap::new(),
+            data_blocks: HashMap::default(),
         }
     }
 
