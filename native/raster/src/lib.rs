@@ -6,6 +6,7 @@ mod buffer;
 pub mod crs;
 pub mod derived;
 mod error;
+mod float;
 pub mod geometry;
 mod grid;
 mod key;

@@ -2,9 +2,9 @@
 
 mod pixels;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use geo::Coord;
 
 use crate::geometry::Placement;

@@ -88,7 +88,7 @@ impl Selection {
         self.outline.reaches(self.grid) || self.tight(corner).is_some()
     }
 
-    /// Gives the row and the columns of each run of selected pixels in `window`. No two overlap.
+    /// Gives the row and the columns of each run of selected pixels in `window`. They come in any order, and no two overlap.
     #[inline]
     pub fn for_each_span(&self, window: Window, mut span: impl FnMut(i64, Range<i64>)) {
         let Some(window) = self.bounds.and_then(|bounds| bounds.intersection(&window)) else { return };
@@ -119,7 +119,7 @@ impl Selection {
     }
 }
 
-/// `window` in parts of at most `pixels` pixels, which bounds the scratch memory of a scan.
+/// `window` in parts of at most `pixels` pixels, which bounds the scratch memory of a scan. Their columns fit 16 bits.
 fn pieces(window: Window, pixels: i64) -> impl Iterator<Item = Window> {
     let width = window.width.clamp(1, 8192);
     let height = if window.height.saturating_mul(width) <= pixels { window.height.max(1) } else { pixels / width };

@@ -93,6 +93,22 @@ impl Tile {
         self.mask.as_ref().map(|mask| mask.span(row, columns))
     }
 
+    /// Starts moving a small window into the processor's cache, which does not foresee such short rows by itself.
+    pub(crate) fn prefetch(&self) {
+        const LINE: usize = 64;
+        if self.window.pixels() > 512 * LINE / self.pixel_type.size() {
+            return;
+        }
+        #[cfg(target_arch = "x86_64")]
+        for bytes in self.window.rows().map(|row| self.row_bytes(row)) {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            for byte in bytes.iter().step_by(LINE).chain(bytes.last()) {
+                // SAFETY: every x86-64 has this instruction, which is only a hint.
+                unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast()) };
+            }
+        }
+    }
+
     /// The pixel, if it is valid.
     #[inline]
     pub fn valid<T: Pixel>(&self, column: i64, row: i64) -> Option<T> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
+use crate::float::{clamp, low_bits};
 use crate::{Nodata, Pixel, PixelBuffer, PixelType, Result, Tile, Window, with_pixel_type};
 
 /// Fills `out` with a row from the column `x` on. What lies outside the tile is invalid.
@@ -54,10 +55,8 @@ fn rounded<T: Pixel>(value: f64) -> T {
     if T::TYPE.is_float() || size_of::<T>() == 8 {
         return T::from_f64(value);
     }
-    // Adding 1.5 × 2^52 leaves a whole number in the low bits, as two's complement.
-    const SHIFT: f64 = (3_u64 << 51) as f64;
     let whole = (value + 0.5_f64.next_down().copysign(value)).trunc();
-    let bits = (whole.max(T::LOWEST.to_f64()).min(T::HIGHEST.to_f64()) + SHIFT).to_le_bytes();
+    let bits = low_bits(clamp(whole, T::LOWEST.to_f64(), T::HIGHEST.to_f64())).to_le_bytes();
     bytemuck::pod_read_unaligned(&bits[..size_of::<T>()])
 }
 

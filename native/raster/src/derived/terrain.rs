@@ -1,13 +1,13 @@
 //! Slope, aspect and hillshade, from Horn's gradient over 3 × 3 heights.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, PI};
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
 use itertools::izip;
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use super::area::metres_per_degree;
-use super::doubles::{read_doubles, write_doubles};
+use super::doubles::{buffer_for, read_doubles, write_doubles};
 use super::fill::filled;
 use crate::{GeoTransform, Nodata, PixelBuffer, PixelType, Result, Tile, Window};
 
@@ -41,7 +41,8 @@ pub fn measure(
     in_degrees: bool,
 ) -> Result<PixelBuffer> {
     let (pixel_type, nodata) = measure.pixels();
-    let mut pixels = filled(&window, pixel_type, Some(nodata))?;
+    let mut pixels =
+        if measure == Measure::Hillshade { filled(&window, pixel_type, Some(nodata))? } else { buffer_for(&window)? };
     let width = window.width as usize;
     let mut heights = [-2, -1, 0].map(|offset| {
         let mut heights = vec![0.0; width + 2];
@@ -56,8 +57,11 @@ pub fn measure(
         if in_degrees {
             per_metre(transform, window.x, row, &mut east, &mut north);
         }
-        from_gradient(measure, &mut east, &north);
-        write_doubles(&east, pixel_type, None, out);
+        from_gradient(measure, &mut east, &mut north);
+        match measure {
+            Measure::Hillshade => write_doubles(&east, pixel_type, None, out),
+            Measure::Slope | Measure::Aspect => degrees(&east, &north, bytemuck::cast_slice_mut(out)),
+        }
     }
     Ok(pixels)
 }
@@ -67,13 +71,14 @@ pub fn measure(
 fn gradient(heights: &[Vec<f64>; 3], transform: &GeoTransform, east: &mut [f64], north: &mut [f64]) {
     let scale = 1.0 / (8.0 * transform.determinant());
     let GeoTransform { scale_x, skew_x, skew_y, scale_y, .. } = *transform;
-    let width = east.len();
-    let ([above, level, below], north) = (heights.each_ref().map(|row| &row[..width + 2]), &mut north[..width]);
-    for x in 0..width {
-        let along = (above[x + 2] + 2.0 * level[x + 2] + below[x + 2]) - (above[x] + 2.0 * level[x] + below[x]);
-        let down = (below[x] + 2.0 * below[x + 1] + below[x + 2]) - (above[x] + 2.0 * above[x + 1] + above[x + 2]);
-        east[x] = if level[x + 1].is_nan() { f64::NAN } else { (along * scale_y - down * skew_y) * scale };
-        north[x] = (down * scale_x - along * skew_x) * scale;
+    let [above, level, below] = heights.each_ref().map(|row| izip!(row, &row[1..], &row[2..]));
+    for (east, north, (a, b, c), (d, e, f), (g, h, i)) in izip!(east, north, above, level, below) {
+        let (falling, rising) = (i - a, c - g);
+        let (along, down) = ((falling + rising) + 2.0 * (f - d), (falling - rising) + 2.0 * (h - b));
+        // Horn's formula does not use the centre, so its being invalid has to be brought in.
+        let scale = if e.is_nan() { f64::NAN } else { scale };
+        *east = (along * scale_y - down * skew_y) * scale;
+        *north = (down * scale_x - along * skew_x) * scale;
     }
 }
 
@@ -86,39 +91,58 @@ fn per_metre(transform: &GeoTransform, x: i64, row: i64, east: &mut [f64], north
     }
 }
 
-/// Leaves the measure in `east`.
+/// Leaves a shade in `east`; or an angle in both, as [`degrees`] takes it.
 #[multiversion(targets("x86_64+avx2"))]
-fn from_gradient(measure: Measure, east: &mut [f64], north: &[f64]) {
+fn from_gradient(measure: Measure, east: &mut [f64], north: &mut [f64]) {
     let pairs = east.iter_mut().zip(north);
     match measure {
         Measure::Slope => {
-            pairs.for_each(|(east, north)| *east = angle((*east * *east + north * north).sqrt(), 1.0).to_degrees())
+            pairs.for_each(|(east, north)| (*east, *north) = angle((*east * *east + *north * *north).sqrt(), 1.0))
         }
-        Measure::Aspect => pairs.for_each(|(east, &north)| {
-            let from_meridian = angle(east.abs(), north.abs());
-            let from_north = if north > 0.0 { PI - from_meridian } else { from_meridian };
-            *east = (if *east > 0.0 { 2.0 * PI - from_north } else { from_north }).to_degrees();
+        Measure::Aspect => pairs.for_each(|(east, north)| {
+            let (base, tangent) = angle(east.abs(), north.abs());
+            let (base, tangent) = if *north > 0.0 { (180.0 - base, -tangent) } else { (base, tangent) };
+            (*east, *north) = if *east > 0.0 { (360.0 - base, -tangent) } else { (base, tangent) };
         }),
-        Measure::Hillshade => pairs.for_each(|(east, north)| {
+        Measure::Hillshade => pairs.for_each(|(east, &mut north)| {
             let light = (FRAC_1_SQRT_2 + 0.5 * (*east - north)) / (1.0 + *east * *east + north * north).sqrt();
             *east = if light <= 0.0 { 1.0 } else { 1.0 + 254.0 * light };
         }),
     }
 }
 
-/// `atan2` of two lengths within 1e-13, and NaN if both are 0. Unlike the library's, it vectorises.
+/// `atan2` of two lengths, as the nearest multiple of 45 degrees and the tangent of the rest, which is NaN if
+/// both are 0.
 #[inline(always)]
-fn angle(opposite: f64, adjacent: f64) -> f64 {
-    let steep = opposite > adjacent;
-    let (short, long) = if steep { (adjacent, opposite) } else { (opposite, adjacent) };
-    // Turning by 45 degrees brings the tangent under tan 22.5, where its series converges quickly.
-    let turned = short > long * (std::f64::consts::SQRT_2 - 1.0);
-    let (rise, run, base) = if turned { (short - long, short + long, FRAC_PI_4) } else { (short, long, 0.0) };
-    let tangent = rise / run;
-    let mut series = 0.0;
-    for term in (0..15).rev() {
-        series = 1.0 / f64::from(2 * term + 1) - series * (tangent * tangent);
+fn angle(opposite: f64, adjacent: f64) -> (f64, f64) {
+    const TAN_22_5: f64 = SQRT_2 - 1.0;
+    let turned = (45.0, opposite - adjacent, opposite + adjacent);
+    let steep = if adjacent < opposite * TAN_22_5 { (90.0, -adjacent, opposite) } else { turned };
+    let (base, rise, run) = if opposite < adjacent * TAN_22_5 { (0.0, opposite, adjacent) } else { steep };
+    (base, rise / run)
+}
+
+/// Adds to each base an arc tangent of at most 22.5 degrees, within 1e-13 radians. Unlike the library's, it
+/// vectorises. It is a loop of its own, and sums in pairs, because one long chain of steps would stall the processor.
+#[multiversion(targets("x86_64+avx2"))]
+fn degrees(bases: &[f64], tangents: &[f64], out: &mut [f64]) {
+    /// Of `(atan(t) / t - 1) / t²` in `t²`, interpolated at Chebyshev's nodes.
+    const TERMS: [f64; 8] = [
+        -0.333_333_333_332_661_96,
+        0.199_999_999_498_547_94,
+        -0.142_857_081_103_604,
+        0.111_108_197_167_456_76,
+        -0.090_841_018_953_464_29,
+        0.076_048_000_460_782_92,
+        -0.060_273_074_609_466_72,
+        0.032_956_795_418_701_314,
+    ];
+    for (out, base, tangent) in izip!(out, bases, tangents) {
+        let square = tangent * tangent;
+        let fourth = square * square;
+        let two = |first: usize| TERMS[first] + TERMS[first + 1] * square;
+        let series = (two(0) + two(2) * fourth) + (two(4) + two(6) * fourth) * (fourth * fourth);
+        let linear = tangent.to_degrees();
+        *out = if tangent.is_nan() { f64::NAN } else { (base + linear) + (linear * square) * series };
     }
-    let shallow = base + tangent * series;
-    if steep { FRAC_PI_2 - shallow } else { shallow }
 }

@@ -187,8 +187,8 @@ impl Placement {
     }
 
     fn wrap(&self, geometry: Geometry) -> Geometry {
-        let (Some(turn), Some(bounds)) = (self.turn, geometry.bounding_rect()) else { return geometry };
-        if self.turns(&bounds, turn) == (0..=0) {
+        let Some(turn) = self.turn else { return geometry };
+        if geometry.bounding_rect().is_none_or(|bounds| self.turns(&bounds, turn) == (0..=0)) {
             return geometry;
         }
         let mut copies = Vec::new();

@@ -39,6 +39,8 @@ pub enum Predicate {
 pub struct Figure {
     geometry: Geometry,
     bounds: Option<Rect>,
+    /// Whether the geometry is its bounds, as the footprint of most rasters is.
+    is_box: bool,
     vertices: usize,
     uses: AtomicU32,
     /// Each edge, with the number of its polygon.
@@ -49,7 +51,14 @@ impl Figure {
     pub fn new(geometry: Geometry) -> Result<Self> {
         check_finite(&geometry)?;
         let (bounds, vertices) = (geometry.bounding_rect(), geometry.coords_count());
-        Ok(Self { geometry, bounds, vertices, uses: AtomicU32::new(0), edges: OnceLock::new() })
+        Ok(Self {
+            is_box: is_box(&geometry),
+            geometry,
+            bounds,
+            vertices,
+            uses: AtomicU32::new(0),
+            edges: OnceLock::new(),
+        })
     }
 
     pub fn geometry(&self) -> &Geometry {
@@ -72,6 +81,9 @@ impl Figure {
     /// Where `other` lies, if it is a point and this is an area.
     fn locate(&self, other: &Self) -> Option<CoordPos> {
         let (polygons, &Geometry::Point(point)) = (self.polygons()?, &other.geometry) else { return None };
+        if let Some(bounds) = self.bounds.filter(|_| self.is_box) {
+            return Some(locate_in_box(point.0, bounds));
+        }
         let edges =
             || polygons.iter().enumerate().flat_map(|(i, polygon)| polygon.lines_iter().map(move |edge| (edge, i)));
         if self.vertices < INDEXED_VERTICES
@@ -83,6 +95,22 @@ impl Figure {
             self.edges.get_or_init(|| RTree::bulk_load(edges().map(|(edge, i)| GeomWithData::new(edge, i)).collect()));
         let ray = AABB::from_corners(point, (f64::MAX, point.y()).into());
         Some(locate(point.0, index.locate_in_envelope_intersecting(&ray).map(|edge| (*edge.geom(), edge.data))))
+    }
+}
+
+fn is_box(geometry: &Geometry) -> bool {
+    let Geometry::Polygon(polygon) = geometry else { return false };
+    let (&[a, b, c, d, _], []) = (&polygon.exterior().0[..], polygon.interiors()) else { return false };
+    let others = (Coord { x: a.x, y: c.y }, Coord { x: c.x, y: a.y });
+    a.x != c.x && a.y != c.y && (others == (b, d) || others == (d, b))
+}
+
+fn locate_in_box(point: Coord, bounds: Rect) -> CoordPos {
+    let (min, max) = (bounds.min(), bounds.max());
+    match min.x < point.x && point.x < max.x && min.y < point.y && point.y < max.y {
+        true => CoordPos::Inside,
+        false if bounds.intersects(&point) => CoordPos::OnBoundary,
+        false => CoordPos::Outside,
     }
 }
 
@@ -177,7 +205,15 @@ pub fn guarded<T>(algorithm: impl FnOnce() -> T) -> Result<T> {
 }
 
 pub fn check_finite(geometry: &Geometry) -> Result<()> {
-    match geometry.coords_iter().find(|coord| !(coord.x.is_finite() && coord.y.is_finite())) {
+    let is_unsound = |coord: &Coord| !(coord.x.is_finite() && coord.y.is_finite());
+    // The iterator over any geometry is several times slower than those of the commonest.
+    let unsound = match geometry {
+        Geometry::Point(point) => Some(point.0).filter(is_unsound),
+        Geometry::Polygon(polygon) => polygon.coords_iter().find(is_unsound),
+        Geometry::MultiPolygon(polygons) => polygons.coords_iter().find(is_unsound),
+        other => other.coords_iter().find(is_unsound),
+    };
+    match unsound {
         Some(Coord { x, y }) => Err(Error::data(format!("the geometry has the vertex ({x} {y}), which is not finite"))),
         None => Ok(()),
     }

@@ -1,8 +1,9 @@
 //! The selections of a chunk of rows, each made once: a time series repeats its zone for every plane.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::{Rule, Selection};
 use crate::geometry::{Placement, from_wkb};

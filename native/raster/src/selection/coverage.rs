@@ -8,8 +8,8 @@ use multiversion::multiversion;
 use super::bits::Bits;
 use super::outline::{Edge, Extent, Kind, Outline};
 use super::pieces;
-use super::scan::clamp;
 use crate::Window;
+use crate::float::{as_index, clamp};
 
 const PIXELS_PER_PIECE: i64 = 1 << 15;
 /// A smaller fraction is the rounding of a vertex that was meant to lie on a pixel's border.
@@ -22,10 +22,49 @@ struct Passage {
     beyond: f64,
 }
 
-thread_local! {
-    /// All zero between scans, so that a scan costs the pixels on its edges and not those inside.
-    static PASSAGES: Cell<Vec<Passage>> = const { Cell::new(Vec::new()) };
+/// Some columns of a row of a sheet, with the signed area in each.
+#[derive(Clone, Copy, Default)]
+struct Stretch {
+    row: u32,
+    start: u16,
+    end: u16,
+    area: f64,
 }
+
+/// A list that takes or leaves a stretch without a branch, which would often be mispredicted.
+#[derive(Default)]
+struct Stretches {
+    room: Vec<Stretch>,
+    length: usize,
+}
+
+impl Stretches {
+    fn clear_for(&mut self, offers: usize) {
+        self.room.resize(self.room.len().max(offers), Stretch::default());
+        self.length = 0;
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, stretch: Stretch, sliver: f64) {
+        self.room[self.length] = stretch;
+        self.length += usize::from((stretch.start < stretch.end) & (stretch.area.abs() > sliver));
+    }
+
+    fn taken(&self) -> &[Stretch] {
+        &self.room[..self.length]
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    /// All zero between scans, so that a scan costs the pixels on its edges and not those inside.
+    passages: Vec<Passage>,
+    /// The pixels that an edge passes, and the runs between those.
+    passed: Stretches,
+    between: Stretches,
+}
+
+thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
 
 /// Has a column to the left of the window, for all edges on that side.
 struct Sheet<'a> {
@@ -37,34 +76,35 @@ struct Sheet<'a> {
 pub(super) fn fractions(outline: &Outline, window: Window, mut run: impl FnMut(i64, Range<i64>, f64)) {
     let Extent { left, top, right, bottom } = outline.extent;
     let sliver = SLIVER * ((right - left) * (bottom - top)).min(1.0);
-    let mut passages = PASSAGES.take();
+    // A ring that crosses itself has lobes of either sign.
+    let fraction = |area: f64| if area.abs() > 1.0 - SLIVER { 1.0 } else { area.abs() };
+    let mut scratch = SCRATCH.take();
     for piece in pieces(window, PIXELS_PER_PIECE) {
-        let widened = Window { x: piece.x - 1, width: piece.width + 1, ..piece };
-        passages.resize(passages.len().max(widened.pixels()), Passage::default());
-        let mut sheet = Sheet { passages: &mut passages, passed: Bits::new(widened) };
-        draw(outline, &Extent::of_window(piece), &mut sheet);
-        sheet.drain(
-            #[inline(always)]
-            |row, columns, area| {
-                // A ring that crosses itself has lobes of either sign.
-                if area.abs() > sliver {
-                    run(row, columns, if area.abs() > 1.0 - SLIVER { 1.0 } else { area.abs() });
-                }
-            },
-        );
+        measure(outline, piece, sliver, &mut scratch);
+        let (row_of, column_of) = (|row: u32| piece.y + i64::from(row), |column: u16| piece.x - 1 + i64::from(column));
+        for &Stretch { row, start, end, area } in scratch.between.taken() {
+            run(row_of(row), column_of(start)..column_of(end), fraction(area));
+        }
+        for &Stretch { row, start, area, .. } in scratch.passed.taken() {
+            run(row_of(row), column_of(start)..column_of(start) + 1, fraction(area));
+        }
     }
-    PASSAGES.set(passages);
+    SCRATCH.set(scratch);
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn draw(outline: &Outline, window: &Extent, sheet: &mut Sheet) {
+#[multiversion(targets("x86_64+avx2+popcnt"))]
+fn measure(outline: &Outline, piece: Window, sliver: f64, scratch: &mut Scratch) {
+    let (window, widened) = (Extent::of_window(piece), Window { x: piece.x - 1, width: piece.width + 1, ..piece });
+    scratch.passages.resize(scratch.passages.len().max(widened.pixels()), Passage::default());
+    let mut sheet = Sheet { passages: &mut scratch.passages, passed: Bits::new(widened) };
     for chain in outline.chains_between(window.top, window.bottom) {
         if let Kind::Ring(sign) = chain.kind {
-            outline.for_each_edge_around(chain, window, |a, b| {
-                sheet.edge(Edge::new(a, b), sign * (b.y - a.y).signum(), window);
+            outline.for_each_edge_around(chain, &window, |a, b| {
+                sheet.edge(Edge::new(a, b), sign * (b.y - a.y).signum(), &window);
             });
         }
     }
+    sheet.drain(sliver, &mut scratch.passed, &mut scratch.between);
 }
 
 impl Sheet<'_> {
@@ -76,7 +116,7 @@ impl Sheet<'_> {
             return;
         }
         let mut x = if y == edge.top.y { edge.top.x } else { edge.x_at(y) };
-        let (mut row, mut border) = ((y.floor() - window.top) as i32 as usize, y.floor() + 1.0);
+        let (mut row, mut border) = (as_index(y.floor() - window.top), y.floor() + 1.0);
         while y < end {
             let next_y = if border < end { border } else { end };
             let next_x = if next_y == edge.bottom.y { edge.bottom.x } else { edge.x_at(next_y) };
@@ -106,37 +146,35 @@ impl Sheet<'_> {
 
     #[inline(always)]
     fn add(&mut self, row: usize, column: f64, middle: f64, fall: f64) {
-        let index = (column + 1.0) as i32 as usize;
+        let index = as_index(column + 1.0);
         let passage = &mut self.passages[row * self.passed.window.width as usize + index];
         passage.own += fall * (column + 1.0 - middle);
         passage.beyond += fall;
         self.passed.words[row * self.passed.stride + index / 64] |= 1 << (index % 64);
     }
 
-    /// Gives the signed area in each pixel that an edge passes, and in each run between those.
     #[inline(always)]
-    fn drain(&mut self, mut run: impl FnMut(i64, Range<i64>, f64)) {
-        let Window { x, y, width, .. } = self.passed.window;
+    fn drain(&mut self, sliver: f64, passed: &mut Stretches, between: &mut Stretches) {
+        let Window { width, height, .. } = self.passed.window;
+        let count = self.passed.words.iter().map(|word| word.count_ones() as usize).sum();
+        passed.clear_for(count);
+        between.clear_for(count + height as usize);
         let rows =
             self.passed.words.chunks_exact(self.passed.stride).zip(self.passages.chunks_exact_mut(width as usize));
-        for ((words, passages), row) in rows.zip(y..) {
-            let (mut area, mut next) = (std::mem::take(&mut passages[0]).beyond, 1);
-            for (&word, base) in words.iter().zip((0..).step_by(64)) {
-                let mut passed = if base == 0 { word & !1 } else { word };
-                while passed != 0 {
-                    let column = base + i64::from(passed.trailing_zeros());
-                    passed &= passed - 1;
-                    if next < column {
-                        run(row, x + next..x + column, area);
-                    }
-                    let passage = std::mem::take(&mut passages[column as usize]);
-                    run(row, x + column..x + column + 1, area + passage.own);
-                    (area, next) = (area + passage.beyond, column + 1);
+        for ((words, passages), row) in rows.zip(0..) {
+            let (mut area, mut start) = (std::mem::take(&mut passages[0]).beyond, 1);
+            for (index, &word) in words.iter().enumerate() {
+                let mut left = if index == 0 { word & !1 } else { word };
+                while left != 0 {
+                    let column = index * 64 + left.trailing_zeros() as usize;
+                    left &= left - 1;
+                    let (passage, column) = (std::mem::take(&mut passages[column]), column as u16);
+                    between.offer(Stretch { row, start, end: column, area }, sliver);
+                    passed.offer(Stretch { row, start: column, end: column + 1, area: area + passage.own }, sliver);
+                    (area, start) = (area + passage.beyond, column + 1);
                 }
             }
-            if next < width {
-                run(row, x + next..x + width, area);
-            }
+            between.offer(Stretch { row, start, end: width as u16, area }, sliver);
         }
     }
 }

@@ -8,6 +8,7 @@ use super::bits::Bits;
 use super::outline::{Edge, Extent, Kind, Outline};
 use super::{pieces, stroke};
 use crate::Window;
+use crate::float::{as_index, clamp};
 
 const PIXELS_PER_PIECE: i64 = 1 << 19;
 
@@ -60,17 +61,9 @@ fn cross(edge: Edge, window: &Extent, crossings: &mut Bits) {
     let (first, end) = (first_row(edge.top.y), first_row(edge.bottom.y));
     let (stride, words) = (crossings.stride, crossings.words.as_mut_slice());
     let mut middle = first + 0.5;
-    for row in (first - window.top) as i32..(end - window.top) as i32 {
-        let column =
-            (clamp((edge.x_at(middle) + 0.5).floor(), window.left, window.right) - window.left) as i32 as usize;
-        words[row as usize * stride + column / 64] ^= 1 << (column % 64);
+    for row in as_index(first - window.top)..as_index(end - window.top) {
+        let column = as_index(clamp((edge.x_at(middle) + 0.5).floor(), window.left, window.right) - window.left);
+        words[row * stride + column / 64] ^= 1 << (column % 64);
         middle += 1.0;
     }
-}
-
-/// Unlike `f64::clamp`, it has no panic and no branch.
-#[inline(always)]
-pub(super) fn clamp(value: f64, least: f64, most: f64) -> f64 {
-    let value = if value > least { value } else { least };
-    if value < most { value } else { most }
 }

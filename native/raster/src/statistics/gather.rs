@@ -11,6 +11,8 @@ use crate::{Pixel, Tile};
 pub(super) const RUN: usize = 2048;
 /// Invalid pixels come in patches, so most groups of this many are kept or dropped whole.
 const GROUP: usize = 32;
+/// A span of this many pixels is a run by itself.
+const LONG: i64 = 256;
 
 /// Gives `whole` the valid values of the pixels that the population has all of, in runs of at most
 /// [`RUN`], and `partly` each other valid value with its fraction. Returns the number of whole pixels,
@@ -22,6 +24,7 @@ pub(super) fn gather<T: Pixel>(
     whole: &mut dyn FnMut(&[T]),
     mut partly: impl FnMut(T, f64),
 ) -> u64 {
+    tile.prefetch();
     let mut run =
         Run { values: Vec::with_capacity(tile.window.pixels().min(RUN)), nodata: tile.nodata(), consume: whole };
     let mut pixels = 0;
@@ -55,6 +58,14 @@ struct Run<'a, T> {
 impl<T: Pixel> Run<'_, T> {
     #[inline(always)]
     fn add(&mut self, tile: &Tile, row: i64, mut columns: Range<i64>) {
+        while tile.mask.is_none() && columns.end - columns.start >= LONG {
+            let values = tile.span(row, columns.start..columns.end.min(columns.start + RUN as i64));
+            if !are_valid(values, self.nodata) {
+                break;
+            }
+            (self.consume)(values);
+            columns.start += values.len() as i64;
+        }
         while !columns.is_empty() {
             let start = self.values.len();
             let end = columns.end.min(columns.start + (RUN - start) as i64);
@@ -80,14 +91,22 @@ impl<T: Pixel> Run<'_, T> {
     }
 }
 
+/// The value to leave out besides NaN, or `None` if every value is valid.
+#[inline(always)]
+fn unwanted<T: Pixel>(nodata: Option<T>) -> Option<T> {
+    nodata.or_else(|| T::TYPE.is_float().then(|| T::from_f64(f64::NAN)))
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn are_valid<T: Pixel>(values: &[T], nodata: Option<T>) -> bool {
+    let Some(nodata) = unwanted(nodata) else { return true };
+    count(values, |value| value.is_valid(Some(nodata))) == values.len()
+}
+
 /// Moves the valid values to the front, and counts them.
 #[multiversion(targets("x86_64+avx2"))]
 fn keep_valid<T: Pixel>(values: &mut [T], nodata: Option<T>) -> usize {
-    let nodata = match nodata {
-        Some(nodata) => nodata,
-        None if T::TYPE.is_float() => T::from_f64(f64::NAN),
-        None => return values.len(),
-    };
+    let Some(nodata) = unwanted(nodata) else { return values.len() };
     compact(values, |values, places| count(&values[places], |value| value.is_valid(Some(nodata))))
 }
 

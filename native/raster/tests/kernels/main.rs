@@ -2,8 +2,11 @@
 
 mod crs;
 mod layout;
+mod relate;
 mod sampling;
 mod scene;
 mod selection;
 mod statistics;
+mod terrain;
 mod vectorize;
+mod warp;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use geo::Polygon;
 use itertools::Itertools;
 use proptest::prelude::*;
-use sedonaj_raster::Window;
 use sedonaj_raster::selection::{Rule, Selection};
 use sedonaj_raster::statistics::Statistic::{self, *};
 use sedonaj_raster::statistics::{
     Needs, Population, coverage_summary, histogram, quantiles, summary, valid_box, value_counts,
 };
+use sedonaj_raster::{Nodata, Window};
 
 use crate::scene::{
     Layout, Scene, assert_close, covered, holds_centre, layouts, pixels, plane_of, scenes, seeded, stars,
@@ -132,6 +132,17 @@ proptest! {
         let values = (0..1600).map(|index| 1e15 + f64::from(index % 2)).collect_vec();
         let population = Population::new(Arc::new(plane_of(&values, 40, 40)), None);
         assert_close(layout.run(summary(&population, PopulationStddev.needs())).get(PopulationStddev), 0.5);
+    }
+}
+
+#[test]
+fn a_lone_invalid_pixel_is_left_out_anywhere_in_a_long_row() {
+    let layout = Layout { block: [1, 5000], pays_per_pixel: false, order: 1 };
+    for (place, invalid) in [0, 2047, 2048, 4200, 4999].into_iter().cartesian_product([-1.0, f32::NAN]) {
+        let values = (0..5000).map(|at| if at == place { invalid } else { at as f32 }).collect_vec();
+        let plane = plane_of(&values, 5000, 1).with_nodata(Some(Nodata::of(-1.0_f32)));
+        let found = layout.run(summary(&Population::new(Arc::new(plane), None), Sum.needs()));
+        assert_eq!((found.get(Count), found.get(Sum)), (4999.0, f64::from(4999 * 2500 - place)));
     }
 }
 
