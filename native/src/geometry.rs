@@ -15,5 +15,5 @@ pub use builder::{GeometryBuilder, geometry_type, with_crs, wkb_field};
 pub use column::{GeometryColumn, field_crs, is_geometry, is_item_level};
 pub use geoparquet::GeoMetadata;
 pub use import::{import, imported_field};
-pub use index::{Frames, Others, SpatialIndex, Test};
+pub use index::{Frames, Others, Probes, SpatialIndex, Test};
 pub use relation::{Link, Operand, Relation, footprint, into_crs};

@@ -17,7 +17,7 @@ use futures::{Stream, TryStreamExt};
 use super::Condition;
 use super::build::{Indexed, operand};
 use crate::error::to_datafusion;
-use crate::geometry::Operand;
+use crate::geometry::Probes;
 
 /// How long to search before giving a cancellation its chance.
 const TURN: Duration = Duration::from_millis(20);
@@ -85,7 +85,7 @@ fn assemble(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<R
 /// A batch that is being searched for.
 struct Searching {
     batch: RecordBatch,
-    probes: Operand,
+    probes: Probes,
     next_row: usize,
     /// The matches of the row before `next_row`, of which `taken` have come out.
     found: Vec<u32>,
@@ -159,7 +159,8 @@ impl Probe {
             let is_last = self.indexed.probing.fetch_sub(1, AcqRel) == 1;
             return Ok(if is_last { Stage::ListingIndexed(0) } else { Stage::Done });
         };
-        let (probes, is_matched) = (operand(&self.condition.probing, &batch)?, vec![false; batch.num_rows()]);
+        let probes = self.indexed.index.probes(operand(&self.condition.probing, &batch)?, batch.num_rows());
+        let is_matched = vec![false; batch.num_rows()];
         Ok(Stage::Searching(Box::new(Searching {
             batch,
             probes,

@@ -123,3 +123,20 @@ SELECT
   (SELECT sum(a.scene * 100 + b.scene) FROM scenes a JOIN scenes b ON RS_Intersects(a.r, b.r)::int = 1)
 ----
 true
+
+# With few CRSs a batch's points are moved together. Among them are polygons, NULLs and points of another CRS.
+query
+WITH few AS (SELECT * FROM scenes WHERE scene IN (10, 11, 12))
+SELECT count(*) > 100, count(*) = count(a.place), count(*) = count(b.place)
+FROM (SELECT scene, place FROM places JOIN few ON RS_Intersects(g, r)) a
+FULL JOIN (SELECT scene, place FROM places JOIN few ON RS_Intersects(g, r)::int = 1) b ON a.scene = b.scene AND a.place = b.place
+----
+true | true | true
+
+# Nine points on the corners, edges and centre of each of four footprints; only the centres are inside.
+query
+WITH tiles AS (SELECT RS_MakeEmptyRaster(1, 2, 2, value % 2 * 2, value / 2 * 2 + 2, 1) AS r FROM range(4)),
+  lattice AS (SELECT ST_Point(value % 7 - 1, value / 7 - 1) AS g FROM range(49))
+SELECT (SELECT count(*) FROM lattice JOIN tiles ON RS_Intersects(r, g)) AS a, (SELECT count(*) FROM lattice JOIN tiles ON RS_Contains(r, g)) AS b
+----
+36 | 4
