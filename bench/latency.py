@@ -22,7 +22,8 @@ def measure(folder: Path, runs: int) -> bool:
     point = f"SELECT RS_Value({red}, ST_Point({WEST + 4000.5 * CELL}, {NORTH - 4000.5 * CELL}, 32633))"
     tile = f"SELECT RS_AsPNG(RS_TileXYZ({red}, {', '.join(map(str, MAP_TILE))}))"
     with started(engine("sedonaj")) as ours:
-        idle_ms, point_ms, tile_ms = (ours.sql([sql], REPEATS).ms for sql in ("SELECT 1", point, tile))
+        rounds = [[ours.sql([sql], REPEATS).ms for sql in ("SELECT 1", point, tile)] for _ in range(runs)]
+    idle_ms, point_ms, tile_ms = map(min, zip(*rounds, strict=True))
     with started(python("peers.py")) as peer:
         peer_tile_ms = min(peer.ask("tile_rio_tiler", str(folder), "").ms for _ in range(10 * runs))
     peer_start = [sys.executable, "-c", "import sedonadb, sys; sedonadb.connect().sql(sys.argv[1]).show()", point]
