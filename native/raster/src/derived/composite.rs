@@ -2,11 +2,12 @@
 
 use itertools::izip;
 use multiversion::multiversion;
+use num_traits::{AsPrimitive, Float};
 use serde::{Deserialize, Serialize};
 
 use super::by_name;
 use super::doubles::read_doubles;
-use crate::{PixelBuffer, Result, Tile, Window};
+use crate::{PixelBuffer, PixelType, Result, Tile, Window};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -106,45 +107,69 @@ fn add_row(statistic: Statistic, new: &[f64], counts: &mut [f64], values: &mut [
 
 /// How many pixels' stacks are sorted side by side.
 const LANES: usize = 64;
-type Lanes = [f64; LANES];
 
 /// Writes the medians of `window` to `out`. A tile may cover only part of it.
 pub fn median(tiles: &[Tile], window: Window, out: &mut [f64]) {
-    let mut stack = vec![[0.0; LANES]; tiles.len()];
+    // Twice as many singles as doubles fit a vector.
+    match tiles.iter().all(|tile| tile.pixel_type.size() <= 2 || tile.pixel_type == PixelType::Float32) {
+        true => median_as::<f32>(tiles, window, out),
+        false => median_as::<f64>(tiles, window, out),
+    }
+}
+
+/// `F` holds every value of the tiles exactly.
+fn median_as<F: Float + Into<f64> + 'static>(tiles: &[Tile], window: Window, out: &mut [f64])
+where
+    f64: AsPrimitive<F>,
+{
+    let (mut stack, mut values) = (vec![[F::zero(); LANES]; tiles.len()], [0.0; LANES]);
     for (row, out) in window.rows().zip(out.chunks_mut(window.width as usize)) {
         for (x, out) in window.columns().step_by(LANES).zip(out.chunks_mut(LANES)) {
-            tiles.iter().zip(&mut stack).for_each(|(tile, lanes)| read_doubles(tile, x, row, lanes));
-            for (lane, (out, count)) in out.iter_mut().zip(sort_lanes(&mut stack)).enumerate() {
+            let mut counts = [0; LANES];
+            for (tile, lanes) in tiles.iter().zip(&mut stack) {
+                read_doubles(tile, x, row, &mut values);
+                fill_lanes(&values, lanes, &mut counts);
+            }
+            sort_lanes(&mut stack);
+            for (lane, (out, count)) in out.iter_mut().zip(counts).enumerate() {
                 *out = match count as usize {
                     0 => f64::NAN,
-                    count => stack[(count - 1) / 2][lane].midpoint(stack[count / 2][lane]),
+                    count => f64::midpoint(stack[(count - 1) / 2][lane].into(), stack[count / 2][lane].into()),
                 };
             }
         }
     }
 }
 
-/// Sorts each lane with its invalid values last, and counts the valid ones. Batcher's merge exchange
-/// compares the same places whatever the values are, so it runs on all lanes at once.
+/// Counts the valid values, and makes the others sort last.
 #[multiversion(targets("x86_64+avx2"))]
-fn sort_lanes(stack: &mut [Lanes]) -> [u64; LANES] {
-    let mut counts = [0; LANES];
-    for lanes in stack.iter_mut() {
-        for (value, count) in lanes.iter_mut().zip(&mut counts) {
-            *count += u64::from(!value.is_nan());
-            *value = if value.is_nan() { f64::INFINITY } else { *value };
-        }
+fn fill_lanes<F: Float + 'static>(values: &[f64; LANES], lanes: &mut [F; LANES], counts: &mut [u64; LANES])
+where
+    f64: AsPrimitive<F>,
+{
+    for (&value, lane, count) in izip!(values, lanes, counts) {
+        *count += u64::from(!value.is_nan());
+        *lane = if value.is_nan() { f64::INFINITY } else { value }.as_();
     }
+}
+
+/// Batcher's merge exchange compares the same places whatever the values are, so it runs on all lanes at once.
+#[multiversion(targets("x86_64+avx2"))]
+fn sort_lanes<F: Float>(stack: &mut [[F; LANES]]) {
     let half = stack.len().next_power_of_two() / 2;
     let mut bit = half;
     while bit > 0 {
         let (mut span, mut wanted, mut distance) = (half, 0, bit);
         loop {
-            for index in (0..stack.len() - distance).filter(|index| index & bit == wanted) {
+            let mut index = wanted;
+            while index + distance < stack.len() {
                 let (low, high) = stack.split_at_mut(index + distance);
                 for (low, high) in low[index].iter_mut().zip(&mut high[0]) {
-                    (*low, *high) = (if *low < *high { *low } else { *high }, if *low > *high { *low } else { *high });
+                    // A plain comparison would compile to masked stores, which are slow on AMD.
+                    (*low, *high) = (low.min(*high), low.max(*high));
                 }
+                // The next index whose `bit` is as wanted.
+                index = ((index | bit) + 1) & !bit | wanted;
             }
             if span == bit {
                 break;
@@ -153,5 +178,4 @@ fn sort_lanes(stack: &mut [Lanes]) -> [u64; LANES] {
         }
         bit /= 2;
     }
-    counts
 }

@@ -57,6 +57,7 @@ pub struct Dimensions {
 impl Dimensions {
     pub const XY: Self = Self { z: false, m: false };
 
+    #[inline]
     pub fn count(self) -> usize {
         2 + usize::from(self.z) + usize::from(self.m)
     }
@@ -76,11 +77,13 @@ impl Header {
         Cursor(wkb).header()
     }
 
+    #[inline]
     fn number(&self, bytes: [u8; 8]) -> f64 {
         if self.little_endian { f64::from_le_bytes(bytes) } else { f64::from_be_bytes(bytes) }
     }
 
     /// The x and y of each position in the `bytes` that a visitor was given.
+    #[inline]
     pub fn coords(self, bytes: &[u8]) -> impl ExactSizeIterator<Item = Coord> {
         let numbers = bytes.as_chunks::<8>().0;
         numbers
@@ -107,6 +110,7 @@ pub fn visit(wkb: &[u8], visitor: &mut impl WkbVisitor) -> Result<()> {
     Cursor(wkb).geometry(None, 0, visitor)
 }
 
+#[cold]
 fn malformed(reason: impl std::fmt::Display) -> Error {
     Error::data(format!("the geometry is not valid WKB: {reason}"))
 }
@@ -114,10 +118,12 @@ fn malformed(reason: impl std::fmt::Display) -> Error {
 struct Cursor<'a>(&'a [u8]);
 
 impl<'a> Cursor<'a> {
+    #[inline]
     fn take(&mut self, length: usize) -> Result<&'a [u8]> {
         self.0.split_off(..length).ok_or_else(|| malformed("it ends too soon"))
     }
 
+    #[inline]
     fn word(&mut self, little_endian: bool) -> Result<u32> {
         let bytes = self.take(4)?.as_chunks::<4>().0[0];
         Ok(if little_endian { u32::from_le_bytes(bytes) } else { u32::from_be_bytes(bytes) })
@@ -129,6 +135,7 @@ impl<'a> Cursor<'a> {
         if count > self.0.len() / size { Err(malformed("it ends too soon")) } else { Ok(count) }
     }
 
+    #[inline]
     fn header(&mut self) -> Result<Header> {
         let little_endian = match self.take(1)?[0] {
             order @ (0 | 1) => order == 1,
@@ -180,12 +187,12 @@ pub fn check(wkb: &[u8]) -> Result<()> {
     visit(wkb, &mut Nothing)
 }
 
+#[inline]
 fn is_empty_point(coord: &Coord) -> bool {
     coord.x.is_nan() && coord.y.is_nan()
 }
 
 /// The x and y of a point, without allocating; `None` if it is empty. Another kind of geometry is an error.
-#[inline]
 pub fn point_from_wkb(wkb: &[u8]) -> Result<Option<Coord>> {
     let mut cursor = Cursor(wkb);
     let header = cursor.header()?;

@@ -26,9 +26,20 @@ pub(super) struct Pixels {
 
 #[derive(Default)]
 struct Plan {
-    /// Indices of places, window by window.
-    order: Vec<usize>,
+    /// Window by window, so that a visit reads adjacent memory.
+    spots: Vec<Spot>,
     windows: Vec<Range<usize>>,
+}
+
+struct Spot {
+    column: i64,
+    row: i64,
+    /// Among the places.
+    index: usize,
+}
+
+fn window_around(spots: &[Spot]) -> Window {
+    spots.iter().map(|spot| Window::new(spot.column, spot.row, 1, 1)).reduce(|a, b| a.union(&b)).unwrap_or_default()
 }
 
 impl Pixels {
@@ -41,14 +52,9 @@ impl Pixels {
         Some(f64::from_bits(self.values[index].load(Relaxed))).filter(|value| !value.is_nan())
     }
 
-    fn window(&self, indices: impl Iterator<Item = usize>) -> Window {
-        let pixels = indices.filter_map(|index| self.places[index]).map(|(column, row)| Window::new(column, row, 1, 1));
-        pixels.reduce(|a, b| a.union(&b)).unwrap_or_default()
-    }
-
-    fn read<T: Pixel>(&self, indices: &[usize], tile: &Tile) -> Result<()> {
-        for &index in indices {
-            if let Some(pixel) = self.places[index].and_then(|(column, row)| tile.valid::<T>(column, row)) {
+    fn read<T: Pixel>(&self, spots: &[Spot], tile: &Tile) -> Result<()> {
+        for &Spot { column, row, index } in spots {
+            if let Some(pixel) = tile.valid::<T>(column, row) {
                 self.values[index].store(pixel.to_exact_f64()?.to_bits(), Relaxed);
             }
         }
@@ -72,27 +78,26 @@ impl BlockTask for Pixels {
             self.places.iter().zip(0..).filter_map(|(place, index)| Some((group((*place)?), index))).collect();
         sorted.sort_unstable_by_key(|(group, _)| *group);
 
-        let mut plan = Plan { order: sorted.iter().map(|(_, index)| *index).collect(), windows: Vec::new() };
+        let spot = |&(_, index): &(u128, usize)| self.places[index].map(|(column, row)| Spot { column, row, index });
+        let mut plan = Plan { spots: Vec::with_capacity(sorted.len()), windows: Vec::new() };
+        plan.spots.extend(sorted.iter().filter_map(spot));
         let mut start = 0;
         for members in sorted.chunk_by(|a, b| a.0 == b.0) {
             let all = start..start + members.len();
             start = all.end;
-            if cut.pays_per_pixel
-                && self.window(members.iter().map(|member| member.1)).pixels() > PIXELS_PER_REQUEST * members.len()
-            {
+            if cut.pays_per_pixel && window_around(&plan.spots[all.clone()]).pixels() > PIXELS_PER_REQUEST * all.len() {
                 plan.windows.extend(all.map(|one| one..one + 1));
             } else {
                 plan.windows.push(all);
             }
         }
-        let windows =
-            plan.windows.iter().map(|members| self.window(plan.order[members.clone()].iter().copied())).collect();
+        let windows = plan.windows.iter().map(|members| window_around(&plan.spots[members.clone()])).collect();
         *self.plan.write() = plan;
         windows
     }
 
     fn visit(&self, index: usize, tiles: &[Tile]) -> Result<()> {
         let plan = self.plan.read();
-        with_pixel_type!(tiles[0].pixel_type, T => self.read::<T>(&plan.order[plan.windows[index].clone()], &tiles[0]))
+        with_pixel_type!(tiles[0].pixel_type, T => self.read::<T>(&plan.spots[plan.windows[index].clone()], &tiles[0]))
     }
 }

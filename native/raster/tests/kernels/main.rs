@@ -1,5 +1,6 @@
 //! One test binary for the whole crate, because each binary costs a link.
 
+mod composite;
 mod crs;
 mod layout;
 mod relate;
