@@ -110,6 +110,38 @@ fn measure(outline: &Outline, piece: Window, sliver: f64, scratch: &mut Scratch)
 impl Sheet<'_> {
     #[inline(always)]
     fn edge(&mut self, edge: Edge, sign: f64, window: &Extent) {
+        let Edge { top, bottom } = edge;
+        // The margins keep rounding from leading a walk out of the window.
+        let is_within = |x: f64| (window.left <= x) & (x < window.right - 1e-3);
+        let falls_within = (window.top <= top.y) & (top.y + SLIVER < bottom.y) & (bottom.y < window.bottom - 1e-3);
+        if falls_within & is_within(top.x) & is_within(bottom.x) {
+            self.walk(top.x - window.left, top.y - window.top, bottom.x - top.x, bottom.y - top.y, sign);
+        } else {
+            self.clipped(edge, sign, window);
+        }
+    }
+
+    /// Follows an edge from pixel to pixel with no branch but the loop's, where going by rows would mispredict in each.
+    #[inline(always)]
+    fn walk(&mut self, x: f64, y: f64, across: f64, down: f64, sign: f64) {
+        let (mut column, mut row, step) = (x.floor(), y.floor(), 1.0_f64.copysign(across));
+        let (half_drift, per_column) = (across / down / 2.0, down / across.abs().max(1e-100));
+        // How far the edge has fallen now, and will have at the next row and the next column.
+        let (mut fallen, mut at_row) = (0.0, row + 1.0 - y);
+        let mut at_column = (column + (step + 1.0) / 2.0 - x).abs() * per_column;
+        while fallen < down {
+            let next = if at_row < at_column { at_row } else { at_column };
+            let next = if next < down { next } else { down };
+            self.add(as_index(row), column, x + (fallen + next) * half_drift, sign * (next - fallen));
+            let rows = if at_row < at_column { 1.0 } else { 0.0 };
+            let columns = 1.0 - rows;
+            (fallen, row, at_row) = (next, row + rows, at_row + rows);
+            (column, at_column) = (column + columns * step, at_column + columns * per_column);
+        }
+    }
+
+    #[inline(always)]
+    fn clipped(&mut self, edge: Edge, sign: f64, window: &Extent) {
         let mut y = clamp(edge.top.y, window.top, window.bottom);
         let end = clamp(edge.bottom.y, window.top, window.bottom);
         if y == end {

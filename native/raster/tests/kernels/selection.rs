@@ -73,6 +73,21 @@ proptest! {
         }
     }
 
+    /// Such edges run along borders, through corners, and a hair's breadth from either.
+    #[test]
+    fn coverage_holds_for_vertices_on_and_beside_borders(
+        corners in prop::array::uniform3((0..8, 0..4, 0..7_usize, 0..7_usize)),
+        layout in layouts(),
+    ) {
+        const OFFSETS: [f64; 7] = [0.0, 0.0, 0.5, 1e-14, -1e-14, 2e-9, -1e-6];
+        let ring = corners.map(|(x, y, dx, dy)| (f64::from(x * 5) + OFFSETS[dx], f64::from(y * 5) + OFFSETS[dy]));
+        let triangle = Polygon::new(ring.to_vec().into(), Vec::new());
+        let found = selected(triangle.clone(), Rule::Coverage, layout);
+        for pixel in pixels(GRID) {
+            assert_close(found.get(&pixel).copied().unwrap_or(0.0), covered(&triangle, pixel));
+        }
+    }
+
     #[test]
     fn overlapping_parts_cover_their_common_area_once(shift in [0.1..9.0, 0.1..9.0], layout in layouts()) {
         let a = Rect::new((2.25, 1.5), (12.25, 11.5)).to_polygon();
