@@ -82,6 +82,8 @@ proptest! {
         const OFFSETS: [f64; 7] = [0.0, 0.0, 0.5, 1e-14, -1e-14, 2e-9, -1e-6];
         let ring = corners.map(|(x, y, dx, dy)| (f64::from(x * 5) + OFFSETS[dx], f64::from(y * 5) + OFFSETS[dy]));
         let triangle = Polygon::new(ring.to_vec().into(), Vec::new());
+        // Whether a collapsed one covers anything at all is a matter of rounding.
+        prop_assume!(geo::Area::unsigned_area(&triangle) > 1e-7);
         let found = selected(triangle.clone(), Rule::Coverage, layout);
         for pixel in pixels(GRID) {
             assert_close(found.get(&pixel).copied().unwrap_or(0.0), covered(&triangle, pixel));
