@@ -75,7 +75,8 @@ struct Sheet<'a> {
 #[inline]
 pub(super) fn fractions(outline: &Outline, window: Window, mut run: impl FnMut(i64, Range<i64>, f64)) {
     let Extent { left, top, right, bottom } = outline.extent;
-    let sliver = SLIVER * ((right - left) * (bottom - top)).min(1.0);
+    // A small zone has a smaller sliver, but a ring of no width still leaves the rounding of its edges' falls.
+    let sliver = SLIVER * ((right - left).max(1e-4) * (bottom - top)).min(1.0);
     // A ring that crosses itself has lobes of either sign.
     let fraction = |area: f64| if area.abs() > 1.0 - SLIVER { 1.0 } else { area.abs() };
     let mut scratch = SCRATCH.take();

@@ -82,12 +82,20 @@ proptest! {
         const OFFSETS: [f64; 7] = [0.0, 0.0, 0.5, 1e-14, -1e-14, 2e-9, -1e-6];
         let ring = corners.map(|(x, y, dx, dy)| (f64::from(x * 5) + OFFSETS[dx], f64::from(y * 5) + OFFSETS[dy]));
         let triangle = Polygon::new(ring.to_vec().into(), Vec::new());
-        // Whether a collapsed one covers anything at all is a matter of rounding.
-        prop_assume!(geo::Area::unsigned_area(&triangle) > 1e-7);
         let found = selected(triangle.clone(), Rule::Coverage, layout);
         for pixel in pixels(GRID) {
             assert_close(found.get(&pixel).copied().unwrap_or(0.0), covered(&triangle, pixel));
         }
+    }
+
+    #[test]
+    fn a_collapsed_ring_covers_nothing(
+        rows in prop::collection::vec(0.0..20.0, 3..7),
+        drift in prop::sample::select(vec![0.0, 1e-15, 1e-7, 0.3]),
+        layout in layouts(),
+    ) {
+        let ring: LineString = rows.into_iter().map(|y| (1.5 + drift * y, y)).collect();
+        assert_eq!(selected(Polygon::new(ring, Vec::new()), Rule::Coverage, layout), BTreeMap::new());
     }
 
     #[test]
@@ -108,6 +116,16 @@ proptest! {
         let mut found: Vec<_> = slices.flat_map(|slice| selected(slice, Rule::Centre, layout).into_keys()).collect();
         found.sort_by_key(|&(column, row)| (row, column));
         assert_eq!(found, pixels(GRID).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_zone_far_smaller_than_a_pixel_covers_its_share() {
+    let layout = Layout { block: [16, 16], pays_per_pixel: false, order: 1 };
+    for side in [1e-3, 1e-6, 1e-8] {
+        let found = selected(Rect::new((2.5, 3.5), (2.5 + side, 3.5 + side)), Rule::Coverage, layout);
+        assert_eq!(found.len(), 1);
+        assert_close(found[&(2, 3)] / side / side, 1.0);
     }
 }
 
