@@ -6,6 +6,7 @@ use multiversion::multiversion;
 
 use super::Transformer;
 use crate::Result;
+use crate::geometry::is_finite;
 
 /// The extrema of the Chebyshev polynomial of degree 5, on which interpolation errs least.
 const NODES: [f64; 6] = [-1.0, -0.809_016_994_375, -0.309_016_994_375, 0.309_016_994_375, 0.809_016_994_375, 1.0];
@@ -37,7 +38,7 @@ impl Fit {
         let (mut nodes, mut exact, mut fitted) = (lattice(&NODES), lattice(&CHECKS), lattice(&CHECKS));
         transformer.transform_coords(&mut nodes)?;
         transformer.transform_coords(&mut exact)?;
-        if nodes.iter().chain(&exact).any(|at| !(at.x.is_finite() && at.y.is_finite())) {
+        if !nodes.iter().chain(&exact).all(is_finite) {
             return Ok(None);
         }
         let rows: [_; 6] =

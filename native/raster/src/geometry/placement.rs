@@ -5,6 +5,7 @@ use geo::{
     LineString, MapCoordsInPlace, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon, Rect,
 };
 
+use super::is_finite;
 use super::reproject::{nearest_turn, reproject};
 use crate::crs::{Fit, Transformer};
 use crate::{Crs, Error, GeoTransform, Grid, Result};
@@ -226,10 +227,6 @@ impl Placement {
         } as i64;
         only..=only
     }
-}
-
-fn is_finite(coord: &Coord) -> bool {
-    coord.x.is_finite() && coord.y.is_finite()
 }
 
 fn untransformable(transformer: &Transformer) -> Error {

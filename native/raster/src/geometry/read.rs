@@ -4,7 +4,7 @@ use geo::{
     Coord, Geometry, GeometryCollection, LineString, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon, Rect,
 };
 
-use super::write_header;
+use super::{is_finite, write_header};
 use crate::crs::Transformer;
 use crate::{Error, Result};
 
@@ -321,7 +321,7 @@ pub fn transform_wkb(wkb: &[u8], transformer: &Transformer, out: &mut Vec<u8>) -
     transformer.transform_coords(&mut coords)?;
     for (offset, coord) in offsets.into_iter().zip(coords) {
         let position = out[offset..offset + 16].as_chunks_mut::<8>().0;
-        if !(coord.x.is_finite() && coord.y.is_finite()) {
+        if !is_finite(&coord) {
             let (x, y) = (f64::from_le_bytes(position[0]), f64::from_le_bytes(position[1]));
             let (source, target) = (transformer.source(), transformer.target());
             return Err(Error::data(format!(

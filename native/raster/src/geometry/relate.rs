@@ -205,7 +205,7 @@ pub fn guarded<T>(algorithm: impl FnOnce() -> T) -> Result<T> {
 }
 
 pub fn check_finite(geometry: &Geometry) -> Result<()> {
-    let is_unsound = |coord: &Coord| !(coord.x.is_finite() && coord.y.is_finite());
+    let is_unsound = |coord: &Coord| !is_finite(coord);
     // The iterator over any geometry is several times slower than those of the commonest.
     let unsound = match geometry {
         Geometry::Point(point) => Some(point.0).filter(is_unsound),
@@ -224,4 +224,9 @@ pub fn meets_box(wkb: &[u8], [west, south, east, north]: [f64; 4]) -> Result<boo
     let geometry = super::from_wkb(wkb)?;
     check_finite(&geometry)?;
     Ok(geometry.intersects(&Rect::new((west, south), (east, north))))
+}
+
+#[inline]
+pub fn is_finite(coord: &Coord) -> bool {
+    coord.x.is_finite() && coord.y.is_finite()
 }

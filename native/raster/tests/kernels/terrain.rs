@@ -1,4 +1,4 @@
-//! Slope and aspect of tilted planes, against the library's `atan2`.
+//! Slope and aspect of planes that are tilted by known angles.
 
 use itertools::{Itertools, iproduct};
 use sedonaj_raster::derived::terrain::{Measure, measure};

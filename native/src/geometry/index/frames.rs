@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use geo::{BoundingRect, Coord, Geometry, Rect};
 use sedonaj_raster::crs::Transformer;
-use sedonaj_raster::geometry::{BoxIndex, Figure, Placement, point_from_wkb};
+use sedonaj_raster::geometry::{BoxIndex, Figure, Placement, is_finite, point_from_wkb};
 use sedonaj_raster::{Crs, Result};
 
 use super::reach::Reach;
@@ -72,8 +72,11 @@ impl Frames {
 
     /// Moves a batch's points together, which is much faster than one by one. Whatever fails is left to `find`.
     pub(super) fn move_points(&self, column: &GeometryColumn, rows: usize) -> Option<Vec<Vec<Coord>>> {
+        if self.groups.len() > FEW_CRSS {
+            return None;
+        }
         let point = |row| column.get(row).and_then(|(wkb, crs)| Some((point_from_wkb(wkb).ok()??, crs)));
-        let (_, crs) = (0..rows).find_map(point).filter(|_| self.groups.len() <= FEW_CRSS)?;
+        let (_, crs) = (0..rows).find_map(point)?;
         let in_crs = |row| point(row).filter(|(point, own)| is_finite(point) && *own == crs);
         let points: Vec<_> = (0..rows).map(|row| in_crs(row).map_or(NOWHERE, |(point, _)| point)).collect();
         let moved = |group: &Group| {
@@ -205,8 +208,4 @@ impl Group {
             found.append(&mut rows);
         }
     }
-}
-
-fn is_finite(point: &Coord) -> bool {
-    point.x.is_finite() && point.y.is_finite()
 }

@@ -7,6 +7,7 @@ use itertools::{Itertools, iproduct};
 
 use super::mapping::in_one_crs;
 use crate::crs::Transformer;
+use crate::geometry::is_finite;
 use crate::{Crs, Error, GeoTransform, Grid, Result, Window};
 
 /// As in GDAL and in a TIFF that others can read.
@@ -140,11 +141,10 @@ impl Outline {
             transformer.iter().try_for_each(|transformer| transformer.transform_coords(&mut points))?;
             Ok(points)
         };
-        let is_placed = |point: &Coord| point.x.is_finite() && point.y.is_finite();
         let mut points = sample(true)?;
         // The edges of a grid that is much of the globe need not be its outermost parts in another CRS.
         let is_wide = grid.crs.as_ref().and_then(Crs::full_turn).is_some_and(|turn| grid.extent().width() > turn / 3.0);
-        if is_wide || !points.iter().all(is_placed) {
+        if is_wide || !points.iter().all(is_finite) {
             points = sample(false)?;
         }
         if crs.srid() == Some(WEB_MERCATOR) && transformer.is_some() {
@@ -154,13 +154,13 @@ impl Outline {
             join_across_antimeridian(&mut points, turn);
         }
         let corners = points[points.len() - 1] - points[0];
-        points.retain(is_placed);
+        points.retain(is_finite);
         if let (Some(transformer), Some(turn)) = (&transformer, crs.full_turn()) {
             points.extend(poles_inside(grid, transformer, turn)?);
         }
         let Some(extent) = geo::BoundingRect::bounding_rect(&geo::LineString(points)) else { return Ok(None) };
         let is_flat = corners.x.abs() <= SLACK * extent.width() || corners.y.abs() <= SLACK * extent.height();
-        let span = if is_placed(&corners) && !is_flat { corners } else { extent.max() - extent.min() };
+        let span = if is_finite(&corners) && !is_flat { corners } else { extent.max() - extent.min() };
         Ok(Some(Self { extent, diagonal: span.x.hypot(span.y) }))
     }
 }

@@ -8,6 +8,7 @@ use itertools::iproduct;
 
 use super::halves;
 use crate::crs::Transformer;
+use crate::geometry::is_finite;
 use crate::{Crs, GeoTransform, Grid, Result, Window};
 
 /// The side of the largest patch.
@@ -116,10 +117,6 @@ impl Patch {
 
 fn extremes(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
     values.into_iter().fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)))
-}
-
-fn is_finite(point: &Coord) -> bool {
-    point.x.is_finite() && point.y.is_finite()
 }
 
 pub struct Mapping {
