@@ -145,6 +145,25 @@ class BatchBudgetTest {
   }
 
   @Test
+  void aSortWaitsForPixelsThatAnotherQueryHolds() throws Exception {
+    try (var bounded = serial().memoryLimit(32 << 20).build();
+        var allocator = new RootAllocator()) {
+      bounded.registerLoader(PatternLoader.FORMAT, new PatternLoader());
+      DataFrame sort = bounded.sql("SELECT value FROM range(3) ORDER BY value DESC");
+      Background<List<Row>> sorted;
+      try (var holder =
+          bounded.sql("SELECT RS_EnsureLoaded(r) FROM " + rasters(2, 5000)).toArrow(allocator)) {
+        holder.loadNextBatch();
+        fails(MemoryLimitException.class, sort::collect, "Sorter");
+        sorted = Background.start(sort::collect);
+        Thread.sleep(100);
+      }
+      assertEquals(
+          List.of(2L, 1L, 0L), sorted.result().stream().map(row -> row.getLong(0)).toList());
+    }
+  }
+
+  @Test
   void aJavaFunctionThatMakesRastersIsSliced() throws IOException {
     sedona.registerFunction(
         SqlFunction.of("dot", SqlType.RASTER, SqlType.BIGINT),
