@@ -21,7 +21,7 @@ mod uri;
 pub mod write;
 pub mod zarr;
 
-pub use loader::{Access, Layout, LoadRequest, Loader, Metadata, Source};
+pub use loader::{Access, Layout, LoadRequest, Loader, Metadata, Scaling, Source};
 pub use memory::{Memory, Reservation};
 pub use metrics::{Counter, Metrics};
 pub use options::Options;

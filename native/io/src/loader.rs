@@ -75,6 +75,17 @@ pub struct Metadata {
     pub palette: Vec<[u8; 4]>,
     /// The width and height of each level coarser than the band's own, in the order of `overview=n`.
     pub overviews: Vec<(i64, i64)>,
+    /// Set if the band gives stored numbers that still need it. A band of real values has none.
+    pub scaling: Option<Scaling>,
+    /// The unit of heights, where the file's CRS has a vertical part.
+    pub metres_per_height_unit: Option<f64>,
+}
+
+/// A real value is the stored number × `scale` + `offset`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scaling {
+    pub scale: f64,
+    pub offset: f64,
 }
 
 /// Calls run on tokio's workers, many at once, and are cancelled by being dropped. A loader may read

@@ -63,7 +63,7 @@ impl Loader for GdalLoader {
         let file = Admitted::of(self.location(uri), query).await?;
         let Stated { file_tags, band_tags, description, palette, overviews } =
             file.ask(json!({"op": "metadata", "uri": uri}), query).await?;
-        Ok(Metadata { file_tags, band_tags, description, palette, overviews })
+        Ok(Metadata { file_tags, band_tags, description, palette, overviews, ..Metadata::default() })
     }
 
     async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {

@@ -193,6 +193,7 @@ impl Dataset {
             description: band.description.clone(),
             palette: if uri.unscale { Vec::new() } else { band.palette.clone() },
             overviews,
+            ..Metadata::default()
         })
     }
 }
