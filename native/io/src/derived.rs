@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use sedonaj_raster::{Band, Grid, Raster, Result, Window};
 
-pub use inherited::overviews;
+pub use inherited::{overviews, value_source};
 pub(crate) use inherited::palette_source;
 pub use loader::RecipeLoader;
 pub use maker::Maker;

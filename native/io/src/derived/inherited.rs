@@ -1,4 +1,4 @@
-//! What a derived band still has of the files that it comes from: palettes and overviews.
+//! What a derived band still has of the files that it comes from: palettes, scales and overviews.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use itertools::Itertools;
 use sedonaj_raster::derived::warp::{Algorithm, grids};
+use sedonaj_raster::derived::{composite, focal};
 use sedonaj_raster::{Band, GeoTransform, Grid, Raster, Result};
 
 use super::recipe::{Layer, Recipe, Step};
@@ -20,13 +21,28 @@ fn recipe_of(band: &Band) -> Result<Option<Recipe>> {
 
 /// The input whose palette applies to a derived band, because the step only moves its values about.
 pub fn palette_source(band: &Band) -> Result<Option<Arc<Band>>> {
-    let keeps_values = |recipe: &Recipe| {
-        matches!(
-            recipe.step,
-            Step::Fill { .. } | Step::Mosaic | Step::Warp { algorithm: Algorithm::Nearest | Algorithm::Mode, .. }
-        )
-    };
-    Ok(recipe_of(band)?.filter(keeps_values).and_then(|recipe| Some(recipe.layers.into_iter().next()?.band)))
+    first_input(band, |step| match step {
+        Step::Warp { algorithm, .. } => matches!(algorithm, Algorithm::Nearest | Algorithm::Mode),
+        _ => matches!(step, Step::Fill { .. } | Step::Mosaic),
+    })
+}
+
+/// The input whose scale, offset and unit apply to a derived band, because the step only picks or blends its values.
+pub fn value_source(band: &Band) -> Result<Option<Arc<Band>>> {
+    first_input(band, |step| match step {
+        Step::Warp { algorithm, .. } => *algorithm != Algorithm::Sum,
+        Step::Composite(statistic) => {
+            use composite::Statistic::{Max, Mean, Median, Min};
+            matches!(statistic, Mean | Median | Min | Max)
+        }
+        Step::Focal { statistic, .. } => *statistic != focal::Statistic::Sum,
+        _ => matches!(step, Step::Fill { .. } | Step::Mosaic | Step::Convert),
+    })
+}
+
+fn first_input(band: &Band, passes_on: impl Fn(&Step) -> bool) -> Result<Option<Arc<Band>>> {
+    let recipe = recipe_of(band)?.filter(|recipe| passes_on(&recipe.step));
+    Ok(recipe.and_then(|recipe| Some(recipe.layers.into_iter().next()?.band)))
 }
 
 /// [`Query::overviews`], also of bands that are derived pixel by pixel from files that have them.
