@@ -11,12 +11,15 @@ use crate::error::to_datafusion;
 
 const MAX_BATCH_BYTES: &str = "raster.max_batch_bytes";
 const CACHE_MAX_BYTES: &str = "raster.cache_max_bytes";
+const STORE_SIGNED_URLS: &str = "store_signed_urls";
 const MIB: usize = 1 << 20;
 
 #[derive(Clone, Default)]
 pub struct Settings {
     max_batch_bytes: Option<usize>,
     cache_max_bytes: Option<usize>,
+    /// Whether a raster that refers to a signed URL may be written to a file.
+    pub store_signed_urls: bool,
     pub stores: Arc<StoreSettings>,
     /// What the defaults follow.
     pub memory_limit: Option<usize>,
@@ -44,10 +47,12 @@ impl Settings {
 
     /// Takes a key without `sedona.`; `None` restores the default.
     pub fn change(&mut self, key: &str, value: Option<&str>) -> Result<()> {
-        let size = || value.map(parse_size).transpose().map_err(|error| error.within(format_args!("sedona.{key}")));
+        let named = |error: Error| error.within(format_args!("sedona.{key}"));
+        let size = || value.map(parse_size).transpose().map_err(named);
         match key {
             MAX_BATCH_BYTES => self.max_batch_bytes = size()?,
             CACHE_MAX_BYTES => self.cache_max_bytes = size()?,
+            STORE_SIGNED_URLS => self.store_signed_urls = value.map_or(Ok(false), parse_flag).map_err(named)?,
             _ if Setting::find(key).is_some() => Arc::make_mut(&mut self.stores).set(key, value.unwrap_or_default())?,
             _ => {
                 let known = self.entries().into_iter().map(|entry| entry.key);
@@ -56,6 +61,10 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+fn parse_flag(text: &str) -> Result<bool> {
+    text.trim().to_ascii_lowercase().parse().map_err(|_| Error::query(format!("'{text}' is neither true nor false")))
 }
 
 /// Bytes, or a number with a binary unit: `512m`, `1.5 GiB`.
@@ -97,10 +106,15 @@ impl ExtensionOptions for Settings {
             (CACHE_MAX_BYTES, self.cache_max_bytes(), "Bytes of decoded blocks kept; 0 is none"),
         ];
         let sizes = sizes.map(|(key, bytes, description)| (key, Some(bytes.to_string()), description));
+        let signed = (
+            STORE_SIGNED_URLS,
+            Some(self.store_signed_urls.to_string()),
+            "Whether a raster that refers to a signed URL may be written to a file",
+        );
         let stores =
             Setting::all().iter().map(|setting| (setting.key, self.stores.shown(setting), setting.description));
         let entry = |(key, value, description)| ConfigEntry { key: format!("sedona.{key}"), value, description };
-        sizes.into_iter().chain(stores).map(entry).collect()
+        sizes.into_iter().chain([signed]).chain(stores).map(entry).collect()
     }
 }
 

@@ -32,7 +32,7 @@ pub use file::{File, Parts};
 pub use list::{Entry, Found};
 use place::Place;
 pub use place::{is_remote, join, local_path};
-pub use redact::{redact, redact_text};
+pub use redact::{is_signed, redact, redact_text};
 pub use settings::{Setting, StoreSettings};
 pub use staged::Staged;
 pub use upload::Upload;

@@ -2,4 +2,5 @@
 
 mod derived;
 mod reader;
+mod redact;
 mod tiff;
