@@ -5,6 +5,7 @@ mod fit;
 mod memo;
 mod no_files;
 mod proj;
+mod projection;
 mod transformer;
 
 use std::fmt;
@@ -16,7 +17,8 @@ use serde::{Deserialize, Serialize};
 pub use self::definition::Ellipsoid;
 use self::definition::{Definition, Syntax};
 pub(crate) use self::fit::Fit;
-use self::memo::Memo;
+pub(crate) use self::memo::Memo;
+pub(crate) use self::projection::{Layout, Projection};
 pub use self::transformer::Transformer;
 use crate::{Error, Result};
 
@@ -153,6 +155,42 @@ impl Crs {
         let turn = std::f64::consts::TAU / definition.unit;
         // A definition gives the degree to 15 digits or fewer, and a wrapped pixel edge must stay an edge.
         definition.is_geographic.then(|| if (turn - turn.round()).abs() < 1e-3 { turn.round() } else { turn })
+    }
+
+    /// After how many units of x places repeat: a full turn of longitude, or the width of a cylindrical projection's world.
+    pub fn turn(&self) -> Option<f64> {
+        self.world_width().map(|(_, turn)| turn)
+    }
+
+    /// Where x usually starts, and [`Self::turn`].
+    pub(crate) fn world_width(&self) -> Option<(f64, f64)> {
+        static KNOWN: LazyLock<Memo<Crs, Option<(f64, f64)>>> = LazyLock::new(Memo::default);
+        KNOWN.get(self, || {
+            if let Some(turn) = self.full_turn() {
+                return Some((-turn / 2.0, turn));
+            }
+            let centre = self.projection().filter(|projection| projection.layout == Layout::Cylinder)?.centre.x;
+            let angles = self.geographic().ok()?;
+            let (degree, project) = (angles.full_turn()? / 360.0, Transformer::new(&angles, self).ok()?);
+            let x = |longitude: f64| Some(project.transform_point(longitude * degree, 0.0).ok()??.0);
+            let turn = 2.0 * (x(centre + 90.0)? - x(centre - 90.0)?).abs();
+            turn.is_normal().then_some((x(centre)? - turn / 2.0, turn))
+        })
+    }
+
+    /// `None` for a geographic CRS, and for one that PROJ does not know.
+    pub(crate) fn projection(&self) -> Option<Projection> {
+        static KNOWN: LazyLock<Memo<Crs, Option<Projection>>> = LazyLock::new(Memo::default);
+        KNOWN.get(self, || {
+            let is_projected = !self.definition().ok()?.is_geographic;
+            is_projected.then(|| Projection::parse(&self.to_proj_string().unwrap_or_default()))
+        })
+    }
+
+    /// About how many units of x or y go round the Earth.
+    pub(crate) fn girth(&self) -> f64 {
+        const METRES: f64 = 4e7;
+        self.full_turn().unwrap_or_else(|| METRES / self.unit().unwrap_or(1.0))
     }
 
     /// The size of one unit of x and y: in radians if geographic, else in metres.

@@ -101,6 +101,16 @@ impl Grid {
             .map(|(column, row)| self.transform.to_world(column, row))
     }
 
+    /// If the grid closes on itself: after how many columns, at most its width, the same places come again.
+    pub fn columns_in_turn(&self) -> Option<i64> {
+        /// Coordinates that were stored as Float32 leave this much of a pixel over.
+        const SLACK: f64 = 0.05;
+        let columns = self.crs.as_ref()?.turn()? / self.transform.scale_x.abs();
+        let is_whole =
+            (columns - columns.round()).abs() < SLACK && (1.0..=self.width as f64).contains(&columns.round());
+        (is_whole && !self.transform.is_skewed()).then_some(columns.round() as i64)
+    }
+
     /// The axis-aligned box around the corners.
     pub fn extent(&self) -> geo::Rect {
         let corners = self.corners();

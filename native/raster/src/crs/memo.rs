@@ -8,7 +8,7 @@ use parking_lot::RwLock;
 /// Far more than the 120 UTM zones of a global archive.
 const CAPACITY: usize = 1024;
 
-pub(super) struct Memo<K, V>(RwLock<HashMap<K, V>>);
+pub struct Memo<K, V>(RwLock<HashMap<K, V>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
