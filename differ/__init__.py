@@ -1,0 +1,1 @@
+"""Seeded random jobs, on which sedonaj is compared with other libraries and with itself."""

@@ -1,0 +1,98 @@
+"""Parts sum to the whole: the tiles of a raster, and zones that share their borders."""
+
+import itertools
+
+import numpy as np
+import shapely
+
+from differ.checks import ROUNDING, assume, expect_close, rounding
+from differ.files import any_file
+from differ.grids import any_system
+from differ.job import Job
+from differ.rasters import Raster, expect_raster
+from differ.selection import by_centre, first_turn
+from differ.systems import DEGREES
+from differ.zones import Zone, any_zone
+
+
+def run(job: Job) -> None:
+    raster = any_file(job).raster.band(1)
+    job.dice.pick("parts", [_tiles, _tiles_in_zone, _tiles_rejoined, _triangles, _globe])(job, raster)
+
+
+def _tiled(job: Job, raster: Raster, pad: bool) -> str:
+    width, height = (
+        side // job.dice.integer(name, 1, 5) + 1 for name, side in zip("xy", raster.grid.shape[::-1], strict=True)
+    )
+    return f"(SELECT unnest(RS_Tile({raster.sql}, {width}, {height}, {str(pad).lower()})) AS t)"
+
+
+def _expect_total(ours: list[float | None], values: np.ndarray) -> None:
+    expect_close("count", ours[0] or 0, (~np.isnan(values)).sum(), 1e-6)
+    expect_close("sum", ours[1] or 0, np.nansum(values), rounding(values) * values.size)
+
+
+def _tiles(job: Job, raster: Raster) -> None:
+    tiles = _tiled(job, raster, job.dice.chance("pad", 0.5))
+    calls = "sum(RS_Count(t['tile'])), sum(RS_SummaryStats(t['tile'], 'sum'))"
+    _expect_total(job.row(f"SELECT {calls} FROM {tiles}"), raster.values)
+
+
+def _tiles_in_zone(job: Job, raster: Raster) -> None:
+    grid = raster.grid
+    zone = any_zone(job.dice.part("zone"), grid)
+    bounds = by_centre(grid, zone)
+    assume(not grid.repeats)
+    tiles = _tiled(job, raster, False)
+    (ours,) = job.row(f"SELECT sum(RS_ZonalStats(t['tile'], {zone.sql}, 'count')) FROM {tiles}")
+    least, most = (int((pixels & ~np.isnan(raster.values[0])).sum()) for pixels in (bounds.must, bounds.may))
+    expect_close("count", ours or 0, min(max(ours or 0, least), most))
+
+
+def _tiles_rejoined(job: Job, raster: Raster) -> None:
+    assume(not raster.grid.repeats)
+    tiles = _tiled(job, raster, False)
+    expect_raster(job, raster.then(f"(SELECT RS_Mosaic_Aggr(t['tile'] ORDER BY t['y'], t['x']) FROM {tiles})"))
+
+
+def _totals(job: Job, raster: Raster, zones: list[Zone]) -> list[float | None]:
+    function = job.dice.pick("rule", ["RS_ZonalMoments", "RS_CoverageStats"])
+    table = ", ".join(f"('{shapely.to_wkt(zone.spelled, rounding_precision=-1)}')" for zone in zones)
+    each = (
+        f"SELECT {function}({raster.sql}, ST_GeomFromText(z, {zones[0].system.sql}), 1) AS s FROM (VALUES {table}) t(z)"
+    )
+    return job.row(f"SELECT sum(s['count']), sum(s['sum']) FROM ({each})")
+
+
+def _triangles(job: Job, raster: Raster) -> None:
+    """Triangles that fill a box around the grid. In its own CRS their corners are pixels' centres and corners."""
+    grid, dice = raster.grid, job.dice
+    system = any_system(dice, grid)
+    assume(not grid.wide)
+    inner = dice.bulk("corners").random((dice.integer("corners", 1, 6), 2)) * (grid.width, grid.height)
+    inner = np.round(inner * 2) / 2
+    far = max(grid.shape) / 2 + 2
+    outer = [(x, y) for x in (-far, grid.width + far) for y in (-far, grid.height + far)]
+    x, y = grid.in_system(system, *np.concatenate([inner, outer]).T)
+    assume(np.isfinite(x).all() and max(np.ptp(x), np.ptp(y)) * system.metres < 1e7)
+    triangles = shapely.get_parts(shapely.delaunay_triangles(shapely.MultiPoint(np.column_stack([x, y]))))
+    whole = shapely.union_all(triangles)
+    assume(by_centre(grid.window(-1, -1, grid.width + 2, grid.height + 2), Zone(system, whole, whole)).must.all())
+    _expect_total(_totals(job, raster, [Zone(system, each, each) for each in triangles]), raster.values)
+
+
+def _globe(job: Job, raster: Raster) -> None:
+    """Boxes that fill the world, on a grid that is all on the Earth."""
+    grid, dice = raster.grid, job.dice
+    rows, columns = np.mgrid[: grid.height + 1, : grid.width + 1]
+    inset = 1 - ROUNDING
+    assume(np.isfinite(grid.in_system(DEGREES, (columns - 1) * inset + 1, (rows - 1) * inset + 1)[0]).all())
+    longitude, latitude = grid.in_system(DEGREES, grid.width * dice.unit("across"), grid.height * dice.unit("down"))
+    assume(abs(latitude) < 90)
+    meridians = sorted({-180, 180, *((float(longitude) + turn + 180) % 360 - 180 for turn in (0, 120, 240))})
+    boxes = [
+        shapely.box(west, south, east, north)
+        for west, east in itertools.pairwise(meridians)
+        for south, north in ((-90, latitude), (latitude, 90))
+    ]
+    _expect_total(_totals(job, raster, [Zone(DEGREES, box, box) for box in boxes]), raster.values[:, first_turn(grid)])
