@@ -80,7 +80,7 @@ def main() -> None:
         writer = csv.DictWriter(file, rows[0], lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
-    polygons = sum(1 for _ in features.shapes(pixels.data))
+    polygons = sum(1 for _ in features.shapes(pixels.data, ~pixels.mask))
     print("count, sum, stddev, min, max:", pixels.count(), pixels.sum(), pixels.std(), pixels.min(), pixels.max())
     print("polygons:", polygons, "; rows 16 and 17 at columns 16 and 17:", pixels[15:17, 15:17].tolist())
 

@@ -19,24 +19,23 @@ use std::sync::Arc;
 
 use sedonaj_raster::{Band, Grid, Raster, Result, Window};
 
-pub use inherited::{overviews, value_source};
 pub(crate) use inherited::palette_source;
+pub use inherited::{overviews, value_source};
 pub use loader::RecipeLoader;
 pub use maker::Maker;
-pub use regrid::Uncovered;
 
 /// The key of [`RecipeLoader`].
 pub const FORMAT: &str = "derived";
 
-/// A window of the raster that may overhang it. The overhang, and every invalid pixel, gets the fill:
-/// `nodata`, else the band's own, else the lowest value of its type. The fill becomes the nodata.
+/// A window of the raster that may overhang it. The overhang, and every invalid pixel, gets the fill, which
+/// becomes the nodata: `nodata`, else the band's own, else NaN. Integers that have none get a mask.
 pub fn pad(raster: &Raster, window: &Window, nodata: Option<f64>) -> Result<Raster> {
     Maker::default().pad(raster, window, nodata)
 }
 
 /// A plane that lies on `from`, on the grid `to` by nearest pixel, and invalid where it does not reach.
 pub fn align(plane: &Arc<Band>, from: &Grid, to: &Grid) -> Result<Arc<Band>> {
-    Maker::default().align(plane, from, to)
+    Maker::sparing().align(plane, from, to)
 }
 
 pub(crate) fn is_recipe(format: &str) -> bool {

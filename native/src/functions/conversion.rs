@@ -52,11 +52,11 @@ pub fn functions() -> Vec<Function> {
         Function::new(
             "RS_Polygonize",
             "A list of `{geom, value}`: a polygon, with its holes, for each region of equal pixels that share \
-             sides. Regions of invalid pixels are included, with the band's nodata, or else NaN, as their value.",
+             sides. Invalid pixels give none.",
         )
         .signature("r: raster, band: int")
         .returns(list_of_structs(region_fields()))
-        .example("cardinality(RS_Polygonize(RS_Example(), 1))", "2")
+        .example("cardinality(RS_Polygonize(RS_Example(), 1))", "1")
         .estimates(|args| {
             let rasters = args.rasters("r")?;
             let pixels = |row| rasters.get(row).map_or(0, |raster| raster.grid.window().pixels());

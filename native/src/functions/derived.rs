@@ -4,6 +4,7 @@ mod aggregates;
 mod analysis;
 mod expression;
 mod regrid;
+mod terrain;
 mod values;
 
 use std::collections::HashMap;
@@ -16,6 +17,8 @@ use sedonaj_raster::{Raster, Result};
 
 use crate::function::{Args, Declaration, Function};
 pub use aggregates::aggregates;
+
+const OPENED_AT_ONCE: usize = 64;
 
 pub fn functions() -> Vec<Function> {
     [values::functions(), regrid::functions(), analysis::functions()].into_iter().flatten().collect()
@@ -36,7 +39,7 @@ impl Declaration {
     }
 }
 
-fn estimate(args: &Args, body: Derive) -> Result<Vec<usize>> {
+fn estimate(args: &Args, body: impl Fn(&Args, Rows) -> Result<Made>) -> Result<Vec<usize>> {
     let mut arrays = parameters(args).flat_map(|name| args.arrays(name));
     if arrays.all(|(array, _)| loaded_bytes(array, 0..array.len()) == 0) {
         return Ok(vec![0; args.rows()]);

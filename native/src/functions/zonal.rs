@@ -1,9 +1,12 @@
 //! Statistics of the pixels in a zone.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Float64Array, Int64Array};
 use arrow::datatypes::{DataType, Fields};
+use sedonaj_io::derived::align;
+use sedonaj_raster::derived::warp::Mapping;
 use sedonaj_raster::selection::{Rule, SelectionCache};
 use sedonaj_raster::statistics::{Needs, Population, Statistic, Summary, coverage_summary, summary};
 use sedonaj_raster::{Band, Error, Grid, Raster, Result};
@@ -80,6 +83,7 @@ pub fn functions() -> Vec<Function> {
             "RS_CoverageStats",
             "`{count, sum, mean, min, max, stddev}` of a band, the first by default, in which each valid pixel \
              weighs the exact fraction of it inside the zone, times its value in the first band of `weights`. \
+             Where the weights are finer, their pixels are the ones that count. \
              Stddev is the population's. Of no pixel, the count is 0 and the others NULL.",
         )
         .signature("r: raster, zone: geometry, [band: int], [weights: raster]")
@@ -153,20 +157,23 @@ fn plan_zonal(
 fn plan_coverage(args: &Args) -> Result<BlockPlan> {
     let (rasters, zones, bands) = (args.rasters("r")?, args.geometries("zone")?, args.ints("band")?.or(1));
     let weights = args.rasters("weights")?;
+    let mut known = HashMap::new();
+    let weightings = args.each(|row| {
+        let (raster, band, weights) = (some!(rasters.get(row)), some!(bands.at(row)), some!(weights.get(row)));
+        let weighting = known.entry((Arc::as_ptr(raster), band, Arc::as_ptr(weights)));
+        weighting.or_insert_with(|| Weighting::new(raster, band, weights).map(Arc::new)).clone().map(Some)
+    })?;
     let mut selections = SelectionCache::default();
-    let mut aligned = std::collections::HashMap::new();
-    let task = |row| {
+    let task = |row: usize| {
         let (raster, (wkb, crs)) = (some!(rasters.get(row)), some!(zones.get(row)));
-        let plane = raster.plane(some!(bands.at(row)))?;
-        let weights = match weights.get(row) {
+        let (grid, plane, weights) = match &weightings[row] {
+            Some(weighting) => (&weighting.grid, weighting.values.clone(), Some(weighting.weights.clone())),
             None if weights.is_given() => return Ok(None),
-            None => None,
-            Some(weights) => {
-                let pair = aligned.entry((Arc::as_ptr(weights), Arc::as_ptr(raster)));
-                Some(pair.or_insert_with(|| weights_on(weights, &raster.grid)).clone()?)
-            }
+            None => (&raster.grid, raster.plane(some!(bands.at(row)))?, None),
         };
-        let zone = selections.get(wkb, crs, &raster.grid, Rule::Coverage)?;
+        // A zone without a CRS is in that of the values, on whichever grid.
+        let crs = crs.or(raster.grid.crs.as_ref().filter(|_| grid.crs != raster.grid.crs));
+        let zone = selections.get(wkb, crs, grid, Rule::Coverage)?;
         coverage_summary(&Population::new(plane, Some(zone)), weights).map(Some)
     };
     args.plan_rows(task, |rows| {
@@ -175,7 +182,26 @@ fn plan_coverage(args: &Args) -> Result<BlockPlan> {
     })
 }
 
-fn weights_on(weights: &Raster, grid: &Grid) -> Result<Arc<Band>> {
-    let aligned = weights.plane(1).and_then(|plane| sedonaj_io::derived::align(&plane, &weights.grid, grid));
-    aligned.map_err(|error| error.within("weights"))
+/// Values and their weights on the finer of their grids, so that no weight is passed over.
+struct Weighting {
+    grid: Grid,
+    values: Arc<Band>,
+    weights: Arc<Band>,
+}
+
+impl Weighting {
+    fn new(raster: &Raster, band: i64, weights: &Raster) -> Result<Self> {
+        let values = raster.plane(band)?;
+        Self::on_finer_grid(&values, &raster.grid, weights).map_err(|error| error.within("weights"))
+    }
+
+    fn on_finer_grid(values: &Arc<Band>, grid: &Grid, weights: &Raster) -> Result<Self> {
+        /// Less is a rounding error between two grids of one size.
+        const LEAST_FINER: f64 = 1.0 + 1e-6;
+        let of_weights = Grid { crs: weights.grid.crs.clone().or_else(|| grid.crs.clone()), ..weights.grid.clone() };
+        let is_finer = of_weights != *grid && Mapping::new(&of_weights, grid)?.reduction()? > LEAST_FINER;
+        let finer = if is_finer { &of_weights } else { grid };
+        let weights = align(&weights.plane(1)?, &of_weights, finer)?;
+        Ok(Self { grid: finer.clone(), values: align(values, grid, finer)?, weights })
+    }
 }

@@ -10,7 +10,7 @@ use sedonaj_raster::{Band, Crs, Error, Grid, Nodata, PixelType, Raster, Result};
 
 use super::Maker;
 use super::maker::doubles;
-use super::recipe::{LARGEST_RADIUS, Recipe, Step};
+use super::recipe::{LARGEST_RADIUS, Layer, Recipe, Step};
 use super::refill::zone_on;
 
 impl Maker {
@@ -21,18 +21,14 @@ impl Maker {
         self.band(recipe, &like)
     }
 
-    /// Of band 1.
-    pub fn terrain(&mut self, raster: &Raster, measure: Measure) -> Result<Raster> {
+    /// Of band 1, whose heights may have a stated unit.
+    pub fn terrain(&mut self, raster: &Raster, measure: Measure, metres_per_height: Option<f64>) -> Result<Raster> {
         let grid = &raster.grid;
         grid.transform.check_invertible()?;
-        let turn = grid.crs.as_ref().and_then(Crs::full_turn);
-        let transform = grid.transform.to_gdal().map(|coefficient| coefficient * turn.map_or(1.0, |turn| 360.0 / turn));
-        let step = Step::Terrain {
-            measure,
-            transform: sedonaj_raster::GeoTransform::from_gdal(transform),
-            in_degrees: turn.is_some(),
-        };
-        let recipe = Recipe::plane(grid, measure.pixels(), step, vec![raster.plane(1)?.into()]);
+        // A CRS that PROJ does not know says no more of the ground than none.
+        let crs = grid.crs.as_ref().filter(|crs| crs.check().is_ok()).cloned();
+        let step = Step::Terrain { measure, transform: grid.transform, in_degrees: false, crs, metres_per_height };
+        let recipe = Recipe::plane(grid, measure.pixels(), step, vec![Layer::round(raster.plane(1)?, grid)]);
         Ok(Raster::new(grid.clone(), [self.plane(recipe)?]))
     }
 
@@ -44,7 +40,8 @@ impl Maker {
         }
         let (step, (pixel_type, nodata)) = (Step::Focal { statistic, radius: size / 2 }, doubles());
         self.map_bands(raster, raster.grid.clone(), |maker, band| {
-            maker.band(Recipe { pixel_type, nodata: Some(nodata), ..Recipe::over(band, step.clone()) }, band)
+            let layers = vec![Layer::round(band.clone(), &raster.grid)];
+            maker.band(Recipe { pixel_type, nodata: Some(nodata), layers, ..Recipe::over(band, step.clone()) }, band)
         })
     }
 

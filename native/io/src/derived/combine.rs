@@ -8,9 +8,9 @@ use sedonaj_raster::derived::composite::Statistic;
 use sedonaj_raster::derived::warp::{Algorithm, grids};
 use sedonaj_raster::{Band, Error, Grid, Nodata, Pixel, PixelType, Raster, Result, Window, with_pixel_type};
 
+use super::Maker;
 use super::maker::{doubles, zero_as_nodata};
 use super::recipe::{Layer, Recipe, Step};
-use super::{Maker, Uncovered};
 
 impl Maker {
     /// The program's inputs are `bands`, counted from 1 through all the rasters, of which there is one
@@ -45,7 +45,9 @@ impl Maker {
             let kinds = || layers.iter().map(|layer| (layer.band.pixel_type, layer.band.nodata));
             let mut pixel_type = common_type(&kinds().map(|kind| kind.0).unique().collect_vec());
             let has_one_nodata = kinds().all_equal() && layers[0].band.nodata.is_some();
-            let is_opaque = |layer: &&Layer| layer.band.nodata.is_none() && layer.band.mask.is_none();
+            let is_opaque = |Layer { band, .. }: &&Layer| {
+                band.nodata.is_none() && band.mask.is_none() && !band.pixel_type.is_float()
+            };
             let is_full = || covers(&layers.iter().filter(is_opaque).map(Layer::window).collect_vec(), grid.window());
             let needs_marks = !has_one_nodata && !is_full();
             if needs_marks && first.axes.len() > 2 && !pixel_type.is_float() {
@@ -93,31 +95,45 @@ impl Maker {
         mut make: impl FnMut(&mut Self, &Grid, Vec<Layer>) -> Result<Band>,
     ) -> Result<Option<Raster>> {
         let Some(first) = rasters.first() else { return Ok(None) };
+        rasters.iter().try_for_each(|raster| check_alike(first, raster))?;
         let lattice = &first.grid;
-        let mut placed: Vec<(Raster, Window)> = Vec::new();
+        let mut found: Vec<(&Raster, Window)> = Vec::new();
         for &raster in rasters {
-            check_alike(first, raster)?;
-            if let Some(window) = grids::coinciding(&raster.grid, lattice) {
-                placed.push((raster.clone(), window));
-            } else if let Some(window) = grids::covering(&raster.grid, lattice)? {
-                placed.push((
-                    self.warp(raster, &lattice.cropped(&window), Algorithm::Nearest, Uncovered::Invalid)?,
-                    window,
-                ));
-            }
+            let window = match (found.last(), grids::coinciding(&raster.grid, lattice)) {
+                (_, Some(window)) => Some(window),
+                (Some((latest, window)), _) if latest.grid == raster.grid => Some(*window),
+                _ => grids::covering(&raster.grid, lattice)?,
+            };
+            found.extend(window.map(|window| (raster, window)));
         }
-        let all = placed.iter().fold(lattice.window(), |all, (_, window)| all.union(window));
+        let all = one_turn_of(found.iter().fold(lattice.window(), |all, (_, window)| all.union(window)), lattice);
+        let mut placed: Vec<(Raster, Window)> = Vec::new();
+        for (raster, own) in found {
+            // What juts out at one end comes back in at the other.
+            let juts_out = own.intersection(&all) != Some(own);
+            let window = if juts_out { Window::spanning(all.columns(), own.rows()) } else { own };
+            placed.push(match grids::coinciding(&raster.grid, lattice) == Some(window) {
+                true => (raster.clone(), window),
+                false => (self.warp(raster, &lattice.cropped(&window), Algorithm::Nearest)?, window),
+            });
+        }
         let (grid, mut index) = (lattice.cropped(&all), 0);
-        let layer = |(raster, window): &(Raster, Window), index: usize| Layer {
-            band: raster.spatial_last(&raster.bands[index]),
-            x: window.x - all.x,
-            y: window.y - all.y,
+        let layer = |(raster, window): &(Raster, Window), index: usize| {
+            Layer::at(raster.spatial_last(&raster.bands[index]), window.x - all.x, window.y - all.y)
         };
         let made = self.map_bands(first, grid.clone(), |maker, _| {
             index += 1;
             make(maker, &grid, placed.iter().map(|placed| layer(placed, index - 1)).collect())
         });
         made.map(Some)
+    }
+}
+
+/// No more columns of `all` than hold each place once, or than the grid itself has.
+fn one_turn_of(all: Window, grid: &Grid) -> Window {
+    match grids::columns_for_turn(grid).map(|columns| columns.max(grid.width)) {
+        Some(width) if width < all.width => Window { x: all.x.max(grid.width - width), width, ..all },
+        _ => all,
     }
 }
 

@@ -9,12 +9,14 @@ mod warp;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use sedonaj_raster::derived::composite::Statistic;
+use sedonaj_raster::derived::fill::side_by_side;
 use sedonaj_raster::{Band, PixelBuffer, Region, Result, Shape, Tile, Window};
 
 use super::recipe::{Layer, Recipe, Step, Tool};
 
-/// A layer's index, and a window inside that layer, in the columns and rows where the layer lies.
+/// A layer's index, and a part of that layer, in the columns and rows where the layer lies.
 type Want = (usize, Window);
 
 trait Job: Send {
@@ -40,7 +42,7 @@ impl Plan {
 
     /// Each layer's part of a window, if it has one.
     fn parts(&self, window: Window) -> impl Iterator<Item = Want> {
-        let part = move |(index, layer): (usize, &Layer)| Some((index, layer.window().intersection(&window)?));
+        let part = move |(index, layer): (usize, &Layer)| Some((index, layer.part(&window)?));
         self.recipe.layers.iter().enumerate().filter_map(part)
     }
 
@@ -95,23 +97,28 @@ impl Run<'_> {
     pub fn wants(&mut self) -> Vec<(Arc<Band>, Window)> {
         self.wanted = self.job.wants();
         let read = |&(index, window): &Want| {
-            let Layer { band, x, y } = &self.layers[index];
-            let plane = self.position.iter().fold(band.clone(), |band, &index| Arc::new(band.sliced(0, index)));
-            (plane, window.shifted(-x, -y))
+            let layer = &self.layers[index];
+            let plane = self.position.iter().fold(layer.band.clone(), |band, &index| Arc::new(band.sliced(0, index)));
+            layer.stretches(window).map(move |stretch| (plane.clone(), stretch))
         };
-        self.wanted.iter().map(read).collect()
+        self.wanted.iter().flat_map(read).collect()
     }
 
     /// Takes as many tiles as were last wanted.
     pub fn take(&mut self, tiles: &mut impl Iterator<Item = Tile>) -> Result<()> {
-        let placed = |((index, window), mut tile): (Want, Tile)| {
+        let layers = self.layers;
+        let placed = |(index, window): Want| -> Result<(usize, Tile)> {
+            let mut tile = match tiles.by_ref().take(layers[index].stretches(window).count()).exactly_one() {
+                Ok(tile) => tile,
+                Err(several) => side_by_side(&several.collect_vec().iter().collect_vec(), window)?,
+            };
             tile.window = window;
             tile.mask.iter_mut().for_each(|mask| mask.window = window);
-            (index, tile)
+            Ok((index, tile))
         };
         match std::mem::take(&mut self.wanted) {
             wanted if wanted.is_empty() => Ok(()),
-            wanted => self.job.take(wanted.into_iter().zip(tiles).map(placed).collect()),
+            wanted => self.job.take(wanted.into_iter().map(placed).try_collect()?),
         }
     }
 

@@ -23,13 +23,19 @@ pub(super) fn doubles() -> (PixelType, Nodata) {
 #[derive(Default)]
 pub struct Maker {
     only_counts: bool,
+    is_sparing: bool,
     bytes: usize,
 }
 
 impl Maker {
     /// A maker that neither computes nor writes recipes. Its rasters are good only for itself.
     pub fn counting() -> Self {
-        Self { only_counts: true, bytes: 0 }
+        Self { only_counts: true, ..Self::default() }
+    }
+
+    /// A maker whose results are only read in part, so that none is computed at once if it outgrows its inputs.
+    pub(super) fn sparing() -> Self {
+        Self { is_sparing: true, ..Self::default() }
     }
 
     /// The bytes counted since this was last called.
@@ -53,7 +59,8 @@ impl Maker {
         }
         let inputs = || recipe.layers.iter().flat_map(|layer| [Some(&layer.band), layer.band.mask.as_ref()]).flatten();
         let input_bytes = inputs().map(|band| band.visible_region().bytes(PixelType::Float64).unwrap_or(0));
-        let most = input_bytes.fold(0, usize::saturating_add).clamp(ALWAYS_AT_ONCE, Band::MOST_LOADED_BYTES);
+        let least = if self.is_sparing { 0 } else { ALWAYS_AT_ONCE };
+        let most = input_bytes.fold(0, usize::saturating_add).clamp(least, Band::MOST_LOADED_BYTES);
         let at_hand = like.is_loaded() && inputs().all(|band| band.is_loaded());
         match view.estimated_bytes().ok().filter(|&bytes| at_hand && bytes <= most) {
             Some(bytes) => {
@@ -77,8 +84,39 @@ impl Maker {
     }
 }
 
+/// The masks made for the bands of one raster. Bands that share a mask go on sharing one, which for loaded pixels
+/// means one buffer.
+#[derive(Default)]
+pub(super) struct Masks(Vec<(Option<Arc<Band>>, Arc<Band>)>);
+
+impl Masks {
+    /// `made`, which a step has made of `input`, with the pixels that the step does not reach invalid. They hold NaN or
+    /// a nodata already, if there is one. Integers have no value to spare, so there `repeat` does the step to a mask.
+    pub fn mark(&mut self, input: &Band, made: Band, repeat: impl FnOnce(&Arc<Band>) -> Result<Band>) -> Result<Band> {
+        if made.nodata.is_some() || (input.is_alpha() && input.mask.is_none()) {
+            return Ok(made);
+        }
+        let address = |mask: &Option<Arc<Band>>| mask.as_ref().map(Arc::as_ptr);
+        let mask = match self.0.iter().find(|(own, _)| address(own) == address(&input.mask)) {
+            Some((_, known)) => known.clone(),
+            None => {
+                let own = zero_as_nodata(&input.mask.clone().unwrap_or_else(|| all_valid(input.window())));
+                let mask = Arc::new(repeat(&own)?.with_nodata(None));
+                self.0.push((input.mask.clone(), mask.clone()));
+                mask
+            }
+        };
+        Ok(Band { mask: Some(mask), ..made })
+    }
+}
+
+/// The nodata of a result that has gaps: the band's own, or else NaN if its type has that.
+pub(super) fn spare_value(band: &Band) -> Option<Nodata> {
+    band.nodata.or(Nodata::held(f64::NAN, band.pixel_type))
+}
+
 /// A mask of one repeated pixel.
-pub(super) fn all_valid(size: Window) -> Arc<Band> {
+fn all_valid(size: Window) -> Arc<Band> {
     let mut mask = Band::plane(PixelType::UInt8, 1, 1).with_data(vec![u8::MAX]);
     for (axis, length) in mask.axes.iter_mut().zip([size.height, size.width]) {
         (axis.step, axis.length) = (0, length);

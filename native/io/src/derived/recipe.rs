@@ -5,12 +5,12 @@ use std::sync::Arc;
 use sedonaj_raster::derived::area::PixelAreas;
 use sedonaj_raster::derived::calc::Program;
 use sedonaj_raster::derived::colors::ColorMap;
-use sedonaj_raster::derived::terrain::Measure;
+use sedonaj_raster::derived::terrain::{Ground, Measure};
 use sedonaj_raster::derived::warp::{Algorithm, Mapping};
 use sedonaj_raster::derived::{composite, focal};
 use sedonaj_raster::geometry::from_wkb;
 use sedonaj_raster::selection::{Rule, Selection};
-use sedonaj_raster::{Band, Error, GeoTransform, Grid, Nodata, PixelType, Result, Shape, Window};
+use sedonaj_raster::{Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Result, Shape, Window};
 use serde::{Deserialize, Serialize};
 
 use super::stored::Bytes;
@@ -35,17 +35,47 @@ pub(super) struct Layer {
     pub band: Arc<Band>,
     pub x: i64,
     pub y: i64,
+    /// After how many columns the band repeats, so that it has neighbours beyond its first and last.
+    pub turn: Option<i64>,
 }
 
 impl Layer {
+    pub fn at(band: Arc<Band>, x: i64, y: i64) -> Self {
+        Self { band, x, y, turn: None }
+    }
+
+    /// All of a band on this grid, with neighbours across the seam if the grid closes on itself.
+    pub fn round(band: Arc<Band>, grid: &Grid) -> Self {
+        Self { turn: grid.columns_in_turn(), ..band.into() }
+    }
+
     pub fn window(&self) -> Window {
         self.band.window().shifted(self.x, self.y)
+    }
+
+    /// What the layer has of a window.
+    pub fn part(&self, window: &Window) -> Option<Window> {
+        let own = self.window();
+        Window::spanning(self.turn.map_or(own.columns(), |_| window.columns()), own.rows()).intersection(window)
+    }
+
+    /// The windows of the band that make up a part, from left to right.
+    pub fn stretches(&self, part: Window) -> impl Iterator<Item = Window> + use<> {
+        let (part, width, turn) = (part.shifted(-self.x, -self.y), self.band.window().width, self.turn);
+        let mut next = part.x;
+        std::iter::from_fn(move || {
+            let x = turn.filter(|_| !(0..width).contains(&next)).map_or(next, |turn| next.rem_euclid(turn));
+            let end = if next < 0 { part.columns().end.min(0) } else { part.columns().end };
+            let stretch = Window { x, width: (end - next).min(width - x), ..part };
+            next += stretch.width;
+            (stretch.width > 0).then_some(stretch)
+        })
     }
 }
 
 impl From<Arc<Band>> for Layer {
     fn from(band: Arc<Band>) -> Self {
-        Self { band, x: 0, y: 0 }
+        Self::at(band, 0, 0)
     }
 }
 
@@ -75,7 +105,13 @@ pub(super) enum Step {
     Terrain {
         measure: Measure,
         transform: GeoTransform,
+        /// Stands for a `crs` of longitude and latitude on WGS 84.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         in_degrees: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        crs: Option<Crs>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        metres_per_height: Option<f64>,
     },
     Area(Grid),
     /// Later zones overwrite earlier ones.
@@ -102,6 +138,7 @@ pub(super) enum Tool {
     Selections(Vec<Selection>),
     Mapping(Mapping),
     Areas(PixelAreas),
+    Ground(Ground),
     Colors(Box<ColorMap>),
 }
 
@@ -156,7 +193,16 @@ impl Recipe {
             Step::Rasterize(zones) => {
                 Tool::Selections(zones.iter().map(|(zone, _)| select(zone)).collect::<Result<_>>()?)
             }
-            Step::Warp { source, output, .. } => Tool::Mapping(Mapping::new(source, output)?),
+            Step::Warp { algorithm, source, output } => {
+                let mapping = Mapping::new(source, output)?.keeping_totals(*algorithm == Algorithm::Sum);
+                Tool::Mapping(mapping.closed(self.layers[0].turn == Some(source.width)))
+            }
+            Step::Terrain { transform, in_degrees, crs, metres_per_height, .. } => {
+                Tool::Ground(match crs.clone().or_else(|| in_degrees.then(Crs::lon_lat)) {
+                    Some(crs) => Ground::new(*transform, &crs, *metres_per_height)?,
+                    None => Ground::flat(*transform),
+                })
+            }
             Step::Area(grid) => Tool::Areas(PixelAreas::new(grid)?),
             Step::Color { map, .. } => Tool::Colors(Box::new(ColorMap::parse(map)?)),
             Step::Calc(program) => program.check(self.layers.len()).map(|()| Tool::None)?,
@@ -171,6 +217,7 @@ impl Recipe {
             is_sound(&shape)
                 && shape[..shape.len() - 2] == self.shape[..self.shape.len() - 2]
                 && [layer.x, layer.y].iter().all(|offset| (-FARTHEST..FARTHEST).contains(offset))
+                && layer.turn.is_none_or(|turn| (1..=layer.window().width).contains(&turn))
         };
         is_sound(&self.shape) && self.layers.iter().all(fits)
     }

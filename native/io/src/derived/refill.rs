@@ -7,12 +7,13 @@ use sedonaj_raster::selection::{Rule, Selection};
 use sedonaj_raster::{Band, Crs, Error, Grid, Nodata, PixelType, Raster, Result, Window};
 
 use super::Maker;
+use super::maker::{Masks, spare_value};
 use super::recipe::{Layer, Recipe, Step, Zone};
 use super::stored::Bytes;
 
 fn fill_of(band: &Band, nodata: Option<f64>) -> Result<Option<Nodata>> {
     let given = nodata.map(|nodata| Nodata::fit(nodata, band.pixel_type)).transpose()?;
-    Ok(given.or(band.nodata).or(Some(Nodata::lowest(band.pixel_type))))
+    Ok(given.or(spare_value(band)))
 }
 
 /// A geometry on a grid, under the CRS rule.
@@ -35,17 +36,32 @@ impl Maker {
         Ok(Raster { grid, ..raster.with_bands(bands) })
     }
 
+    /// The raster on `grid`, with each band a window of the [`Step::Fill`] that `recipe` gives for it.
+    fn fill(
+        &mut self,
+        raster: &Raster,
+        (grid, window): (Grid, Window),
+        nodata: Option<f64>,
+        recipe: impl Fn(&Arc<Band>) -> Recipe,
+    ) -> Result<Raster> {
+        let mut masks = Masks::default();
+        self.map_bands(raster, grid, |maker, band| {
+            let nodata = fill_of(band, nodata)?;
+            let beneath_mask = if band.is_alpha() { Nodata::of(0_u8) } else { Nodata::lowest(band.pixel_type) };
+            let filled = Recipe { nodata: nodata.or(Some(beneath_mask)), ..recipe(band) };
+            let filled = maker.window_of(filled, band, &window)?.with_nodata(nodata);
+            masks.mark(band, filled, |mask| maker.window_of(recipe(mask), band, &window))
+        })
+    }
+
     /// See [`super::pad`].
     pub fn pad(&mut self, raster: &Raster, window: &Window, nodata: Option<f64>) -> Result<Raster> {
-        self.map_bands(raster, raster.grid.cropped(window), |maker, band| {
+        let grid = raster.grid.cropped(window);
+        let whole = grid.window();
+        self.fill(raster, (grid, whole), nodata, |band| {
             let part = band.window().intersection(window).unwrap_or_default();
-            let layer = Layer { band: Arc::new(band.cropped(&part)), x: part.x - window.x, y: part.y - window.y };
-            let recipe = Recipe {
-                nodata: fill_of(band, nodata)?,
-                layers: vec![layer],
-                ..Recipe::over(band, Step::Fill { zone: None })
-            };
-            maker.band(recipe.with_size(window.width, window.height), band)
+            let layers = vec![Layer::at(Arc::new(band.cropped(&part)), part.x - window.x, part.y - window.y)];
+            Recipe { layers, ..Recipe::over(band, Step::Fill { zone: None }) }.with_size(window.width, window.height)
         })
     }
 
@@ -67,14 +83,8 @@ impl Maker {
         };
         let window = if crop { outer } else { raster.grid.window() };
         // The recipe spans the whole input, so that the cells of all clips of a file match its blocks.
-        let clipped = self.map_bands(raster, raster.grid.cropped(&window), |maker, band| {
-            let recipe = Recipe {
-                nodata: fill_of(band, nodata)?,
-                ..Recipe::over(band, Step::Fill { zone: Some(zone.clone()) })
-            };
-            maker.window_of(recipe, band, &window)
-        });
-        clipped.map(Some)
+        let recipe = |band: &Arc<Band>| Recipe::over(band, Step::Fill { zone: Some(zone.clone()) });
+        self.fill(raster, (raster.grid.cropped(&window), window), nodata, recipe).map(Some)
     }
 
     /// The raster with the nodata pixels of one band, counted from 1, rewritten as its new nodata.

@@ -3,22 +3,15 @@
 use std::sync::Arc;
 
 use sedonaj_raster::derived::warp::{Algorithm, Mapping, grids};
-use sedonaj_raster::{Band, Grid, Nodata, PixelType, Raster, Result};
+use sedonaj_raster::{Band, Grid, Raster, Result, Window};
 
 use super::Maker;
-use super::maker::{all_valid, zero_as_nodata};
-use super::recipe::{Recipe, Step};
-
-/// What becomes of the pixels that a band without nodata or a mask does not reach.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Uncovered {
-    Zero,
-    /// NaN for floats, and masked for integers.
-    Invalid,
-}
+use super::maker::{Masks, doubles, spare_value};
+use super::recipe::{Layer, Recipe, Step};
 
 impl Maker {
-    pub fn warp(&mut self, raster: &Raster, grid: &Grid, algorithm: Algorithm, uncovered: Uncovered) -> Result<Raster> {
+    /// Pixels that the raster does not reach are invalid.
+    pub fn warp(&mut self, raster: &Raster, grid: &Grid, algorithm: Algorithm) -> Result<Raster> {
         Mapping::new(&raster.grid, grid)?;
         if algorithm != Algorithm::Sum
             && grids::coinciding(&raster.grid, grid) == Some(grid.window())
@@ -26,45 +19,8 @@ impl Maker {
         {
             return Ok(Raster { grid: grid.clone(), ..raster.clone() });
         }
-        // Bands that share a mask go on sharing one, which for loaded pixels means one buffer.
-        let mut masks = Vec::new();
-        self.map_bands(raster, grid.clone(), |maker, band| {
-            maker.warp_band(band, (&raster.grid, grid), algorithm, uncovered, &mut masks)
-        })
-    }
-
-    /// `masks` holds each mask of the input that has been warped, or `None` for all of it, with the result.
-    fn warp_band(
-        &mut self,
-        band: &Arc<Band>,
-        (source, output): (&Grid, &Grid),
-        algorithm: Algorithm,
-        uncovered: Uncovered,
-        masks: &mut Vec<(Option<Arc<Band>>, Arc<Band>)>,
-    ) -> Result<Band> {
-        let recipe = |band: &Arc<Band>, algorithm| {
-            let step = Step::Warp { algorithm, source: source.clone(), output: output.clone() };
-            Recipe::over(band, step).with_size(output.width, output.height)
-        };
-        let needs_marks = band.mask.is_some() || (uncovered == Uncovered::Invalid && !band.is_alpha());
-        let (pixel_type, nodata) = match algorithm {
-            Algorithm::Sum => (PixelType::Float64, Some(Nodata::of(f64::NAN))),
-            _ => (band.pixel_type, band.nodata.or(Nodata::held(f64::NAN, band.pixel_type).filter(|_| needs_marks))),
-        };
-        let mut warped = self.band(Recipe { pixel_type, nodata, ..recipe(band, algorithm) }, band)?;
-        if needs_marks && nodata.is_none() {
-            let known =
-                masks.iter().find(|(own, _)| own.as_ref().map(Arc::as_ptr) == band.mask.as_ref().map(Arc::as_ptr));
-            warped.mask = known.map(|(_, mask)| mask.clone());
-            if warped.mask.is_none() {
-                let mask = zero_as_nodata(&band.mask.clone().unwrap_or_else(|| all_valid(band.window())));
-                let algorithm = if algorithm.takes_areas() { Algorithm::Average } else { Algorithm::Nearest };
-                let mask = Arc::new(self.band(recipe(&mask, algorithm), band)?.with_nodata(None));
-                masks.push((band.mask.clone(), mask.clone()));
-                warped.mask = Some(mask);
-            }
-        }
-        Ok(warped)
+        let mut warp = Warp::new(&raster.grid, grid, algorithm);
+        self.map_bands(raster, grid.clone(), |maker, band| warp.band(maker, band))
     }
 
     /// See [`super::align`].
@@ -75,8 +31,47 @@ impl Maker {
             Some(window) => Ok(Arc::new(band.cropped(&window))),
             None => {
                 Mapping::new(from, to)?;
-                self.warp_band(band, (from, to), Algorithm::Nearest, Uncovered::Invalid, &mut Vec::new()).map(Arc::new)
+                Warp::new(from, to, Algorithm::Nearest).band(self, band).map(Arc::new)
             }
         }
+    }
+}
+
+/// From one grid to another, for any number of bands.
+struct Warp<'a> {
+    /// Without the columns that repeat earlier ones.
+    source: Grid,
+    output: &'a Grid,
+    algorithm: Algorithm,
+    leaves_gaps: bool,
+    masks: Masks,
+}
+
+impl<'a> Warp<'a> {
+    fn new(source: &Grid, output: &'a Grid, algorithm: Algorithm) -> Self {
+        let width = grids::columns_for_turn(source).map_or(source.width, |columns| columns.min(source.width));
+        let leaves_gaps = !grids::holds(source, output);
+        Self { source: Grid { width, ..source.clone() }, output, algorithm, leaves_gaps, masks: Masks::default() }
+    }
+
+    fn band(&mut self, maker: &mut Maker, band: &Arc<Band>) -> Result<Band> {
+        let Self { source, output, algorithm, leaves_gaps, masks } = self;
+        let recipe = |band: &Arc<Band>, algorithm| {
+            let step = Step::Warp { algorithm, source: source.clone(), output: Grid::clone(output) };
+            let first_turn = Arc::new(band.cropped(&Window { width: source.width, ..band.window() }));
+            let layers = vec![Layer::round(first_turn, source)];
+            Recipe { layers, ..Recipe::over(band, step) }.with_size(output.width, output.height)
+        };
+        let has_gaps = *leaves_gaps || band.mask.is_some();
+        let (pixel_type, nodata) = match algorithm {
+            Algorithm::Sum => (doubles().0, Some(doubles().1)),
+            _ => (band.pixel_type, if has_gaps { spare_value(band) } else { band.nodata }),
+        };
+        let warped = maker.band(Recipe { pixel_type, nodata, ..recipe(band, *algorithm) }, band)?;
+        if !has_gaps {
+            return Ok(warped);
+        }
+        let of_mask = if algorithm.takes_areas() { Algorithm::Average } else { Algorithm::Nearest };
+        masks.mark(band, warped, |mask| maker.band(recipe(mask, of_mask), band))
     }
 }

@@ -78,6 +78,8 @@ struct Input {
     mask: Option<Box<Input>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<(i64, i64)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    turn: Option<i64>,
 }
 
 fn stored_nodata(nodata: Option<Nodata>, pixel_type: PixelType) -> Option<Bytes> {
@@ -130,6 +132,7 @@ impl Input {
             hidden: Some(band.pinned.len()).filter(|&hidden| hidden > 0),
             mask: band.mask.as_ref().map(|mask| Self::of(mask, room).map(Box::new)).transpose()?,
             at: None,
+            turn: None,
         })
     }
 
@@ -234,7 +237,8 @@ fn lines_of(text: &str) -> Result<impl Iterator<Item = &str>> {
 pub(super) fn write(recipe: &Recipe) -> Result<Origin> {
     let mut room = MOST_BYTES;
     let input = |layer: &Layer| -> Result<Input> {
-        Ok(Input { at: Some((layer.x, layer.y)).filter(|at| *at != (0, 0)), ..Input::of(&layer.band, &mut room)? })
+        let at = Some((layer.x, layer.y)).filter(|at| *at != (0, 0));
+        Ok(Input { at, turn: layer.turn, ..Input::of(&layer.band, &mut room)? })
     };
     let line = Line {
         pixel_type: recipe.pixel_type,
@@ -289,8 +293,8 @@ impl Book {
             serde_json::from_str(json).map_err(|error| Error::data(format!("the recipe is malformed: {error}")))?;
         let mut room = MOST_BYTES;
         let layer = |input: Input| -> Result<Layer> {
-            let (x, y) = input.at.unwrap_or_default();
-            Ok(Layer { band: input.band(&self.text, &mut room)?, x, y })
+            let ((x, y), turn) = (input.at.unwrap_or_default(), input.turn);
+            Ok(Layer { band: input.band(&self.text, &mut room)?, x, y, turn })
         };
         let recipe = Recipe {
             pixel_type: line.pixel_type,

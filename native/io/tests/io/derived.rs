@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use async_trait::async_trait;
-use sedonaj_io::derived::{FORMAT, Maker, RecipeLoader, Uncovered};
+use sedonaj_io::derived::{FORMAT, Maker, RecipeLoader};
 use sedonaj_io::store::{Allowed, Stores};
 use sedonaj_io::{Access, Layout, LoadRequest, Loader, Query, Reader, Source};
 use sedonaj_raster::derived::calc::{Binary, Instruction, Program};
@@ -79,7 +79,7 @@ fn every_step(input: &Raster) -> Vec<(String, Raster)> {
     let mut maker = Maker::default();
     let shifted = maker.pad(input, &Window::new(-40, 30, 300, 200), None).unwrap();
     let mut made = vec![
-        ("slope".to_owned(), maker.terrain(input, Measure::Slope).unwrap()),
+        ("slope".to_owned(), maker.terrain(input, Measure::Slope, None).unwrap()),
         ("focal".to_owned(), maker.focal(input, focal::Statistic::Mean, 5).unwrap()),
         ("mosaic".to_owned(), maker.mosaic(&[&shifted, input]).unwrap().unwrap()),
         ("calc".to_owned(), sum(&shifted, input).unwrap()),
@@ -90,7 +90,7 @@ fn every_step(input: &Raster) -> Vec<(String, Raster)> {
             let grid = grid.cropped(&Window::new(0, 0, grid.width, grid.height.min(40)));
             made.push((
                 format!("{name} at {size}"),
-                maker.warp(input, &grid, Algorithm::parse(name).unwrap(), Uncovered::Invalid).unwrap(),
+                maker.warp(input, &grid, Algorithm::parse(name).unwrap()).unwrap(),
             ));
         }
     }
@@ -192,8 +192,8 @@ fn use_every_step() -> Result<Raster> {
     let (mut maker, input) = (Maker::default(), scene(1, 8, 8));
     let square = sedonaj_raster::geometry::point_wkb(300_250.0, 5_999_750.0);
     let loaded = input.with_bands([Band::plane(PixelType::UInt8, 8, 8).with_data(vec![3_u8; 64])]);
-    let coarse = maker.warp(&input, &grids::with_size(&input.grid, 4.0, 4.0)?, Algorithm::Average, Uncovered::Zero)?;
-    let (slope, colors) = (maker.terrain(&input, Measure::Slope)?, maker.colorize(&input, "gray", 0.0, 100.0)?);
+    let coarse = maker.warp(&input, &grids::with_size(&input.grid, 4.0, 4.0)?, Algorithm::Average)?;
+    let (slope, colors) = (maker.terrain(&input, Measure::Slope, None)?, maker.colorize(&input, "gray", 0.0, 100.0)?);
     let parts = [
         maker.clip(&input, (&square, None), false, None, true)?.unwrap(),
         maker.set_pixel_type(&slope, PixelType::UInt8)?,

@@ -1,4 +1,4 @@
-//! True lengths and areas on the ellipsoid.
+//! True areas on the ellipsoid.
 
 use geo::Coord;
 
@@ -6,16 +6,9 @@ use super::doubles::{buffer_for, rows_mut};
 use crate::crs::{Ellipsoid, Transformer};
 use crate::{Error, GeoTransform, Grid, PixelBuffer, Result, Window};
 
-/// The metres in a degree of longitude and of latitude. Other ellipsoids differ from WGS 84 by less
-/// than heights are ever known.
-pub(super) fn metres_per_degree(latitude: f64) -> (f64, f64) {
-    const SEMI_MAJOR: f64 = 6_378_137.0;
-    const ECCENTRICITY_SQUARED: f64 = 0.006_694_379_990_141_317;
-    let (sine, cosine) = latitude.to_radians().sin_cos();
-    let flattened = 1.0 - ECCENTRICITY_SQUARED * sine * sine;
-    let prime_vertical = SEMI_MAJOR.to_radians() / flattened.sqrt();
-    (prime_vertical * cosine, prime_vertical * (1.0 - ECCENTRICITY_SQUARED) / flattened)
-}
+/// A pixel is measured in parts of about 25 km at most, whose sides are as good as great circles.
+const PARTS_ROUND_THE_GLOBE: f64 = 1600.0;
+const MOST_PARTS: f64 = 128.0;
 
 /// Measures the pixels of one grid, on the sphere onto which the ellipsoid maps with equal areas.
 pub struct PixelAreas {
@@ -24,6 +17,8 @@ pub struct PixelAreas {
     /// Radians in a unit of longitude and latitude.
     unit: f64,
     ellipsoid: Ellipsoid,
+    /// Along each side of a pixel.
+    parts: i64,
 }
 
 impl PixelAreas {
@@ -34,7 +29,9 @@ impl PixelAreas {
         grid.transform.check_invertible()?;
         let angles = if crs.is_geographic() { crs.clone() } else { crs.geographic()? };
         let to_angles = Transformer::between(Some(crs), Some(&angles))?;
-        Ok(Self { transform: grid.transform, to_angles, unit: angles.unit()?, ellipsoid: crs.ellipsoid()? })
+        let parts =
+            (longer_side(&grid.transform) / crs.girth() * PARTS_ROUND_THE_GLOBE).ceil().clamp(1.0, MOST_PARTS) as i64;
+        Ok(Self { transform: grid.transform, to_angles, unit: angles.unit()?, ellipsoid: crs.ellipsoid()?, parts })
     }
 
     /// The area between the equator and a latitude, for each radian of longitude.
@@ -58,22 +55,27 @@ impl PixelAreas {
             return Ok(pixels);
         }
         let radius_squared = self.zone(std::f64::consts::FRAC_PI_2);
-        let mut above = self.corners(&window, window.y, radius_squared)?;
+        let parts = self.parts as usize;
+        let mut above = self.corners(&window, window.y * self.parts, radius_squared)?;
         for (row, out) in rows_mut::<f64>(&mut pixels, &window) {
-            let below = self.corners(&window, row + 1, radius_squared)?;
-            for (out, top, bottom) in itertools::izip!(out, above.windows(2), below.windows(2)) {
-                *out =
-                    (excess(top[0], top[1], bottom[1]) + excess(top[0], bottom[1], bottom[0])).abs() * radius_squared;
+            out.fill(0.0);
+            for line in 1..=self.parts {
+                let below = self.corners(&window, row * self.parts + line, radius_squared)?;
+                for (part, (top, bottom)) in above.windows(2).zip(below.windows(2)).enumerate() {
+                    let angle = excess(top[0], top[1], bottom[1]) + excess(top[0], bottom[1], bottom[0]);
+                    out[part / parts] += angle.abs() * radius_squared;
+                }
+                above = below;
             }
-            above = below;
         }
         Ok(pixels)
     }
 
-    /// The corners along the top of a row, as unit vectors.
+    /// The corners along the top of a row of parts, as unit vectors.
     fn corners(&self, window: &Window, row: i64, radius_squared: f64) -> Result<Vec<[f64; 3]>> {
-        let world = |column: i64| Coord::from(self.transform.to_world(column as f64, row as f64));
-        let mut corners: Vec<_> = (window.x..=window.columns().end).map(world).collect();
+        let share = |parts: i64| parts as f64 / self.parts as f64;
+        let world = |column: i64| Coord::from(self.transform.to_world(share(column), share(row)));
+        let mut corners: Vec<_> = (window.x * self.parts..=window.columns().end * self.parts).map(world).collect();
         self.to_angles.iter().try_for_each(|transformer| transformer.transform_coords(&mut corners))?;
         let on_sphere = |corner: Coord| {
             let (up, (sine, cosine)) =
@@ -83,6 +85,11 @@ impl PixelAreas {
         };
         Ok(corners.into_iter().map(on_sphere).collect())
     }
+}
+
+/// Of a pixel, in units of the CRS.
+pub(super) fn longer_side(GeoTransform { scale_x, skew_x, skew_y, scale_y, .. }: &GeoTransform) -> f64 {
+    scale_x.hypot(*skew_y).max(scale_y.hypot(*skew_x))
 }
 
 /// The signed area of a triangle on the unit sphere. Taking differences first keeps a tiny one accurate.

@@ -47,6 +47,10 @@ impl Program {
         })
     }
 
+    pub fn instructions(&self) -> &[Instruction] {
+        &self.instructions
+    }
+
     /// Checks all that running relies on.
     pub fn check(&self, inputs: usize) -> Result<()> {
         let is_sound = |(place, instruction): (usize, &Instruction)| match *instruction {

@@ -42,6 +42,22 @@ fn copy_replacing<T: Pixel>(pixels: &[T], nodata: Option<T>, mask: Option<&[u8]>
     }
 }
 
+/// One tile of `window` from those that make it up from left to right, wherever they were read.
+pub fn side_by_side(tiles: &[&Tile], window: Window) -> Result<Tile> {
+    let Tile { pixel_type, nodata, .. } = *tiles[0];
+    let mut pixels = PixelBuffer::dirty(window.pixels().saturating_mul(pixel_type.size()))?;
+    let mut start = 0;
+    for (row, tile) in itertools::iproduct!(0..window.height, tiles) {
+        let bytes = tile.row_bytes(tile.window.y + row);
+        pixels[start..start + bytes.len()].copy_from_slice(bytes);
+        start += bytes.len();
+    }
+    let masks: Option<Vec<_>> = tiles.iter().map(|tile| tile.mask.as_deref()).collect();
+    let mut joined = Tile::new(window, pixel_type, nodata, pixels);
+    joined.mask = masks.map(|masks| side_by_side(&masks, window)).transpose()?.map(Box::new);
+    Ok(joined)
+}
+
 /// A mask of the tile: 255 where it is valid, and 0 elsewhere.
 pub fn validity(tile: &Tile) -> Result<PixelBuffer> {
     let mut mask = PixelBuffer::dirty(tile.window.pixels())?;

@@ -31,14 +31,16 @@ enum Fold {
     Max,
 }
 
-/// The doubles of `window`, from a tile that has what the plane has within `radius` of it.
-pub fn focal(tile: &Tile, window: Window, statistic: Statistic, radius: i64) -> Result<PixelBuffer> {
+/// The doubles of `window`, from a tile that has what the plane has within `radius` of it. Where columns
+/// repeat after a `turn`, a square that is wider takes each of them once.
+pub fn focal(tile: &Tile, window: Window, statistic: Statistic, radius: i64, turn: Option<i64>) -> Result<PixelBuffer> {
     let source = Doubles::of(tile, window.grown(radius))?;
     let fold = match statistic {
         Statistic::Sum | Statistic::Mean => Fold::Sum,
         Statistic::Min => Fold::Min,
         Statistic::Max => Fold::Max,
     };
+    let most_columns = turn.map_or(usize::MAX, |turn| turn as usize);
     let mut pixels = buffer_for(&window)?;
     let (mut columns, mut counts) = (vec![0.0; source.window.width as usize], vec![1.0; window.width as usize]);
     for (row, out) in rows_mut::<f64>(&mut pixels, &window) {
@@ -46,7 +48,7 @@ pub fn focal(tile: &Tile, window: Window, statistic: Statistic, radius: i64) -> 
         let mut square = |down: Fold, along: Fold, out: &mut [f64]| {
             let rows = (row - radius..=row + radius).map(|row| source.span(row, source.window.columns()));
             fold_runs(down, rows, &mut columns);
-            fold_runs(along, columns.windows(window.width as usize), out);
+            fold_runs(along, columns.windows(window.width as usize).take(most_columns), out);
         };
         square(fold, fold, out);
         if statistic == Statistic::Mean {

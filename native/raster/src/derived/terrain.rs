@@ -1,22 +1,24 @@
 //! Slope, aspect and hillshade, from Horn's gradient over 3 × 3 heights.
 
+mod ground;
+
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
 use itertools::izip;
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use super::area::metres_per_degree;
 use super::doubles::{buffer_for, read_doubles, write_doubles};
 use super::fill::filled;
 use crate::{GeoTransform, Nodata, PixelBuffer, PixelType, Result, Tile, Window};
+pub use ground::Ground;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Measure {
     /// Degrees from the horizontal.
     Slope,
-    /// Degrees clockwise from north to where the ground faces. Flat ground has none.
+    /// Degrees clockwise from the map's north to where the ground faces. Flat ground has none.
     Aspect,
     /// From 1 to 255, lit from the north-west at 45 degrees.
     Hillshade,
@@ -32,14 +34,8 @@ impl Measure {
 }
 
 /// Measures `window`, from a tile that has what the plane has within one pixel of it. A pixel is
-/// invalid if any of its nine heights is. On a grid `in_degrees`, heights are metres.
-pub fn measure(
-    tile: &Tile,
-    window: Window,
-    measure: Measure,
-    transform: &GeoTransform,
-    in_degrees: bool,
-) -> Result<PixelBuffer> {
+/// invalid if any of its nine heights is.
+pub fn measure(tile: &Tile, window: Window, measure: Measure, ground: &Ground) -> Result<PixelBuffer> {
     let (pixel_type, nodata) = measure.pixels();
     let mut pixels =
         if measure == Measure::Hillshade { filled(&window, pixel_type, Some(nodata))? } else { buffer_for(&window)? };
@@ -49,14 +45,13 @@ pub fn measure(
         read_doubles(tile, window.x - 1, window.y + offset, &mut heights);
         heights
     });
+    let scales = ground.under(window)?;
     let (mut east, mut north) = (vec![0.0; width], vec![0.0; width]);
     for (row, out) in window.rows().zip(pixels.chunks_mut(width * pixel_type.size())) {
         heights.rotate_left(1);
         read_doubles(tile, window.x - 1, row + 1, &mut heights[2]);
-        gradient(&heights, transform, &mut east, &mut north);
-        if in_degrees {
-            per_metre(transform, window.x, row, &mut east, &mut north);
-        }
+        gradient(&heights, &ground.transform, ground.height_unit, &mut east, &mut north);
+        scales.apply(row, &mut east, &mut north)?;
         from_gradient(measure, &mut east, &mut north);
         match measure {
             Measure::Hillshade => write_doubles(&east, pixel_type, None, out),
@@ -68,8 +63,8 @@ pub fn measure(
 
 /// The rise per unit of the CRS toward east and north, whichever way the grid lies.
 #[multiversion(targets("x86_64+avx2"))]
-fn gradient(heights: &[Vec<f64>; 3], transform: &GeoTransform, east: &mut [f64], north: &mut [f64]) {
-    let scale = 1.0 / (8.0 * transform.determinant());
+fn gradient(heights: &[Vec<f64>; 3], transform: &GeoTransform, height_unit: f64, east: &mut [f64], north: &mut [f64]) {
+    let scale = height_unit / (8.0 * transform.determinant());
     let GeoTransform { scale_x, skew_x, skew_y, scale_y, .. } = *transform;
     let [above, level, below] = heights.each_ref().map(|row| izip!(row, &row[1..], &row[2..]));
     for (east, north, (a, b, c), (d, e, f), (g, h, i)) in izip!(east, north, above, level, below) {
@@ -79,15 +74,6 @@ fn gradient(heights: &[Vec<f64>; 3], transform: &GeoTransform, east: &mut [f64],
         let scale = if e.is_nan() { f64::NAN } else { scale };
         *east = (along * scale_y - down * skew_y) * scale;
         *north = (down * scale_x - along * skew_x) * scale;
-    }
-}
-
-fn per_metre(transform: &GeoTransform, x: i64, row: i64, east: &mut [f64], north: &mut [f64]) {
-    let metres_at = |column: i64| metres_per_degree(transform.to_world(column as f64 + 0.5, row as f64 + 0.5).1);
-    let of_row = (transform.skew_y == 0.0).then(|| metres_at(0));
-    for (column, east, north) in izip!(x.., east, north) {
-        let (of_longitude, of_latitude) = of_row.unwrap_or_else(|| metres_at(column));
-        (*east, *north) = (*east / of_longitude, *north / of_latitude);
     }
 }
 

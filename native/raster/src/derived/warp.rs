@@ -7,6 +7,9 @@ mod canvas;
 mod filter;
 pub mod grids;
 mod mapping;
+mod outline;
+mod passage;
+mod patch;
 mod point;
 mod totals;
 
@@ -16,8 +19,8 @@ use serde::{Deserialize, Serialize};
 
 pub use canvas::Canvas;
 use filter::Filter;
-use mapping::Patch;
 pub use mapping::{Mapping, in_one_crs};
+use patch::Patch;
 
 use super::by_name;
 use crate::{Error, Result, Window};

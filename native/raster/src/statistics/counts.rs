@@ -29,9 +29,9 @@ pub fn quantiles(population: &Population, fractions: &[f64]) -> Result<Arc<dyn O
     })
 }
 
-pub(super) fn summary(population: &Population) -> Result<Arc<dyn Outcome<Summary>>> {
+pub(super) fn summary(population: &Population, exact: bool) -> Result<Arc<dyn Outcome<Summary>>> {
     let only_valid = population.only_valid;
-    distribution(population, false, move |counts, pixels| {
+    distribution(population, exact, move |counts, pixels| {
         let summary = summarise(counts).unwrap_or(Summary::EMPTY);
         if only_valid { summary } else { summary.of_every(pixels) }
     })

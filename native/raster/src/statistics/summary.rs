@@ -38,7 +38,9 @@ impl Statistic {
         match self {
             Self::Count => none,
             Self::Sum | Self::Mean => Needs { sum: true, ..none },
-            Self::Median | Self::Mode => Needs { distribution: true, ..none },
+            Self::Median => Needs { distribution: true, ..none },
+            // Rounding would merge different values, and name one that no pixel has.
+            Self::Mode => Needs { distribution: true, exact: true, ..none },
             Self::PopulationStddev | Self::SampleStddev | Self::SampleVariance => Needs { spread: true, ..none },
             Self::Min | Self::Max => Needs { extremes: true, ..none },
         }
@@ -132,7 +134,7 @@ impl Summary {
 
 pub fn summary(population: &Population, needs: Needs) -> Result<Arc<dyn Outcome<Summary>>> {
     match needs.distribution {
-        true => counts::summary(population),
+        true => counts::summary(population, needs.exact),
         false => reduce(population, None, Summarise { needs, only_valid: population.only_valid }),
     }
 }

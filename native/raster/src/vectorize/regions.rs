@@ -26,8 +26,6 @@ const UP: Heading = (0, -1);
 
 pub struct Regions {
     grid: Window,
-    /// The value to report for invalid pixels.
-    invalid: f64,
     runs: Vec<Run>,
     /// The first run of each row, and then the number of runs.
     row_starts: Vec<usize>,
@@ -37,12 +35,12 @@ pub struct Regions {
 
 impl Regions {
     /// `runs` cover the grid, in any order, and may be cut anywhere.
-    pub(super) fn new(mut runs: Vec<Run>, grid: Window, invalid: f64) -> Self {
+    pub(super) fn new(mut runs: Vec<Run>, grid: Window) -> Self {
         runs.sort_unstable_by_key(|run| (run.row, run.column));
         runs.dedup_by(|later, earlier| later.row == earlier.row && Run::alike(later.value, earlier.value));
         let starts = runs.iter().enumerate().filter(|(_, run)| run.column == 0).map(|(index, _)| index);
         let row_starts = starts.chain([runs.len()]).collect();
-        let mut regions = Self { grid, invalid, firsts: (0..runs.len() as u32).collect(), runs, row_starts };
+        let mut regions = Self { grid, firsts: (0..runs.len() as u32).collect(), runs, row_starts };
         regions.connect();
         regions
     }
@@ -90,12 +88,16 @@ impl Regions {
         (self.firsts[run] == region).then_some(run)
     }
 
-    /// Gives each region's polygon as WKB, and its value, in the order of their first pixels.
+    /// Gives each valid region's polygon as WKB, and its value, in the order of their first pixels.
     pub fn trace(&self, transform: &GeoTransform, polygon: &mut dyn FnMut(&[u8], f64)) {
         let mut order: Vec<u32> = (0..self.runs.len() as u32).collect();
         order.sort_by_key(|&run| self.firsts[run as usize]);
         let (mut traced, mut corners, mut wkb) = (vec![false; self.runs.len()], Vec::new(), Vec::new());
         for region in order.chunk_by(|&a, &b| self.firsts[a as usize] == self.firsts[b as usize]) {
+            let value = self.runs[region[0] as usize].value;
+            if value.is_nan() {
+                continue;
+            }
             begin_polygon(0, &mut wkb);
             let (count_at, mut rings) = (wkb.len() - size_of::<u32>(), 0_u32);
             // Every ring passes the left side of some run, and the shell that of the first.
@@ -107,8 +109,7 @@ impl Regions {
                 }
             }
             wkb[count_at..count_at + size_of::<u32>()].copy_from_slice(&rings.to_le_bytes());
-            let value = self.runs[region[0] as usize].value;
-            polygon(&wkb, if value.is_nan() { self.invalid } else { value });
+            polygon(&wkb, value);
         }
     }
 

@@ -72,8 +72,6 @@ impl BlockTask for Runs {
 
 impl Outcome<Regions> for Runs {
     fn result(&self) -> Result<Regions> {
-        let plane = &self.plane[0];
-        let invalid = plane.nodata.map_or(f64::NAN, |nodata| nodata.to_f64(plane.pixel_type));
-        Ok(Regions::new(std::mem::take(&mut self.runs.lock()), plane.window(), invalid))
+        Ok(Regions::new(std::mem::take(&mut self.runs.lock()), self.plane[0].window()))
     }
 }

@@ -3,6 +3,7 @@
 mod composite;
 mod crs;
 mod layout;
+mod mapping;
 mod relate;
 mod sampling;
 mod scene;

@@ -1,7 +1,7 @@
 //! Slope and aspect of planes that are tilted by known angles.
 
 use itertools::{Itertools, iproduct};
-use sedonaj_raster::derived::terrain::{Measure, measure};
+use sedonaj_raster::derived::terrain::{Ground, Measure, measure};
 use sedonaj_raster::{GeoTransform, Window};
 
 use crate::scene::{pixels, plane_of};
@@ -14,7 +14,7 @@ fn tilted(east: f64, north: f64) -> Vec<f64> {
 
 fn at_centre(heights: &[f64], wanted: Measure) -> f64 {
     let tile = plane_of(heights, 3, 3).tile(GRID).unwrap();
-    measure(&tile, Window::new(1, 1, 1, 1), wanted, &GeoTransform::UNIT, false).unwrap().pixels()[0]
+    measure(&tile, Window::new(1, 1, 1, 1), wanted, &Ground::flat(GeoTransform::UNIT)).unwrap().pixels()[0]
 }
 
 #[test]

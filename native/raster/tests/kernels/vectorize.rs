@@ -31,13 +31,13 @@ proptest! {
         layout.run(regions(scene.plane())).trace(&identity, &mut |wkb, value| {
             polygons.push((Polygon::try_from(from_wkb(wkb).unwrap()).unwrap(), value));
         });
-        let mut left: BTreeSet<_> = pixels(scene.grid).collect();
+        let mut left: BTreeSet<_> = pixels(scene.grid).filter(|&pixel| scene.valid(pixel).is_some()).collect();
         for (polygon, value) in polygons {
             let inside: BTreeSet<_> = pixels(scene.grid).filter(|&pixel| holds_centre(&polygon, pixel)).collect();
             let seed = *inside.first().unwrap();
             assert_eq!(inside, flood(&scene, seed));
             assert_eq!(polygon.unsigned_area(), inside.len() as f64);
-            assert_close(value, scene.valid(seed).or(scene.plane().nodata.map(|_| crate::scene::NODATA)).unwrap_or(f64::NAN));
+            assert_close(value, scene.valid(seed).unwrap());
             for ring in polygon.interiors().iter().chain([polygon.exterior()]) {
                 assert!(ring.0[1..].iter().map(|at| (at.x as i64, at.y as i64)).all_unique(), "{ring:?} touches itself");
             }

@@ -7,33 +7,33 @@ use sedonaj_raster::derived::focal::Statistic;
 use sedonaj_raster::derived::terrain::Measure;
 use sedonaj_raster::{Error, Result};
 
-use super::{Made, Rows};
 use crate::function::{Args, Function, some};
 
 pub fn functions() -> Vec<Function> {
     vec![
         Function::new(
             "RS_Slope",
-            "The slope of band 1 in degrees, by Horn's method as in gdaldem. Heights are in the unit of the CRS, or in \
-             metres on a grid in degrees. A pixel on the edge or beside an invalid one is nodata.",
+            "The slope of band 1 in degrees, by Horn's method, over distances on the ground. Heights are in the \
+             vertical unit of the CRS, or else in its horizontal one, or in metres on a grid in degrees. \
+             A pixel on the edge or beside an invalid one is nodata.",
         )
         .signature("r: raster")
         .example("RS_Value(RS_Slope(RS_MakeEmptyRaster(1, 3, 3, 0, 0, 1)), 2, 2, 1)", "0.0")
-        .derives(|args, rows| terrain(args, rows, Measure::Slope)),
+        .measures(Measure::Slope),
         Function::new(
             "RS_Aspect",
-            "Where the ground of band 1 faces, in degrees clockwise from north. Flat ground is nodata. See `RS_Slope`.",
+            "Where the ground of band 1 faces, in degrees clockwise from the map's north. Flat ground is nodata. See `RS_Slope`.",
         )
         .signature("r: raster")
         .example("RS_Value(RS_Aspect(RS_SetValue(RS_MakeEmptyRaster(1, 3, 3, 0, 0, 1), 1, 2, 5)), 2, 2, 1)", "90.0")
-        .derives(|args, rows| terrain(args, rows, Measure::Aspect)),
+        .measures(Measure::Aspect),
         Function::new(
             "RS_Hillshade",
             "Band 1 lit from the north-west at 45 degrees: UInt8 from 1 to 255, with nodata 0. See `RS_Slope`.",
         )
         .signature("r: raster")
         .example("RS_Value(RS_Hillshade(RS_MakeEmptyRaster(1, 3, 3, 0, 0, 1)), 2, 2, 1)", "181.0")
-        .derives(|args, rows| terrain(args, rows, Measure::Hillshade)),
+        .measures(Measure::Hillshade),
         Function::new(
             "RS_Focal",
             "For every band, the `sum`, `mean`, `min` or `max` of the valid pixels in the square around each pixel, as \
@@ -78,11 +78,6 @@ pub fn functions() -> Vec<Function> {
             })
         }),
     ]
-}
-
-fn terrain(args: &Args, rows: Rows, measure: Measure) -> Result<Made> {
-    let rasters = args.rasters("r")?;
-    rows.each(|maker, row| maker.terrain(some!(rasters.get(row)), measure).map(Some))
 }
 
 /// Each row's text, or its list joined by commas. A constant has one row.

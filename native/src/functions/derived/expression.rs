@@ -4,9 +4,10 @@
 //! hundred pixels at a time, where Arrow's kernels would spend their time on allocating.
 
 mod calls;
+mod case;
 
 use datafusion::sql::sqlparser::ast::{
-    BinaryOperator, CaseWhen, CeilFloorKind, DataType, DateTimeField, Expr, Spanned, UnaryOperator, Value,
+    BinaryOperator, CeilFloorKind, DataType, DateTimeField, Expr, Spanned, UnaryOperator, Value,
 };
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::{Parser, ParserError};
@@ -66,6 +67,8 @@ fn refuse(expression: &Expr, reason: &str) -> Error {
 struct Compiler {
     program: Program,
     bands: Vec<usize>,
+    /// The values of which the expression has so far asked whether they are NULL.
+    asked: Vec<Register>,
 }
 
 impl Compiler {
@@ -96,6 +99,11 @@ impl Compiler {
 
     fn select(&mut self, when: Typed, then: Typed, otherwise: Typed) -> Typed {
         self.push(Instruction::Select(when.register, then.register, otherwise.register), then.kind.max(otherwise.kind))
+    }
+
+    fn ask_if_null(&mut self, value: Typed) -> Typed {
+        self.asked.push(value.register);
+        self.unary(Unary::IsNull, value, Type::Truth)
     }
 
     fn negated_if(&mut self, negated: bool, test: Typed) -> Typed {
@@ -131,7 +139,7 @@ impl Compiler {
             }
             Expr::Cast { data_type, .. } => self.cast(left, data_type)?,
             Expr::IsNull(_) | Expr::IsNotNull(_) => {
-                let is_null = self.unary(Unary::IsNull, left, Type::Truth);
+                let is_null = self.ask_if_null(left);
                 self.negated_if(matches!(expression, Expr::IsNotNull(_)), is_null)
             }
             Expr::IsTrue(_) | Expr::IsNotTrue(_) | Expr::IsFalse(_) | Expr::IsNotFalse(_) => {
@@ -167,8 +175,7 @@ impl Compiler {
 
     /// Equality in which NULL is a value like any other.
     fn same(&mut self, a: Typed, b: Typed) -> Typed {
-        let (a_is_null, b_is_null) =
-            (self.unary(Unary::IsNull, a, Type::Truth), self.unary(Unary::IsNull, b, Type::Truth));
+        let (a_is_null, b_is_null) = (self.ask_if_null(a), self.ask_if_null(b));
         let (equal, both_null) = (self.test(Binary::Equal, a, b), self.test(Binary::And, a_is_null, b_is_null));
         self.test(Binary::Coalesce, equal, both_null)
     }
@@ -197,15 +204,12 @@ impl Compiler {
             Minus => self.binary(Binary::Subtract, a, b),
             Multiply => self.binary(Binary::Multiply, a, b),
             Modulo => self.binary(Binary::Remainder, a, b),
-            Divide => {
-                let quotient = self.binary(Binary::Divide, a, b);
-                if widest == Type::Integer { self.unary(Unary::Trunc, quotient, widest) } else { quotient }
-            }
+            Divide => Typed { kind: Type::Double, ..self.binary(Binary::Divide, a, b) },
             BitwiseXor if widest == Type::Double => {
                 return Err("is the exclusive or of integers; for a power, use power(x, y)");
             }
             BitwiseAnd | BitwiseOr | PGBitwiseShiftLeft | PGBitwiseShiftRight if widest == Type::Double => {
-                return Err("takes integers; write CAST(b1 AS BIGINT) for a band");
+                return Err("takes integers; write CAST(b1 AS BIGINT) for a band or a quotient");
             }
             BitwiseAnd => self.binary(Binary::BitAnd, a, b),
             BitwiseOr => self.binary(Binary::BitOr, a, b),
@@ -295,23 +299,6 @@ impl Compiler {
             }
             _ => None,
         }
-    }
-
-    fn case(&mut self, operand: Option<&Expr>, branches: &[CaseWhen], otherwise: Option<&Expr>) -> Result<Typed> {
-        let operand = operand.map(|operand| self.value(operand)).transpose()?;
-        let mut result = match otherwise {
-            Some(otherwise) => self.value(otherwise)?,
-            None => self.null(),
-        };
-        for CaseWhen { condition, result: then } in branches.iter().rev() {
-            let when = match operand {
-                Some(operand) => self.value(condition).map(|value| self.test(Binary::Equal, operand, value))?,
-                None => self.condition(condition)?,
-            };
-            let then = self.value(then)?;
-            result = self.select(when, then, result);
-        }
-        Ok(result)
     }
 }
 

@@ -3,22 +3,20 @@
 use arrow::array::ArrayRef;
 use futures::{StreamExt, TryStreamExt};
 use sedonaj_io::Query;
-use sedonaj_io::derived::{Maker, Uncovered, overviews};
+use sedonaj_io::derived::{Maker, overviews};
 use sedonaj_raster::derived::warp::{Algorithm, Mapping, grids, in_one_crs};
 use sedonaj_raster::layout::write_rasters;
 use sedonaj_raster::{Crs, Error, Grid, Raster, Result};
 
-use super::{Made, Rows};
+use super::{Made, OPENED_AT_ONCE, Rows};
 use crate::function::{Args, Column, Function, Work, some};
-
-const OPENED_AT_ONCE: usize = 64;
 
 pub fn functions() -> Vec<Function> {
     vec![
         Function::new(
             "RS_Resample",
-            "Changes the number of pixels and keeps the extent or, with `useScale`, changes their size and keeps the \
-             origin. `gridX` and `gridY`, or a reference's origin, are a point that the new lattice passes through. \
+            "Changes the number of pixels and keeps the extent or, with `useScale`, changes their size, of either sign, \
+             and keeps the origin. `gridX` and `gridY`, or a reference's origin, are a point that the new lattice passes through. \
              Algorithms are `NearestNeighbor`, `Bilinear`, `Cubic`, `CubicSpline`, `Lanczos`, `Average`, `Mode` and `Sum`.",
         )
         .signature("r: raster, widthOrScale: double, heightOrScale: double, useScale: bool, algorithm: text")
@@ -29,7 +27,7 @@ pub fn functions() -> Vec<Function> {
         Function::new(
             "RS_ReprojectMatch",
             "Warps a raster onto the grid and CRS of `reference`, whose pixels are not read. Pixels that the raster \
-             does not reach get its nodata, or 0. Algorithms are those of `RS_Resample`; the default is the nearest pixel.",
+             does not reach are invalid. Algorithms are those of `RS_Resample`; the default is the nearest pixel.",
         )
         .signature("r: raster, reference: raster, [algorithm: text]")
         .example("RS_Width(RS_ReprojectMatch(RS_Example(), RS_MakeEmptyRaster(1, 'B', 10, 10, 50, 90, 1)))", "10")
@@ -37,7 +35,7 @@ pub fn functions() -> Vec<Function> {
             let (rasters, references, algorithms) = (args.rasters("r")?, args.rasters("reference")?, algorithms(args)?);
             rows.each(|maker, row| {
                 let (raster, reference) = (some!(rasters.get(row)), some!(references.get(row)));
-                maker.warp(raster, &reference.grid, some!(algorithms.at(row)), Uncovered::Zero).map(Some)
+                maker.warp(raster, &reference.grid, some!(algorithms.at(row))).map(Some)
             })
         }),
         Function::new(
@@ -104,7 +102,7 @@ fn resample(args: &Args, rows: Rows) -> Result<Made> {
         if let Some(point) = point {
             grid = grids::snapped(&grid, &raster.grid, point, by_scale)?;
         }
-        maker.warp(raster, &grid, algorithm, Uncovered::Zero).map(Some)
+        maker.warp(raster, &grid, algorithm).map(Some)
     })
 }
 
@@ -113,11 +111,17 @@ fn transform(args: &Args, rows: Rows) -> Result<Made> {
     let targets = args
         .texts("crs")?
         .parse(|text| Crs::parse(text)?.ok_or_else(|| Error::query(format!("'{text}' is no CRS to transform to"))))?;
+    // The planes of a cube share their grid, and surveying one round the globe takes milliseconds.
+    let mut latest = None;
     rows.each(|maker, row| {
         let (raster, crs, algorithm) = (some!(rasters.get(row)), some!(targets.get(row)), some!(algorithms.at(row)));
         let size = if sizes.is_given() { Some(some!(sizes.at(row))) } else { None };
-        let grid = grids::reprojected(&raster.grid, crs, size, algorithm == Algorithm::Sum)?;
-        maker.warp(raster, &grid, algorithm, Uncovered::Invalid).map(Some)
+        let wanted = (&raster.grid, crs, size, algorithm == Algorithm::Sum);
+        let grid = match latest.take() {
+            Some((earlier, grid)) if earlier == wanted => grid,
+            _ => grids::reprojected(wanted.0, crs, size, wanted.3)?,
+        };
+        maker.warp(raster, &latest.insert((wanted, grid)).1, algorithm).map(Some)
     })
 }
 
@@ -131,7 +135,7 @@ struct WebTile {
 
 impl WebTile {
     fn made_from(&self, level: &Raster, maker: &mut Maker) -> Result<Raster> {
-        maker.warp(level, &self.grid, self.algorithm, Uncovered::Invalid)
+        maker.warp(level, &self.grid, self.algorithm)
     }
 
     async fn made_from_best_level(self, query: Query) -> Result<Raster> {

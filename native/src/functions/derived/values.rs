@@ -11,8 +11,9 @@ pub fn functions() -> Vec<Function> {
         Function::new(
             "RS_Calc",
             "Band maths: one Float64 band with nodata NaN, on the first raster's grid. `expression` is SQL over `b1`, \
-             `b2`…, the bands of all the rasters in order, as doubles with NULL for an invalid pixel. A NULL or \
-             non-finite result is nodata. Other grids are aligned by nearest pixel.",
+             `b2`…, the bands of all the rasters in order, as doubles with NULL for an invalid pixel. `least`, \
+             `greatest` and `CASE` pass a NULL on, and `/` never truncates. A NULL or non-finite result is nodata. \
+             Other grids are aligned by nearest pixel.",
         )
         .signature("expression: text, r: raster...")
         .example("RS_Value(RS_Calc('(b3 - b1) / (b3 + b1)', RS_Example()), 2, 1, 1)", "0.5")
@@ -20,9 +21,9 @@ pub fn functions() -> Vec<Function> {
         Function::new(
             "RS_Clip",
             "Keeps the pixels that `geom` selects, in one band or in all if `band` is 0. The others, and invalid ones, \
-             get the fill, which becomes the nodata: `noData`, else the band's own, else its type's lowest value. \
-             `crop` (true) cuts the grid to the geometry's box. If nothing is selected the result is NULL, or an \
-             error unless `lenient` (true).",
+             get the fill, which becomes the nodata: `noData`, else the band's own, else NaN. An integer band \
+             without either gets a mask. `crop` (true) cuts the grid to the geometry's box. If nothing is selected the \
+             result is NULL, or an error unless `lenient` (true).",
         )
         .signature(
             "r: raster, band: int, geom: geometry, [allTouched: bool], [noData: double], [crop: bool], [lenient: bool]",

@@ -54,9 +54,11 @@ impl Job for Direct<'_> {
             }
             (Step::Convert, _, Some(tile), _) => convert::convert(tile, *pixel_type, *nodata),
             (Step::Validity, _, Some(tile), _) => fill::validity(tile),
-            (Step::Focal { statistic, radius }, _, Some(tile), _) => focal::focal(tile, window, *statistic, *radius),
-            (Step::Terrain { measure, transform, in_degrees }, _, Some(tile), _) => {
-                terrain::measure(tile, window, *measure, transform, *in_degrees)
+            (Step::Focal { statistic, radius }, _, Some(tile), _) => {
+                focal::focal(tile, window, *statistic, *radius, self.plan.recipe.layers[0].turn)
+            }
+            (Step::Terrain { measure, .. }, Tool::Ground(ground), Some(tile), _) => {
+                terrain::measure(tile, window, *measure, ground)
             }
             (Step::Color { channel, min, max, .. }, Tool::Colors(map), Some(tile), _) => {
                 map.channel(tile, *channel, *min, *max)

@@ -60,6 +60,8 @@ pub enum Binary {
     BitXor,
     ShiftLeft,
     ShiftRight,
+    Minimum,
+    Maximum,
     /// These three skip a NULL.
     Least,
     Greatest,
@@ -152,6 +154,8 @@ pub(super) fn binary(operator: Binary, a: &[f64], b: &[f64], out: &mut [f64]) {
         Binary::BitXor => combine_bits(a, b, out, |a, b| a ^ b),
         Binary::ShiftLeft => combine_bits(a, b, out, |a, b| a.wrapping_shl(b as u32)),
         Binary::ShiftRight => combine_bits(a, b, out, |a, b| a.wrapping_shr(b as u32)),
+        Binary::Minimum => combine_known(a, b, out, f64::min),
+        Binary::Maximum => combine_known(a, b, out, f64::max),
         Binary::Least => combine(a, b, out, f64::min),
         Binary::Greatest => combine(a, b, out, f64::max),
         Binary::Coalesce => combine(a, b, out, |a, b| if a.is_nan() { b } else { a }),

@@ -4,7 +4,7 @@ use super::totals::Totals;
 use super::{Algorithm, Piece, point};
 use crate::derived::doubles::{Doubles, write_doubles};
 use crate::derived::fill::{filled, keep_spans};
-use crate::{Nodata, PixelBuffer, PixelType, Result, Tile, Window, with_pixel_type};
+use crate::{Nodata, Pixel, PixelBuffer, PixelType, Result, Tile, Window, with_pixel_type};
 
 pub struct Canvas {
     algorithm: Algorithm,
@@ -25,6 +25,9 @@ impl Canvas {
     /// `tile` is the piece's window of the source.
     pub fn paint(&mut self, piece: &Piece, tile: &Tile) -> Result<()> {
         let Self { algorithm, window, pixel_type, nodata, .. } = *self;
+        if algorithm == Algorithm::Mode && matches!(pixel_type, PixelType::Int64 | PixelType::UInt64) {
+            with_pixel_type!(pixel_type, T => check_exact::<T>(tile))?;
+        }
         let unmasked;
         let tile = match nodata.filter(|_| algorithm == Algorithm::Nearest && tile.mask.is_some()) {
             Some(nodata) => {
@@ -64,4 +67,10 @@ impl Canvas {
         }
         self.pixels
     }
+}
+
+/// Votes are counted as doubles, and a rounded identifier would name another thing.
+fn check_exact<T: Pixel>(tile: &Tile) -> Result<()> {
+    let pixels = itertools::iproduct!(tile.window.rows(), tile.window.columns());
+    pixels.filter_map(|(row, column)| tile.valid::<T>(column, row)).try_for_each(|pixel| pixel.to_exact_f64().map(drop))
 }

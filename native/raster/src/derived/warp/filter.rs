@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
+use super::patch::index_at;
 use crate::derived::doubles::Doubles;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,8 +73,8 @@ impl Taps {
 
 /// The indices, one at least, that lie between two coordinates by more than a rounding error.
 pub fn between(a: f64, b: f64) -> Range<i64> {
-    let first = super::mapping::index_at(a.min(b));
-    first..(-super::mapping::index_at(-a.max(b))).max(first + 1)
+    let first = index_at(a.min(b));
+    first..(-index_at(-a.max(b))).max(first + 1)
 }
 
 /// Of the valid values only.

@@ -2,12 +2,11 @@
 
 use std::f64::consts::PI;
 
-use geo::{Coord, Rect};
-use itertools::{Itertools, iproduct};
+use geo::Coord;
+use itertools::Itertools;
 
 use super::mapping::in_one_crs;
-use crate::crs::Transformer;
-use crate::geometry::is_finite;
+use super::outline::Outline;
 use crate::{Crs, Error, GeoTransform, Grid, Result, Window};
 
 /// As in GDAL and in a TIFF that others can read.
@@ -19,9 +18,15 @@ const DEEPEST_ZOOM: i64 = 30;
 /// The share of a pixel that counts as a rounding error.
 const SLACK: f64 = 1e-6;
 
-/// After how many units x repeats.
-pub(super) fn period(crs: &Crs) -> Option<f64> {
-    crs.full_turn().or_else(|| (crs.srid() == Some(WEB_MERCATOR)).then_some(2.0 * HALF_EQUATOR))
+/// How many columns, or parts of one, make a turn of longitude.
+pub fn turn_in_columns(grid: &Grid) -> Option<f64> {
+    let turn = grid.crs.as_ref().and_then(Crs::turn).filter(|_| !grid.transform.is_skewed())?;
+    Some(grid.columns_in_turn().map_or(turn / grid.transform.scale_x.abs(), |columns| columns as f64))
+}
+
+/// The fewest whole columns that hold every place of the grid's lattice.
+pub fn columns_for_turn(grid: &Grid) -> Option<i64> {
+    turn_in_columns(grid).map(|columns| whole_pixels(columns).min(LONGEST_SIDE as f64) as i64)
 }
 
 fn sized(width: f64, height: f64, transform: GeoTransform, crs: Option<Crs>) -> Result<Grid> {
@@ -57,16 +62,17 @@ pub fn with_size(grid: &Grid, width: f64, height: f64) -> Result<Grid> {
     sized(width, height, transform, grid.crs.clone())
 }
 
-/// The same origin, with as many pixels of this size as cover the extent. A rotated grid keeps its
-/// directions.
+/// The same origin, with as many pixels of this size as cover the extent. The grid keeps its
+/// directions, whatever the signs.
 pub fn with_scale(grid: &Grid, scale_x: f64, scale_y: f64) -> Result<Grid> {
     if let Some(scale) = [scale_x, scale_y].into_iter().find(|scale| !scale.is_normal()) {
         return Err(Error::query(format!("the pixel size {scale} must be finite and not 0")));
     }
     let own = &grid.transform;
     let (across, down) = (scale_x.abs() / own.scale_x.hypot(own.skew_y), scale_y.abs() / own.scale_y.hypot(own.skew_x));
-    let transform =
-        if own.is_skewed() { stretched(own, across, down) } else { GeoTransform { scale_x, scale_y, ..*own } };
+    let upright =
+        GeoTransform { scale_x: scale_x.copysign(own.scale_x), scale_y: scale_y.copysign(own.scale_y), ..*own };
+    let transform = if own.is_skewed() { stretched(own, across, down) } else { upright };
     sized(
         whole_pixels(grid.width as f64 / across),
         whole_pixels(grid.height as f64 / down),
@@ -95,6 +101,7 @@ pub fn snapped(grid: &Grid, source: &Grid, (x, y): (f64, f64), keep_scale: bool)
 
 /// The north-up grid that gdalwarp chooses: over the extent, with square pixels, as many of which span
 /// the diagonal as did before. It rounds its size, which may cut off half a pixel unless it must `cover`.
+/// A grid round the globe is never cut short, and closes on itself unless it is given a `pixel_size` that cannot.
 pub fn reprojected(source: &Grid, crs: &Crs, pixel_size: Option<f64>, cover: bool) -> Result<Grid> {
     crs.check()?;
     if source.crs.is_none() {
@@ -108,86 +115,17 @@ pub fn reprojected(source: &Grid, crs: &Crs, pixel_size: Option<f64>, cover: boo
     if same && pixel_size.is_none() && !source.transform.is_skewed() && source.transform.scale_y < 0.0 {
         return Ok(Grid { crs: Some(crs.clone()), ..source.clone() });
     }
-    let outline = Outline::of(source, crs)?;
-    let extent =
-        outline.as_ref().map(|outline| outline.extent).filter(|extent| extent.width() > 0.0 && extent.height() > 0.0);
-    let (Some(Outline { diagonal, .. }), Some(extent)) = (outline, extent) else {
+    let has_area = |outline: &Outline| outline.extent.width() > 0.0 && outline.extent.height() > 0.0;
+    let Some(Outline { extent, diagonal, goes_round }) = Outline::of(source, crs)?.filter(has_area) else {
         return Err(Error::query(format!("the raster lies outside the area of the CRS {crs}")));
     };
-    let size = pixel_size.unwrap_or(diagonal / (source.width as f64).hypot(source.height as f64));
+    let natural = diagonal / (source.width as f64).hypot(source.height as f64);
+    let closing = extent.width() / (extent.width() / natural).round().max(1.0);
+    let size = pixel_size.unwrap_or(if goes_round { closing } else { natural });
     let count = |length: f64| if cover { whole_pixels(length / size) } else { (length / size).round().max(1.0) };
     let transform = GeoTransform::from_gdal([extent.min().x, size, 0.0, extent.max().y, 0.0, -size]);
-    sized(count(extent.width()), count(extent.height()), transform, Some(crs.clone()))
-}
-
-/// What a grid covers in another CRS.
-struct Outline {
-    extent: Rect,
-    diagonal: f64,
-}
-
-impl Outline {
-    /// `None` if no part of the grid has a place in the CRS.
-    fn of(grid: &Grid, crs: &Crs) -> Result<Option<Self>> {
-        let transformer = Transformer::between(grid.crs.as_ref(), Some(crs))?;
-        let steps = (grid.width.min(grid.height) / 50).clamp(20, 100);
-        let sample = |on_edges: bool| -> Result<Vec<Coord>> {
-            let places = iproduct!(0..=steps, 0..=steps)
-                .filter(|(down, across)| !on_edges || down % steps == 0 || across % steps == 0);
-            let share = |step: i64, side: i64| (step * side) as f64 / steps as f64;
-            let world =
-                |(down, across)| grid.transform.to_world(share(across, grid.width), share(down, grid.height)).into();
-            let mut points = places.map(world).collect_vec();
-            transformer.iter().try_for_each(|transformer| transformer.transform_coords(&mut points))?;
-            Ok(points)
-        };
-        let mut points = sample(true)?;
-        // The edges of a grid that is much of the globe need not be its outermost parts in another CRS.
-        let is_wide = grid.crs.as_ref().and_then(Crs::full_turn).is_some_and(|turn| grid.extent().width() > turn / 3.0);
-        if is_wide || !points.iter().all(is_finite) {
-            points = sample(false)?;
-        }
-        if crs.srid() == Some(WEB_MERCATOR) && transformer.is_some() {
-            points.iter_mut().for_each(|point| point.y = point.y.clamp(-HALF_EQUATOR, HALF_EQUATOR));
-        }
-        if let Some(turn) = period(crs).filter(|_| transformer.is_some()) {
-            join_across_antimeridian(&mut points, turn);
-        }
-        let corners = points[points.len() - 1] - points[0];
-        points.retain(is_finite);
-        if let (Some(transformer), Some(turn)) = (&transformer, crs.full_turn()) {
-            points.extend(poles_inside(grid, transformer, turn)?);
-        }
-        let Some(extent) = geo::BoundingRect::bounding_rect(&geo::LineString(points)) else { return Ok(None) };
-        let is_flat = corners.x.abs() <= SLACK * extent.width() || corners.y.abs() <= SLACK * extent.height();
-        let span = if is_finite(&corners) && !is_flat { corners } else { extent.max() - extent.min() };
-        Ok(Some(Self { extent, diagonal: span.x.hypot(span.y) }))
-    }
-}
-
-/// Lets x run on past the antimeridian, where that makes a shape much narrower.
-fn join_across_antimeridian(points: &mut [Coord], turn: f64) {
-    let xs = || points.iter().map(|point| point.x).filter(|x| x.is_finite());
-    let onward = |x: f64| if x < 0.0 { x + turn } else { x };
-    let width = |(low, high): (f64, f64)| high - low;
-    let (plain, joined) = (xs().minmax().into_option().map(width), xs().map(onward).minmax().into_option().map(width));
-    if plain.zip(joined).is_some_and(|(plain, joined)| joined < plain - turn / 10.0) {
-        points.iter_mut().for_each(|point| point.x = onward(point.x));
-    }
-}
-
-/// Both ends of the parallel of each pole that lies on a projected grid.
-fn poles_inside(grid: &Grid, to_degrees: &Transformer, turn: f64) -> Result<Vec<Coord>> {
-    let mut ends = Vec::new();
-    for y in [-turn / 4.0, turn / 4.0].into_iter().filter(|_| !to_degrees.source().is_geographic()) {
-        let pole = to_degrees.inverse()?.transform_point(0.0, y)?.map(|(x, y)| grid.transform.to_pixel(x, y));
-        if pole.is_some_and(|(column, row)| {
-            (0.0..=grid.width as f64).contains(&column) && (0.0..=grid.height as f64).contains(&row)
-        }) {
-            ends.extend([-turn / 2.0, turn / 2.0].map(|x| Coord { x, y }));
-        }
-    }
-    Ok(ends)
+    let width = if goes_round { whole_pixels(extent.width() / size) } else { count(extent.width()) };
+    sized(width, count(extent.height()), transform, Some(crs.clone()))
 }
 
 /// A tile of the web map, counted from the north-west.
@@ -230,6 +168,15 @@ pub fn coinciding(grid: &Grid, lattice: &Grid) -> Option<Window> {
         .then(|| Window::new(x as i64, y as i64, grid.width, grid.height))
 }
 
+/// Whether all of `inner` is known to lie on `outer`.
+pub fn holds(outer: &Grid, inner: &Grid) -> bool {
+    let is_inside = |(x, y): (f64, f64)| {
+        let (column, row) = outer.transform.to_pixel(x, y);
+        (-SLACK..outer.width as f64 + SLACK).contains(&column) && (-SLACK..outer.height as f64 + SLACK).contains(&row)
+    };
+    in_one_crs(outer, inner) && inner.corners().into_iter().all(is_inside)
+}
+
 /// The smallest window of `lattice`, on its grid or off it, that holds `grid`. Where x repeats, a grid
 /// from another CRS lies on the turn where it is nearest.
 pub fn covering(grid: &Grid, lattice: &Grid) -> Result<Option<Window>> {
@@ -241,7 +188,7 @@ pub fn covering(grid: &Grid, lattice: &Grid) -> Result<Option<Window>> {
         },
         _ => grid.corners().to_vec(),
     };
-    let shift = lattice.crs.as_ref().and_then(period).filter(|_| !in_one_crs(grid, lattice)).map_or(0.0, |turn| {
+    let shift = lattice.crs.as_ref().and_then(Crs::turn).filter(|_| !in_one_crs(grid, lattice)).map_or(0.0, |turn| {
         let middle = corners[..4].iter().map(|corner| corner.0).sum::<f64>() / 4.0;
         ((lattice.extent().center().x - middle) / turn).round() * turn
     });

@@ -4,7 +4,7 @@ use itertools::izip;
 use multiversion::multiversion;
 
 use super::filter::{Filter, Taps, Weighted};
-use super::mapping::{Line, Patch, index_at};
+use super::patch::{Line, Patch, index_at};
 use crate::derived::doubles::Doubles;
 use crate::float::{clamp, low_bits};
 use crate::{Pixel, Tile, Window};

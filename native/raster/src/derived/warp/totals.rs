@@ -7,7 +7,7 @@ use itertools::{Itertools, MinMaxResult};
 
 use super::Algorithm;
 use super::filter::{Taps, Weighted, between};
-use super::mapping::{Patch, index_at};
+use super::patch::{Patch, index_at};
 use crate::Window;
 use crate::derived::doubles::Doubles;
 

@@ -1,4 +1,5 @@
-//! The functions of band maths, which have the names and meanings of DataFusion's.
+//! The functions of band maths, which have the names and meanings of DataFusion's, except that `least` and
+//! `greatest` pass a NULL on.
 
 use datafusion::sql::sqlparser::ast::{Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments};
 use itertools::Itertools;
@@ -62,9 +63,13 @@ impl Compiler {
         let double = |value: Typed| Typed { kind: Type::Double, ..value };
         let mut fold = |operator| arguments.iter().copied().reduce(|a, b| self.binary(operator, a, b));
         Some(match (name, arguments) {
-            ("coalesce", _) | ("nvl" | "ifnull" | "nanvl", [_, _]) => fold(Binary::Coalesce)?,
-            ("least", _) => fold(Binary::Least)?,
-            ("greatest", _) => fold(Binary::Greatest)?,
+            ("coalesce", _) | ("nvl" | "ifnull" | "nanvl", [_, _]) => {
+                let first_known = fold(Binary::Coalesce)?;
+                self.asked.extend(arguments.iter().dropping_back(1).map(|value| value.register));
+                first_known
+            }
+            ("least", _) => fold(Binary::Minimum)?,
+            ("greatest", _) => fold(Binary::Maximum)?,
             ("pow" | "power", [_, _]) => double(fold(Binary::Power)?),
             ("atan2", [_, _]) => double(fold(Binary::Atan2)?),
             ("pi", []) => self.constant(std::f64::consts::PI, Type::Double),
@@ -87,7 +92,7 @@ impl Compiler {
                 let (one, tangent) = (self.constant(1.0, Type::Double), self.unary(Unary::Tan, x, Type::Double));
                 self.binary(Binary::Divide, one, tangent)
             }
-            ("isnan", &[x]) => self.unary(Unary::IsNull, x, Type::Truth),
+            ("isnan", &[x]) => self.ask_if_null(x),
             ("iszero", &[x]) => {
                 let zero = self.constant(0.0, Type::Double);
                 self.test(Binary::Equal, x, zero)
@@ -97,7 +102,7 @@ impl Compiler {
                 self.select(equal, null, x)
             }
             ("nvl2", &[x, known, unknown]) => {
-                let is_null = self.unary(Unary::IsNull, x, Type::Truth);
+                let is_null = self.ask_if_null(x);
                 self.select(is_null, unknown, known)
             }
             (_, &[x]) => self.unary(OF_ONE_DOUBLE.iter().find(|(known, _)| *known == name)?.1, x, Type::Double),

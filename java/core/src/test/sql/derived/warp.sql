@@ -47,12 +47,12 @@ SELECT RS_BandAsArray(RS_Resample(classes, 12, 10, false, 'Mode'), 1) = RS_BandA
 ----
 true
 
-# Class 0 is a value. Beyond the raster RS_Transform masks its pixels, where RS_ReprojectMatch has a valid 0.
+# Class 0 is a value. Beyond the raster, pixels are masked.
 query
 SELECT RS_BandNoDataValue(r), RS_Count(r) BETWEEN 1900 AND 1940, RS_Count(r, 1, false), RS_SummaryStats(r, 'min'),
-  RS_Count(RS_ReprojectMatch(classes, r)) FROM (SELECT classes, RS_Transform(classes, 3035) AS r FROM t)
+  RS_Count(RS_ReprojectMatch(classes, r)) = RS_Count(r) FROM (SELECT classes, RS_Transform(classes, 3035) AS r FROM t)
 ----
-NULL | true | 2193 | 0 | 2193
+NULL | true | 2193 | 0 | true
 
 # The mask hides 8 of 48 columns, in any algorithm and whether loaded or not.
 query

@@ -29,5 +29,3 @@ SELECT p['value'], p['geom'], ST_SRID(p['geom']) FROM (
   SELECT unnest(RS_Polygonize(RS_SetBandNoDataValue(RS_SetValue(RS_SetValue(r, 2, 2, 7), 3, 3, 7), 7), 1)) AS p FROM grid)
 ----
 0 | POLYGON ((0 3, 3 3, 3 1, 2 1, 2 0, 0 0, 0 3), (2 2, 1 2, 1 1, 2 1, 2 2)) | 3857
-7 | POLYGON ((1 2, 2 2, 2 1, 1 1, 1 2)) | 3857
-7 | POLYGON ((2 1, 3 1, 3 0, 2 0, 2 1)) | 3857

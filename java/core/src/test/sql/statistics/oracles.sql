@@ -58,7 +58,7 @@ query
 SELECT count(*), sum(ST_Area(p['geom'])), sum(ST_Area(p['geom']) * p['value']) / 100
 FROM (SELECT unnest(RS_Polygonize(r, 1)) AS p FROM scene)
 ----
-1892 | 200000 | 35371
+1870 | 190500 | 36226
 
 query
 SELECT count(*), sum(p['value']), count(*) FILTER (WHERE RS_Value(r, p['geom']) = p['value'])
