@@ -14,7 +14,7 @@ use datafusion::physical_plan::{collect_partitioned, execute_stream};
 use datafusion::prelude::SessionContext;
 use futures::{Stream, StreamExt};
 use sedonaj_io::cube::UnpackLoader;
-use sedonaj_io::store::{Allowed, Setting, Stores};
+use sedonaj_io::store::{Allowed, Setting, Staged, Stores};
 use sedonaj_io::tiff::{self, TiffLoader};
 use sedonaj_io::{Loader, Memory, Metrics, Query, Reader, gdal, zarr};
 use sedonaj_raster::{Error, Result};
@@ -24,6 +24,7 @@ use crate::error::from_datafusion;
 use crate::files::{self, Registry};
 use crate::frame::Frame;
 use crate::function::{Function, FunctionUdf};
+use crate::output::{self, Prepared};
 use crate::session::{new_session, query_of};
 use crate::settings::Settings;
 use crate::statement;
@@ -84,16 +85,13 @@ impl Context {
         Self::frame(outcome.map_err(from_datafusion)?.into_parts().1, &state).await
     }
 
-    async fn frame(mut plan: LogicalPlan, state: &SessionState) -> Result<Frame> {
-        if let LogicalPlan::Copy(copy) = plan {
-            plan = crate::output::prepare(copy, state).await.map_err(from_datafusion)?;
-        }
+    async fn frame(plan: LogicalPlan, state: &SessionState) -> Result<Frame> {
         match plan {
-            LogicalPlan::Dml(_) => Frame::new(run(&plan, state).await?),
-            LogicalPlan::Copy(mut copy) => {
-                copy.output_url = query_of(state.config()).stores().table_url(&copy.output_url)?.into();
-                Frame::new(run(&LogicalPlan::Copy(copy), state).await?)
-            }
+            LogicalPlan::Dml(_) => Frame::new(run(&plan, Staged::default(), state).await?),
+            LogicalPlan::Copy(copy) => match output::prepare(copy, state).await.map_err(from_datafusion)? {
+                Prepared::Done(count) => Frame::new(count),
+                Prepared::ToRun(plan, files) => Frame::new(run(&plan, files, state).await?),
+            },
             LogicalPlan::Statement(_) | LogicalPlan::Ddl(_) => {
                 Err(Error::query(format!("{} is not supported", plan.display())))
             }
@@ -214,8 +212,8 @@ impl Context {
 }
 
 /// Runs a plan now, and gives a scan of its rows.
-async fn run(plan: &LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
-    let (context, written) = files::staging(state);
+async fn run(plan: &LogicalPlan, written: Staged, state: &SessionState) -> Result<LogicalPlan> {
+    let (context, written) = files::staging(state, written);
     let rows = async {
         let batches = collect_partitioned(state.create_physical_plan(plan).await?, context).await?;
         let schema = plan.schema().inner();
@@ -226,7 +224,7 @@ async fn run(plan: &LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
         datafusion::logical_expr::LogicalPlanBuilder::scan("outcome", table, None)?.build()
     };
     let rows = rows.await.map_err(|error| written.failure().unwrap_or_else(|| from_datafusion(error)))?;
-    written.commit().await.map(|()| rows)
+    written.commit(query_of(state.config()).stores()).await.map(|()| rows)
 }
 
 /// DataFusion drops the old table before it runs the query for the new one, which may fail.
@@ -234,7 +232,7 @@ async fn with_rows_at_hand(mut ddl: DdlStatement, state: &SessionState) -> Resul
     if let DdlStatement::CreateMemoryTable(create) = &mut ddl
         && create.or_replace
     {
-        create.input = Arc::new(run(&create.input, state).await?);
+        create.input = Arc::new(run(&create.input, Staged::default(), state).await?);
     }
     Ok(ddl)
 }

@@ -1,5 +1,6 @@
 //! Tables in files: quoted locations, `CREATE EXTERNAL TABLE` and `COPY`, all through our stores.
 
+pub mod formulas;
 mod listing;
 mod registry;
 mod text;

@@ -1,8 +1,11 @@
 //! `COPY … TO` of geometries and rasters, such that they keep their type and CRS.
 
 mod columnar;
+mod csv;
+mod format;
 mod geojson;
 mod geopackage;
+mod signed;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,18 +15,23 @@ use datafusion::catalog::Session;
 use datafusion::common::GetExt;
 use datafusion::datasource::file_format::json::JsonFormat;
 use datafusion::datasource::file_format::{FileFormat, FileFormatFactory};
+use datafusion::datasource::listing::ListingTableUrl;
+use datafusion::datasource::physical_plan::FileOutputMode;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, SessionState};
 use datafusion::logical_expr::dml::CopyTo;
 use datafusion::logical_expr::expr::FieldMetadata;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, lit};
 use datafusion::physical_plan::execute_stream;
+use sedonaj_io::store::{Staged, Stores};
 use sedonaj_raster::Error;
 use sedonaj_raster::layout::{is_raster, raster_field};
 
+pub use self::format::GuardedFactory;
 use crate::error::to_datafusion;
 use crate::functions::scalar_function;
 use crate::geometry::is_item_level;
+use crate::session::query_of;
 use crate::tables::{GEOMETRY, imported};
 
 /// A format of features, which `COPY` writes here and `read_vector` reads. DataFusion only learns its name.
@@ -50,25 +58,66 @@ impl FileFormatFactory for FeatureFormat {
     }
 }
 
-/// What is left to run: a `COPY` that DataFusion can do, or else the count of the rows that were written here.
-pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<LogicalPlan> {
+/// What a `COPY` comes to.
+pub enum Prepared {
+    /// This count of rows has been written here.
+    Done(LogicalPlan),
+    /// DataFusion can do it, into these files.
+    ToRun(LogicalPlan, Staged),
+}
+
+pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<Prepared> {
+    let overwrite = take_flag(&mut copy.options, "overwrite")?;
     let input = imported(Arc::unwrap_or_clone(copy.input.clone()))?;
+    let format = copy.file_type.get_ext();
+    if FeatureFormat::ALL.iter().any(|own| own.0 == format) {
+        let ((features, geometry), location) = (features(input, &copy, state).await?, &copy.output_url);
+        let written = match &*format {
+            "gpkg" => geopackage::write(features, geometry, location, overwrite, state).await,
+            _ => {
+                geojson::write(features, geometry, location, format == "geojsonl", overwrite != Some(false), state)
+                    .await
+            }
+        };
+        let count = written.map_err(to_datafusion)?;
+        return LogicalPlanBuilder::empty(true).project([lit(count).alias("count")])?.build().map(Prepared::Done);
+    }
+    let stores = query_of(state.config()).stores().clone();
+    let url = ListingTableUrl::try_new(stores.table_url(&copy.output_url).map_err(to_datafusion)?, None)?;
+    let is_one_file = copy.partition_by.is_empty() && FileOutputMode::Automatic.single_file_output(&url);
+    let staged = stage(&copy.output_url, is_one_file, overwrite, &stores).await.map_err(to_datafusion)?;
     let has_geometry = input.schema().fields().iter().any(|field| is_item_level(field.data_type()));
-    let input = match &*copy.file_type.get_ext() {
-        format @ ("geojson" | "geojsonl" | "gpkg") => {
-            let (features, geometry) = features(input, &copy, state).await?;
-            let written = match format {
-                "gpkg" => geopackage::write(features, geometry, &copy.output_url, state).await,
-                _ => geojson::write(features, geometry, &copy.output_url, format == "geojsonl", state).await,
-            };
-            let count = written.map_err(to_datafusion)?;
-            return LogicalPlanBuilder::empty(true).project([lit(count).alias("count")])?.build();
-        }
+    let input = match &*format {
         "csv" | "json" => with_columns(input, as_text)?,
-        _ if has_geometry => columnar::with_crs_per_column(with_columns(input, as_raster)?, &mut copy, state).await?,
+        _ if has_geometry => {
+            columnar::with_crs_per_column(with_columns(input, as_raster)?, &mut copy, is_one_file, state).await?
+        }
         _ => with_columns(input, as_raster)?,
     };
-    Ok(LogicalPlan::Copy(CopyTo { input: Arc::new(input), ..copy }))
+    let copy = CopyTo { input: Arc::new(input), output_url: url.as_str().to_owned(), ..copy };
+    Ok(Prepared::ToRun(LogicalPlan::Copy(copy), staged))
+}
+
+/// A file of one table is replaced unless the option forbids it, and a folder only if it says so.
+async fn stage(
+    location: &str,
+    is_one_file: bool,
+    overwrite: Option<bool>,
+    stores: &Stores,
+) -> sedonaj_raster::Result<Staged> {
+    if is_one_file {
+        return Ok(Staged::for_file(overwrite != Some(false)));
+    }
+    Staged::for_folder(location, overwrite == Some(true), stores).await
+}
+
+/// Removes an option of ours, which DataFusion would refuse.
+fn take_flag(options: &mut HashMap<String, String>, name: &str) -> Result<Option<bool>> {
+    let parse = |value: String| {
+        let refuse = |_| to_datafusion(Error::query(format!("the option {name} must be true or false, not '{value}'")));
+        value.trim().to_ascii_lowercase().parse().map_err(refuse)
+    };
+    options.remove(&format!("format.{name}")).map(parse).transpose()
 }
 
 /// The place of the geometry column called `geometry`, else of the first.
@@ -87,7 +136,7 @@ async fn features(
         |reason: String| Err(to_datafusion(Error::query(format!("COPY to {}: {reason}", copy.file_type.get_ext()))));
     let fields = input.schema().fields().clone();
     if !copy.partition_by.is_empty() || !copy.options.is_empty() {
-        return refuse("this format takes neither OPTIONS nor PARTITIONED BY".into());
+        return refuse("this format takes no PARTITIONED BY, and of OPTIONS only overwrite".into());
     }
     if let Some(raster) = fields.iter().find(|field| is_raster(field.data_type())) {
         return refuse(format!("the column {} is a raster, which only Parquet and Arrow can hold", raster.name()));
@@ -97,7 +146,7 @@ async fn features(
     }
     let Some(geometry) = primary_geometry(&fields) else { return refuse("no column is a geometry".into()) };
     let input = with_columns(input, |column, field| as_text(column, field).filter(|_| *field != fields[geometry]))?;
-    Ok((rows_of(&input, state).await?, geometry))
+    Ok((signed::unsigned(rows_of(&input, state).await?, state.config()), geometry))
 }
 
 async fn rows_of(plan: &LogicalPlan, state: &SessionState) -> Result<SendableRecordBatchStream> {

@@ -59,6 +59,7 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
     let formats = builder.file_formats().get_or_insert_default();
     formats.retain(|format| format.get_ext() != "parquet");
     formats.extend(["parquet", "geoparquet"].map(|extension| Arc::new(tables::GeoParquetFactory(extension)) as _));
+    formats.iter_mut().for_each(crate::output::GuardedFactory::wrap);
     formats.extend(crate::output::FeatureFormat::ALL.map(|format| Arc::new(format) as _));
     let session = SessionContext::new_with_state(builder.build());
     tables::register(&session);

@@ -33,6 +33,15 @@ def main() -> None:
         file.write_colormap(1, {1: (10, 20, 30), 2: (0, 0, 0), 3: (200, 150, 100)})
     with create("alpha.tif", np.stack([columns, rows, rows + 50, (columns >= 3) * 255]).astype("uint8")) as file:
         file.colorinterp = [ColorInterp.red, ColorInterp.green, ColorInterp.blue, ColorInterp.alpha]
+    with create("packed.tif", np.concatenate([ramp, ramp]), nodata=-9999) as file:
+        file.scales, file.offsets = (0.5, 2e-5), (-10, 0)
+    # The mask hides each even column, and the odd ones hold the nodata, but for one pixel.
+    both = np.where((columns % 2 == 0) | ((columns == 33) & (rows == 19)), 7, 9)[None].astype("uint8")
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True), create("hidden.tif", both, nodata=9) as file:
+        file.write_mask(columns % 2 == 1)
+    speck = np.stack([columns + 1] * 3 + [(columns == 33) & (rows == 19)]).astype("uint8")
+    with create("speck.tif", speck) as file:
+        file.colorinterp = [ColorInterp.red, ColorInterp.green, ColorInterp.blue, ColorInterp.alpha]
 
 
 if __name__ == "__main__":

@@ -26,8 +26,8 @@ impl Registry {
 }
 
 /// A context in which a plan may write files, and those files, for the caller to commit.
-pub fn staging(state: &SessionState) -> (Arc<TaskContext>, Arc<Staged>) {
-    let staged = Arc::new(Staged::default());
+pub fn staging(state: &SessionState, staged: Staged) -> (Arc<TaskContext>, Arc<Staged>) {
+    let staged = Arc::new(staged);
     let stores = RwLock::new(Stores::clone(query_of(state.config()).stores()));
     let mut runtime = Arc::unwrap_or_clone(state.runtime_env().clone());
     runtime.object_store_registry = Arc::new(Registry { stores, staged: Some(staged.clone()) });

@@ -2,30 +2,32 @@
 
 mod csv;
 mod json;
+mod layout;
+mod records;
 mod source;
 mod values;
 
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, RecordBatchOptions};
+use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_plan::ExecutionPlan;
-use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
 use sedonaj_io::Options;
 use sedonaj_io::store::{Found, Stores, redact};
-use sedonaj_raster::{Error, ErrorKind, Result};
-use tokio_util::sync::CancellationToken;
+use sedonaj_raster::{Error, Result};
 
 use self::csv::Csv;
-use self::source::Sources;
 use super::{Format, format_of, is_data};
 use crate::error::to_datafusion;
-use crate::session::{cancellation_of, query_of};
+use crate::session::query_of;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -37,7 +39,6 @@ pub enum Syntax {
 #[derive(Clone)]
 pub struct TextTable {
     location: String,
-    options: Options,
     schema: SchemaRef,
     /// `None` for JSON.
     csv: Option<Arc<Csv>>,
@@ -45,18 +46,22 @@ pub struct TextTable {
 
 impl TextTable {
     pub async fn open(location: &str, syntax: Syntax, options: &Options, stores: &Stores) -> Result<Self> {
-        let (location, options, cancelled) = (location.to_owned(), options.clone(), CancellationToken::new());
-        let files = find(&location, syntax, stores).await?;
-        let sources = Sources::new(stores.clone(), files, &options, cancelled.clone())?;
-        let survey = move || match syntax {
+        let (files, location) = (find(location, syntax, stores).await?, location.to_owned());
+        Ok(match syntax {
             Syntax::Csv => {
-                let csv = Csv::survey(&sources, &options)?;
-                Ok(Self { location, options, schema: csv.schema(), csv: Some(Arc::new(csv)) })
+                let csv = Csv::survey(&files, options, stores).await?;
+                Self { location, schema: csv.schema(), csv: Some(Arc::new(csv)) }
             }
-            Syntax::Json => Ok(Self { location, options, schema: json::survey(&sources)?, csv: None }),
+            Syntax::Json => Self { location, schema: json::survey(&files, stores).await?, csv: None },
+        })
+    }
+
+    async fn read(self, file: String, stores: Arc<Stores>) -> BoxStream<'static, Result<RecordBatch>> {
+        let batches = match self.csv {
+            Some(csv) => csv.read(&file, self.schema, &stores).await,
+            None => json::read(&file, self.schema, &stores).await,
         };
-        let _ends_the_survey = cancelled.drop_guard();
-        tokio::task::spawn_blocking(survey).await.map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))?
+        stream::iter([batches]).try_flatten().map_err(move |error| error.within(redact(&file))).boxed()
     }
 }
 
@@ -118,28 +123,10 @@ impl PartitionStream for Part {
     }
 
     fn execute(&self, context: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let (TextTable { options, schema, csv, .. }, files) = (self.table.clone(), self.files.clone());
-        let mut stream = RecordBatchReceiverStreamBuilder::new(schema.clone(), 2);
-        let sender = stream.tx();
-        let read = move || {
-            let config = context.session_config();
-            let stores = Stores::clone(query_of(config).stores());
-            let sources = Sources::new(stores, files, &options, cancellation_of(config))?;
-            let send = |columns, rows| {
-                let batch = RecordBatch::try_new_with_options(
-                    schema.clone(),
-                    columns,
-                    &RecordBatchOptions::new().with_row_count(Some(rows)),
-                )?;
-                Ok(sender.blocking_send(Ok(batch)).is_ok())
-            };
-            sources.each(|text| match &csv {
-                Some(csv) => csv.read(text, &schema, &send),
-                None => json::read(text, &schema, &send),
-            })
-        };
-        stream.spawn_blocking(move || read().map_err(to_datafusion));
-        stream.build()
+        let (table, stores) = (self.table.clone(), query_of(context.session_config()).stores().clone());
+        let batches =
+            stream::iter(self.files.clone()).then(move |file| table.clone().read(file, stores.clone())).flatten();
+        Box::pin(RecordBatchStreamAdapter::new(self.table.schema.clone(), batches.map_err(to_datafusion)))
     }
 }
 
@@ -148,6 +135,3 @@ impl std::fmt::Debug for Part {
         self.table.fmt(formatter)
     }
 }
-
-/// Takes a batch's columns and number of rows, and says whether more are wanted.
-type Sink<'a> = &'a dyn Fn(Vec<arrow::array::ArrayRef>, usize) -> Result<bool>;

@@ -86,6 +86,7 @@ impl Survey {
 pub async fn with_crs_per_column(
     input: LogicalPlan,
     copy: &mut CopyTo,
+    is_one_file: bool,
     state: &SessionState,
 ) -> DataFusionResult<LogicalPlan> {
     let schema = input.schema().inner().clone();
@@ -95,9 +96,6 @@ pub async fn with_crs_per_column(
     surveys.iter_mut().for_each(|survey| drop(survey.take_if(|survey| survey.is_mixed)));
     let columns = || schema.fields().iter().zip(&surveys);
     if copy.file_type.get_ext().ends_with("parquet") {
-        let is_one_file = copy.partition_by.is_empty()
-            && !copy.output_url.ends_with('/')
-            && copy.output_url.rsplit('/').next().is_some_and(|name| name.contains('.'));
         let described = columns().filter_map(|(field, survey)| {
             Some(survey.as_ref()?.describe(is_one_file).map(|entry| (field.name().clone(), entry)))
         });

@@ -23,9 +23,10 @@ pub async fn write(
     geometry: usize,
     location: &str,
     is_sequence: bool,
+    overwrite: bool,
     state: &SessionState,
 ) -> Result<u64> {
-    let upload = query_of(state.config()).stores().create(location, true).await?;
+    let upload = query_of(state.config()).stores().create(location, overwrite).await?;
     let put = |bytes: &[u8]| {
         upload.file().write_all(bytes).map_err(|error| Error::io(format!("{}: {error}", redact(location))))
     };

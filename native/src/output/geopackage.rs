@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, BinaryBuilder, RecordBatch};
 use datafusion::execution::{SendableRecordBatchStream, SessionState};
 use futures::TryStreamExt;
+use sedonaj_io::Query;
 use sedonaj_io::gdal::Package;
 use sedonaj_io::store::redact;
 use sedonaj_raster::geometry::to_iso;
@@ -20,12 +21,16 @@ pub async fn write(
     mut rows: SendableRecordBatchStream,
     geometry: usize,
     location: &str,
+    overwrite: Option<bool>,
     state: &SessionState,
 ) -> Result<u64> {
     let (query, schema, shown) = (query_of(state.config()), rows.schema(), redact(location));
-    let upload = query.stores().create(location, true).await?;
+    let upload = query.stores().create(location, overwrite != Some(false)).await?;
     let layer = Path::new(&*shown).file_stem().unwrap_or_default().to_string_lossy();
     let written = async {
+        if overwrite.is_none() {
+            check_holds_only(&layer, location, &query).await?;
+        }
         let mut package = Package::new(&layer, &schema, geometry, &query)?;
         let (mut crs, mut waiting, mut count) = (None, Vec::new(), 0);
         while let Some(batch) = rows.try_next().await.map_err(from_datafusion)? {
@@ -46,7 +51,18 @@ pub async fn write(
         package.finish(upload.file()).await.map(|()| count)
     };
     let count = written.await.map_err(|error: Error| error.within(&shown))?;
-    upload.commit().await.map(|()| count)
+    upload.commit_without(Package::sidecars).await.map(|()| count)
+}
+
+async fn check_holds_only(layer: &str, location: &str, query: &Query) -> Result<()> {
+    let advice = "OPTIONS (overwrite true) replaces the whole file";
+    let tables = Package::tables(location, query).await;
+    let mut others = tables.map_err(|error| Error::new(error.kind(), format!("{error}; {advice}")))?;
+    others.retain(|table| !table.eq_ignore_ascii_case(layer));
+    if others.is_empty() {
+        return Ok(());
+    }
+    Err(Error::query(format!("the file holds other layers ({}); {advice}", others.join(", "))))
 }
 
 /// `sole` is the CRS of the geometries so far, once there has been one.

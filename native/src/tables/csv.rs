@@ -9,7 +9,7 @@ use crate::error::to_datafusion;
 use crate::files::{Syntax, TextTable};
 use crate::session::{query_of, wait};
 
-const OPTIONS: [&str; 5] = ["delimiter", "decimal", "encoding", "header", "skip"];
+const OPTIONS: [&str; 6] = ["delimiter", "decimal", "encoding", "formulas", "header", "skip"];
 
 #[derive(Debug)]
 pub struct ReadCsv;

@@ -8,11 +8,13 @@ use sedonaj_raster::{Crs, Error, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::Gdal;
 use super::vectors::{Handle, cast, shown_type};
+use super::{Admitted, Gdal};
 use crate::Query;
+use crate::store::Part;
 
 const ROWS_PER_WRITE: usize = 4096;
+const SQLITE_SIGNATURE: &[u8] = b"SQLite format 3\0";
 const FILE_NAME: &str = "new.gpkg";
 
 /// A GeoPackage of one layer in the making. SQLite wants a folder for its journal, so it has one of its own.
@@ -26,6 +28,20 @@ pub struct Package {
 }
 
 impl Package {
+    /// The layers and rasters in the package at `location`. None, if there is no such file or it is no database.
+    pub async fn tables(location: &str, query: &Query) -> Result<Vec<String>> {
+        let head = query.stores().read(location, Part::Range(0..SQLITE_SIGNATURE.len() as u64)).await?;
+        if head.is_none_or(|head| head.bytes != SQLITE_SIGNATURE) {
+            return Ok(Vec::new());
+        }
+        Admitted::of(location, query).await?.ask(json!({"op": "package_tables"}), query).await
+    }
+
+    /// SQLite would play an earlier database's journal into a new one.
+    pub fn sidecars(location: &str) -> Vec<String> {
+        ["-journal", "-wal", "-shm", ".aux.xml"].map(|ending| format!("{location}{ending}")).into()
+    }
+
     /// All columns but the one at `geometry` are attributes.
     pub fn new(layer: &str, schema: &Schema, geometry: usize, query: &Query) -> Result<Self> {
         let (mut attributes, mut fields) = (Vec::new(), Vec::new());

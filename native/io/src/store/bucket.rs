@@ -162,7 +162,7 @@ impl HttpConnector for Connector {
         // Only requests for a machine's own credentials come with a time-out, a short one that must hold.
         match options.get_config_value(&ClientConfigKey::ConnectTimeout) {
             Some(_) => ReqwestConnector::default().connect(options),
-            None => Ok(HttpClient::new(self.0.clone())),
+            None => Ok(HttpClient::new(super::upload::Conditional(self.0.clone()))),
         }
     }
 }

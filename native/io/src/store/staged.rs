@@ -2,6 +2,8 @@
 //!
 //! DataFusion's writers finish their files even when the query beneath them fails.
 
+mod folder;
+
 use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
@@ -11,8 +13,9 @@ use object_store::{MultipartUpload, PutPayload, PutResult, Result as StoreResult
 use parking_lot::Mutex;
 use sedonaj_raster::{Error, Result};
 
+use self::folder::Folder;
 use super::tables::wrap;
-use super::upload::Written;
+use super::upload::{Provisional, Written, beyond_cancelling};
 use super::{Stores, Upload};
 
 const COMMITTED_AT_ONCE: usize = 4;
@@ -22,11 +25,26 @@ const COMMITTED_AT_ONCE: usize = 4;
 pub struct Staged {
     files: Mutex<Vec<Written>>,
     failure: OnceLock<Error>,
+    folder: Option<Folder>,
+    keeps_existing: bool,
 }
 
 impl Staged {
+    /// For one file, which is an error if it exists, unless `overwrite`.
+    pub fn for_file(overwrite: bool) -> Self {
+        Self { keeps_existing: !overwrite, ..Self::default() }
+    }
+
+    /// For files that will be all that a folder holds. Unless `overwrite`, it must be empty.
+    pub async fn for_folder(location: &str, overwrite: bool, stores: &Stores) -> Result<Self> {
+        let folder = Folder { location: location.into(), overwrite };
+        folder.check_apart_from_work()?;
+        folder.contents(stores).await?;
+        Ok(Self { folder: Some(folder), ..Self::default() })
+    }
+
     pub(super) async fn create(self: Arc<Self>, stores: &Stores, location: &str) -> Result<StagedFile> {
-        let upload = stores.create(location, true).await.map_err(|error| self.failed(error))?;
+        let upload = stores.create(location, !self.keeps_existing).await.map_err(|error| self.failed(error))?;
         Ok(StagedFile { upload: Some(upload), staged: self })
     }
 
@@ -39,9 +57,21 @@ impl Staged {
         self.failure.get().cloned()
     }
 
-    pub async fn commit(&self) -> Result<()> {
-        let commits: Vec<_> = self.files.lock().drain(..).map(Written::commit).collect();
-        futures::stream::iter(commits).buffer_unordered(COMMITTED_AT_ONCE).try_collect().await
+    /// Names all the files or none, and only then deletes those that they replace.
+    pub async fn commit(&self, stores: &Stores) -> Result<()> {
+        let replaced = match &self.folder {
+            Some(folder) => Some(folder.vacate(stores).await?),
+            None => None,
+        };
+        let files = std::mem::take(&mut *self.files.lock());
+        // Only a lone file takes a name that may be an older one's, and it fails or succeeds whole.
+        let fresh = files.iter().filter(|_| files.len() > 1).map(|file| file.location.clone());
+        let provisional = Provisional::new(stores, fresh.collect());
+        let commits: Vec<_> = files.into_iter().map(Written::commit).collect();
+        let committed = futures::stream::iter(commits).buffer_unordered(COMMITTED_AT_ONCE).try_collect().await;
+        provisional.settle(committed).await?;
+        let (Some(replaced), stores) = (replaced, stores.clone()) else { return Ok(()) };
+        beyond_cancelling(async move { replaced.delete(&stores).await }).await
     }
 }
 

@@ -1,23 +1,22 @@
 //! Writing a file such that it appears whole or not at all.
 
+mod object;
+mod removal;
+
 use std::fs::Permissions;
 use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use futures::{StreamExt, TryStreamExt};
+use futures::future::try_join_all;
 use object_store::path::Path as Key;
-use object_store::{MultipartUpload, ObjectStoreExt};
 use sedonaj_raster::{Error, Result};
 use tempfile::{NamedTempFile, TempPath};
 
+pub(super) use self::object::Conditional;
+pub(super) use self::removal::{Provisional, beyond_cancelling};
 use super::place::Bucket;
-use super::{Place, Stores, failed, local, redact};
-
-/// S3 takes at most 10,000 parts, of 5 MiB or more.
-const SMALLEST_PART: u64 = 8 << 20;
-const MOST_PARTS: u64 = 10_000;
-const PARTS_AT_ONCE: usize = 4;
+use super::{Place, Stores, failed, local_path, redact};
 
 /// A file in the making, on the local disk until [`Self::commit`]. Dropping it leaves nothing.
 pub struct Upload {
@@ -28,7 +27,7 @@ pub struct Upload {
 /// An [`Upload`] that holds no descriptor.
 pub(super) struct Written {
     stores: Stores,
-    location: String,
+    pub location: String,
     overwrite: bool,
     temporary: TempPath,
     target: Target,
@@ -75,14 +74,20 @@ fn file_beside(path: &Path) -> std::io::Result<NamedTempFile> {
     std::fs::create_dir_all(folder)?;
     // The umask narrows this to what any new file gets.
     let permissions = path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    tempfile::Builder::new().prefix(".sedonaj-").suffix(".part").permissions(permissions).tempfile_in(folder)
+    hidden_name().permissions(permissions).tempfile_in(folder)
+}
+
+pub(super) fn hidden_name() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".sedonaj-").suffix(".part");
+    builder
 }
 
 fn exists(location: &str) -> Error {
     Error::query(format!("{} exists already; the option overwrite=true replaces it", redact(location)))
 }
 
-fn unwritable(location: &str, error: std::io::Error) -> Error {
+pub(super) fn unwritable(location: &str, error: std::io::Error) -> Error {
     failed(location, format_args!("cannot write: {error}"))
 }
 
@@ -115,9 +120,27 @@ impl Upload {
     pub async fn commit(self) -> Result<()> {
         self.close().commit().await
     }
+
+    /// Commits, and deletes the files that described an earlier one. `sidecars` names them for a location.
+    pub async fn commit_without(self, sidecars: impl Fn(&str) -> Vec<String>) -> Result<()> {
+        let Written { stores, location, target, .. } = &self.written;
+        let (stores, mut stale) = (stores.clone(), sidecars(location));
+        if let Target::Local(path) = target
+            && local_path(location).is_some_and(|named| named.is_symlink())
+        {
+            stale.extend(sidecars(&path.to_string_lossy()));
+        }
+        self.commit().await?;
+        beyond_cancelling(async move {
+            let removals: Vec<_> = stale.into_iter().map(|sidecar| stores.remove_sidecar(sidecar)).collect();
+            try_join_all(removals).await.map(drop)
+        })
+        .await
+    }
 }
 
 impl Written {
+    /// Only spares the work of writing in vain: committing does not rely on it.
     async fn check_vacant(&self) -> Result<()> {
         if let (Target::Object(bucket, key), false) = (&self.target, self.overwrite)
             && self.stores.client(bucket).await?.head(key, &self.location).await?.is_some()
@@ -128,7 +151,6 @@ impl Written {
     }
 
     pub async fn commit(self) -> Result<()> {
-        self.check_vacant().await?;
         let Self { stores, location, overwrite, temporary, target } = self;
         match target {
             Target::Local(path) => {
@@ -140,44 +162,9 @@ impl Written {
             }
             Target::Object(bucket, key) => {
                 let file = std::fs::File::open(&temporary).map_err(|error| unwritable(&location, error))?;
-                send(&stores, &file, &bucket, &key, &location).await
+                let client = stores.client(&bucket).await?;
+                object::Object { client, service: bucket.service, key, location, overwrite }.send(&file, &stores).await
             }
-        }
-    }
-}
-
-async fn send(stores: &Stores, file: &std::fs::File, bucket: &Bucket, key: &Key, location: &str) -> Result<()> {
-    let client = stores.client(bucket).await?;
-    let refused = |error| client.error(location, &error);
-    let size = local::info(file, location)?.size;
-    let part_size = size.div_ceil(MOST_PARTS).max(SMALLEST_PART);
-    let part = |start: u64| {
-        let mut bytes = vec![0; part_size.min(size - start) as usize];
-        local::read_at(file, start, &mut bytes, location).map(|()| bytes.into())
-    };
-    if size <= part_size {
-        return client.store.put(key, part(0)?).await.map(drop).map_err(refused);
-    }
-    let mut unfinished = Unfinished(None);
-    let upload = unfinished.0.insert(client.store.put_multipart(key).await.map_err(refused)?);
-    let put = |start| {
-        let sending = part(start).map(|bytes| upload.put_part(bytes));
-        async move { sending?.await.map_err(refused) }
-    };
-    let starts = futures::stream::iter((0..size).step_by(part_size as usize));
-    starts.map(put).buffer_unordered(PARTS_AT_ONCE).try_collect::<()>().await?;
-    upload.complete().await.map_err(refused)?;
-    unfinished.0 = None;
-    Ok(())
-}
-
-/// Aborts an upload that fails or is cancelled, whose parts would otherwise stay and be charged for.
-struct Unfinished(Option<Box<dyn MultipartUpload>>);
-
-impl Drop for Unfinished {
-    fn drop(&mut self) {
-        if let (Some(mut upload), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(async move { upload.abort().await });
         }
     }
 }

@@ -10,6 +10,7 @@ use super::geokeys::ASCII_PARAMS_TAG;
 use super::image::Image;
 use super::samples::is_signed;
 use super::{Compression, Layout};
+use crate::Scaling;
 
 const SUBFILE_TYPE: u16 = 254;
 const WIDTH: u16 = 256;
@@ -99,7 +100,7 @@ impl Directory {
         directory.describe_colours(image);
         if level == 0 {
             directory.describe_place(image);
-            directory.describe_names(image);
+            directory.describe_bands(image);
         }
         directory
     }
@@ -190,13 +191,17 @@ impl Directory {
         }
     }
 
-    fn describe_names(&mut self, image: &Image) {
+    fn describe_bands(&mut self, image: &Image) {
         let mut items = String::new();
         for (sample, plane) in image.samples.planes.iter().enumerate().filter(|(_, plane)| !plane.is_alpha()) {
             if let Some(name) = &plane.name {
                 // GDAL undoes the escaping twice.
                 let name = escaped(&escaped(name));
                 _ = write!(items, r#"<Item name="DESCRIPTION" sample="{sample}" role="description">{name}</Item>"#);
+            }
+            if let Some(Scaling { scale, offset }) = image.scalings[sample] {
+                _ = write!(items, r#"<Item name="OFFSET" sample="{sample}" role="offset">{offset:?}</Item>"#);
+                _ = write!(items, r#"<Item name="SCALE" sample="{sample}" role="scale">{scale:?}</Item>"#);
             }
         }
         if !items.is_empty() {

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use sedonaj_raster::{Error, Grid, PixelType, Raster, Result, Window};
+use futures::{StreamExt, TryStreamExt};
+use sedonaj_raster::{Band, Error, ErrorKind, Grid, PixelType, Raster, Result, Window};
 
 use super::geokeys::GeoKeys;
 use super::samples::Samples;
 use super::{Compression, Layout, Resampling, TiffOptions};
-use crate::Query;
+use crate::{Metadata, Query, Scaling};
 
+const DESCRIBED_AT_ONCE: usize = 16;
 const STRIP_BYTES: usize = 256 << 10;
 /// The tiles of a COG with many bands shrink to stay below this.
 const LARGEST_COG_TILE_BYTES: usize = 8 << 20;
@@ -28,6 +30,8 @@ pub(super) struct Image {
     /// Full resolution first.
     pub levels: Vec<Level>,
     pub palette: Vec<[u8; 4]>,
+    /// For each plane.
+    pub scalings: Vec<Option<Scaling>>,
     pub geokeys: Arc<GeoKeys>,
 }
 
@@ -62,7 +66,7 @@ impl Image {
                 grid.width, grid.height
             )));
         }
-        let samples = Samples::of(raster)?;
+        let samples = Samples::of(raster, matches!(compression, Compression::Jpeg(_)))?;
         let (block_width, block_height) = block_size(&grid, samples.pixel_bytes(), layout)?;
         let level = |width: i64, height: i64| Level {
             width,
@@ -75,8 +79,9 @@ impl Image {
                 .then(|| level((finer.width + 1) / 2, (finer.height + 1) / 2))
         };
         let levels = std::iter::successors(Some(level(grid.width, grid.height)), reduced).collect();
-        let (palette, geokeys) = Default::default();
-        let image = Self { grid, samples, compression, layout, block_width, block_height, levels, palette, geokeys };
+        let (palette, scalings, geokeys) = Default::default();
+        let image =
+            Self { grid, samples, compression, layout, block_width, block_height, levels, palette, scalings, geokeys };
         image.check().map(|()| image)
     }
 
@@ -106,7 +111,7 @@ impl Image {
         Err(Error::query(format!("JPEG compression {fault}")))
     }
 
-    /// With the palette and the keys of the CRS, which take time to find.
+    /// With the palette, the scales and the keys of the CRS, which take time to find.
     pub async fn described(mut self, query: &Query) -> Result<Self> {
         if let Some(crs) = &self.grid.crs {
             self.geokeys = query.once(crs.as_str(), async { GeoKeys::of(crs) }).await?;
@@ -116,6 +121,12 @@ impl Image {
         {
             self.palette = super::picture::palette(plane, query).await?;
         }
+        // The planes of one band follow each other.
+        let bands = || self.samples.planes.chunk_by(|one, other| one.origin == other.origin);
+        let asked: Vec<_> = bands().map(|planes| metadata(&planes[0], query)).collect();
+        let told: Vec<_> =
+            futures::stream::iter(asked).buffered(DESCRIBED_AT_ONCE).map_ok(|told| told.scaling).try_collect().await?;
+        self.scalings = bands().zip(told).flat_map(|(planes, scaling)| vec![scaling; planes.len()]).collect();
         Ok(self)
     }
 
@@ -123,11 +134,12 @@ impl Image {
         matches!(self.layout, Layout::Cog { .. })
     }
 
-    pub fn resampling(&self) -> Resampling {
+    /// `None` leaves it to a plane's values.
+    pub fn resampling(&self, plane: usize) -> Option<Resampling> {
+        let is_measured = self.scalings[plane].is_some() || matches!(self.compression, Compression::Jpeg(_));
         match self.layout {
-            Layout::Cog { resampling: Some(resampling), .. } => resampling,
-            _ if self.palette.is_empty() => Resampling::Average,
-            _ => Resampling::Nearest,
+            Layout::Cog { resampling: Some(resampling), .. } => Some(resampling),
+            _ => is_measured.then_some(Resampling::Average),
         }
     }
 
@@ -176,6 +188,16 @@ impl Image {
             _ => Window::new(0, 0, level.width, level.height).pixels().saturating_mul(self.samples.pixel_bytes()),
         };
         self.levels.iter().map(level_bytes).fold(4096, usize::saturating_add)
+    }
+}
+
+/// Loaded pixels can be written even if their file is gone.
+pub(super) async fn metadata(plane: &Band, query: &Query) -> Result<Metadata> {
+    match query.metadata(plane).await {
+        Err(error) if plane.is_loaded() && matches!(error.kind(), ErrorKind::Data | ErrorKind::Query) => {
+            Ok(Metadata::default())
+        }
+        told => told,
     }
 }
 

@@ -24,11 +24,14 @@ impl Unfinished {
             self.planes = samples.planes.iter().map(plane).collect::<Result<_>>()?;
             self.mask = samples.has_mask.then(|| PixelBuffer::dirty(window.pixels())).transpose()?;
         }
-        for ((tile, out), plane) in block.planes.iter().zip(&mut self.planes).zip(&samples.planes) {
-            let (mask, nodata) =
-                (block.mask.as_ref().filter(|_| !plane.is_alpha()), samples.nodata.filter(|_| !plane.is_alpha()));
+        for (index, (tile, out)) in block.planes.iter().zip(&mut self.planes).enumerate() {
+            let (is_alpha, chosen) = (samples.planes[index].is_alpha(), image.resampling(index));
             with_pixel_type!(samples.pixel_type, T => {
-                halve::<T>(tile, mask, nodata.map(|nodata| nodata.get()), image.resampling(), out.pixels_mut(), window);
+                // Leaving the transparent pixels out keeps a lone visible one from fading away.
+                let nodata = if is_alpha { Some(T::default()) } else { samples.nodata.map(|nodata| nodata.get()) };
+                let mask = block.mask.as_ref().filter(|_| !is_alpha);
+                let resampling = chosen.unwrap_or_else(|| fitting_resampling::<T>(tile, mask, nodata));
+                halve::<T>(tile, mask, nodata, resampling, out.pixels_mut(), window);
             });
         }
         if let (Some(mask), Some(out)) = (&block.mask, &mut self.mask) {
@@ -45,6 +48,17 @@ impl Unfinished {
             mask: self.mask.take().map(|pixels| Tile::new(window, PixelType::UInt8, None, pixels)),
         }))
     }
+}
+
+/// Whole numbers may be classes, of which an average would invent others. Band maths gives them as floats.
+fn fitting_resampling<T: Pixel>(tile: &Tile, mask: Option<&Tile>, nodata: Option<T>) -> Resampling {
+    let has_fraction = |row: i64| {
+        let mask = mask.map(|mask| mask.row::<u8>(row));
+        tile.row::<T>(row).iter().enumerate().any(|(column, pixel)| {
+            pixel.is_valid(nodata) && pixel.to_f64().fract().abs() > 0.0 && mask.is_none_or(|mask| mask[column] != 0)
+        })
+    };
+    if T::TYPE.is_float() && tile.window.rows().any(has_fraction) { Resampling::Average } else { Resampling::Nearest }
 }
 
 /// Of a window that begins at an even column and row.
@@ -96,10 +110,9 @@ fn halve<T: Average>(
             (beneath.map(|row| tile.row::<T>(row)), mask.map(|mask| beneath.map(|row| mask.row::<u8>(row))));
         let by_stretch = |out: &mut [T], first: usize| {
             let columns = 2 * first..2 * (first + out.len());
-            resampling == Resampling::Average
-                && columns.end <= rows[0].len()
+            columns.end <= rows[0].len()
                 && masks.is_none_or(|masks| masks.iter().all(|mask| !mask[columns.clone()].contains(&0)))
-                && average_if_uniform(&rows[0][columns.clone()], &rows[1][columns], nodata, out)
+                && halve_if_uniform(&rows[0][columns.clone()], &rows[1][columns], nodata, resampling, out)
         };
         if by_stretch(out, 0) {
             continue;
@@ -110,20 +123,28 @@ fn halve<T: Average>(
             }
             for (column, out) in (first..).zip(out) {
                 let (left, right) = (2 * column, (2 * column + 1).min(rows[0].len() - 1));
-                let valid = |(row, column): (usize, usize)| {
-                    Some(rows[row][column])
-                        .filter(|pixel| pixel.is_valid(nodata) && masks.is_none_or(|masks| masks[row][column] != 0))
-                };
-                *out = of_valid([(0, left), (0, right), (1, left), (1, right)].map(valid), nodata, resampling)
+                let shown = [(0, left), (0, right), (1, left), (1, right)].map(|(row, column): (usize, usize)| {
+                    masks.is_none_or(|masks| masks[row][column] != 0).then(|| rows[row][column])
+                });
+                let valid = shown.map(|pixel| pixel.filter(|pixel| pixel.is_valid(nodata)));
+                // The overview's mask shows this pixel if it shows any of them, so a hidden value must not come up.
+                *out = of_valid(valid, nodata, resampling)
+                    .or_else(|| shown.into_iter().flatten().next())
                     .unwrap_or(rows[0][left]);
             }
         }
     }
 }
 
-/// Averages two rows, and says whether that is right: whether all their pixels are valid, or none.
+/// Halves two rows, and says whether that is right: whether all their pixels are valid, or none.
 #[multiversion(targets("x86_64+avx2"))]
-fn average_if_uniform<T: Average>(upper: &[T], lower: &[T], nodata: Option<T>, out: &mut [T]) -> bool {
+fn halve_if_uniform<T: Average>(
+    upper: &[T],
+    lower: &[T],
+    nodata: Option<T>,
+    resampling: Resampling,
+    out: &mut [T],
+) -> bool {
     let (has_nodata, nodata) = (nodata.is_some(), nodata.unwrap_or_default());
     let is_invalid = |pixel: T| pixel.is_nan() | (has_nodata & (pixel == nodata));
     let (mut any_invalid, mut any_valid) = (false, false);
@@ -134,6 +155,10 @@ fn average_if_uniform<T: Average>(upper: &[T], lower: &[T], nodata: Option<T>, o
     if any_invalid {
         out.fill(upper[0]);
         return !any_valid;
+    }
+    if resampling == Resampling::Nearest {
+        out.iter_mut().zip(upper.as_chunks::<2>().0).for_each(|(out, &[first, _])| *out = first);
+        return true;
     }
     for ((out, &[a, b]), &[c, d]) in out.iter_mut().zip(upper.as_chunks::<2>().0).zip(lower.as_chunks::<2>().0) {
         let average = T::of_four([a, b, c, d]);

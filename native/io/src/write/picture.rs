@@ -8,6 +8,7 @@ use sedonaj_raster::{
     Band, Error, ErrorKind, Pixel, PixelBuffer, PixelType, Raster, Result, Tile, Window, with_pixel_type,
 };
 
+use super::orientation::Orientation;
 use crate::{Query, tasks};
 
 /// The side of the cells in which a larger raster is read.
@@ -17,12 +18,14 @@ const CELL: i64 = 512;
 pub struct Picture {
     /// Only the planes that are shown: one or three colours, then any alpha.
     raster: Raster,
+    orientation: Orientation,
+    /// Along the raster's rows, before it is turned.
     width: i64,
     height: i64,
 }
 
 impl Picture {
-    /// A raster wider than `max_width` shrinks to it, and keeps its shape.
+    /// A picture wider than `max_width` shrinks to it, and keeps its shape.
     pub fn new(raster: &Raster, max_width: Option<i64>) -> Result<Self> {
         let whole = raster.grid.window();
         if let Some(width) = max_width.filter(|&width| width < 1) {
@@ -38,9 +41,12 @@ impl Picture {
             super::samples::planes(raster)?.into_iter().partition(|plane| plane.is_alpha());
         planes.truncate(if planes.len() < 3 { 1 } else { 3 });
         planes.extend(alphas.into_iter().next());
-        let width = whole.width.min(max_width.unwrap_or(i64::MAX));
-        let height = ((whole.height as f64 * (width as f64 / whole.width as f64)).round() as i64).max(1);
-        Ok(Self { raster: raster.with_bands(planes), width, height })
+        let orientation = Orientation::of(&raster.grid.transform);
+        let (across, down) = orientation.size(whole.width, whole.height);
+        let width = across.min(max_width.unwrap_or(i64::MAX));
+        let height = ((down as f64 * (width as f64 / across as f64)).round() as i64).max(1);
+        let (width, height) = orientation.size(width, height);
+        Ok(Self { raster: raster.with_bands(planes), orientation, width, height })
     }
 
     fn window(&self) -> Window {
@@ -54,7 +60,7 @@ impl Picture {
 
     pub async fn into_bytes(self, query: &Query) -> Result<Vec<u8>> {
         let mut colours = PixelBuffer::filled(self.value_bytes()?, u8::MAX)?;
-        let _room = query.memory().reserve(colours.len(), "a PNG").await?;
+        let _room = query.memory().reserve(colours.len() << u8::from(self.orientation.is_transposed), "a PNG").await?;
         let palette = palette(&self.raster.bands[0], query).await?;
         let tiles = self.read(query).await?;
         let has_alpha = tiles.len() % 2 == 0;
@@ -67,7 +73,7 @@ impl Picture {
             };
             with_pixel_type!(tile.pixel_type, T => paint::<T>(tile, role, colours.as_chunks_mut().0).await);
         }
-        self.encode(&colours)
+        self.encode(&self.orientation.turn(colours, self.width as usize)?)
     }
 
     fn encode(&self, colours: &[u8]) -> Result<Vec<u8>> {
@@ -75,7 +81,8 @@ impl Picture {
             Error::new(ErrorKind::Internal, format!("the PNG could not be made: {cause}"))
         }
         let mut bytes = Vec::with_capacity(colours.len() / 2);
-        let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height as u32);
+        let (width, height) = self.orientation.size(self.width, self.height);
+        let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_compression(png::Compression::Fast);
         let mut writer = encoder.write_header().map_err(failed)?;
@@ -87,7 +94,7 @@ impl Picture {
     /// Each plane at the picture's size, by nearest pixel from the coarsest overview that is fine enough.
     async fn read(&self, query: &Query) -> Result<Vec<Tile>> {
         let window = self.window();
-        if self.width == self.raster.grid.width {
+        if window == self.raster.grid.window() {
             return query.read(&self.raster.bands.iter().map(|plane| (&**plane, window)).collect_vec()).await;
         }
         let overview =
@@ -137,7 +144,7 @@ async fn read_all(raster: Arc<Raster>, window: Window, query: Query) -> Result<V
 /// The colour of each value of a band, if its file gives any.
 pub(super) async fn palette(plane: &Band, query: &Query) -> Result<Vec<[u8; 4]>> {
     match plane.pixel_type {
-        PixelType::UInt8 | PixelType::UInt16 => Ok(query.metadata(plane).await?.palette),
+        PixelType::UInt8 | PixelType::UInt16 => Ok(super::image::metadata(plane, query).await?.palette),
         _ => Ok(Vec::new()),
     }
 }

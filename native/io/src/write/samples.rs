@@ -18,6 +18,8 @@ pub(super) struct Samples {
     pub has_mask: bool,
     /// Whether invalid pixels must be set to `nodata`.
     marks_invalid: bool,
+    /// Whether the mask must stand in for the bands' nodata.
+    masks_nodata: bool,
 }
 
 /// A block's pixels as the file holds them.
@@ -43,7 +45,8 @@ pub(super) fn planes(raster: &Raster) -> Result<Vec<Arc<Band>>> {
 }
 
 impl Samples {
-    pub fn of(raster: &Raster) -> Result<Self> {
+    /// A lossy codec would move pixels onto and off a nodata value, so it gets a mask instead.
+    pub fn of(raster: &Raster, is_lossy: bool) -> Result<Self> {
         let planes = planes(raster)?;
         let types = planes.iter().map(|plane| plane.pixel_type).unique().collect_vec();
         let unfit = |what: &str| {
@@ -64,12 +67,14 @@ impl Samples {
         if (masks == 0 || has_mask) && covered().map(|plane| nodata(plane).filter(|nodata| !is_nan(nodata))).all_equal()
         {
             let nodata = covered().find_map(nodata);
-            return Ok(Self { planes, pixel_type: narrowest, nodata, has_mask, marks_invalid: false });
+            let masks_nodata = is_lossy && nodata.is_some();
+            let (nodata, has_mask) = (nodata.filter(|_| !masks_nodata), has_mask || masks_nodata);
+            return Ok(Self { planes, pixel_type: narrowest, nodata, has_mask, marks_invalid: false, masks_nodata });
         }
         let has_spare = |wide: &PixelType| wide.is_float() || types.iter().all(|own| own.size() < wide.size());
         let pixel_type = wide_enough.find(has_spare).ok_or_else(|| unfit("nodata"))?;
         let nodata = with_pixel_type!(pixel_type, T => Nodata::of(if pixel_type.is_float() { T::from_f64(f64::NAN) } else { T::HIGHEST }));
-        Ok(Self { planes, pixel_type, nodata: Some(nodata), has_mask: false, marks_invalid: true })
+        Ok(Self { planes, pixel_type, nodata: Some(nodata), has_mask: false, marks_invalid: true, masks_nodata: false })
     }
 
     pub fn pixel_bytes(&self) -> usize {
@@ -78,11 +83,26 @@ impl Samples {
 
     /// Takes a tile of each plane.
     pub fn pixels(&self, mut tiles: Vec<Tile>) -> Result<Pixels> {
+        if self.masks_nodata {
+            return Ok(Pixels { mask: Some(self.valid_in_any(&tiles)?), planes: tiles });
+        }
         for tile in tiles.iter_mut().filter(|tile| self.marks_invalid || tile.pixel_type != self.pixel_type) {
             *tile = self.converted(tile)?;
         }
         let mask = tiles.iter_mut().find_map(|tile| tile.mask.take()).filter(|_| self.has_mask);
         Ok(Pixels { planes: tiles, mask: mask.map(|mask| *mask) })
+    }
+
+    /// The mask of tiles of UInt8.
+    fn valid_in_any(&self, tiles: &[Tile]) -> Result<Tile> {
+        let window = tiles[0].window;
+        let mut mask = PixelBuffer::filled(window.pixels(), 0_u8)?;
+        for (tile, _) in tiles.iter().zip(&self.planes).filter(|(_, plane)| !plane.is_alpha() || tiles.len() == 1) {
+            for (out, (row, column)) in mask.iter_mut().zip(window.rows().cartesian_product(window.columns())) {
+                *out |= tile.valid::<u8>(column, row).map_or(0, |_| u8::MAX);
+            }
+        }
+        Ok(Tile::new(window, PixelType::UInt8, None, mask))
     }
 
     fn converted(&self, tile: &Tile) -> Result<Tile> {

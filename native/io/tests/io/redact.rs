@@ -25,7 +25,9 @@ fn a_signed_url_loses_its_secret() {
 
 #[test]
 fn other_locations_are_left_whole() {
-    for location in ["data/a?.tif", "s3://b/202?/token=1/a.tif", "abfss://box@me.dfs.core.windows.net/a", "db://t?key=7"] {
+    for location in
+        ["data/a?.tif", "s3://b/202?/token=1/a.tif", "abfss://box@me.dfs.core.windows.net/a", "db://t?key=7"]
+    {
         assert!(!is_signed(location), "{location}");
         assert_eq!(redact(location), location);
         assert_eq!(redact_text(location), location);

@@ -1,105 +1,122 @@
-//! Finding a CSV file's delimiter, header and columns, and reading its rows.
+//! Finding a CSV table's columns, and reading its rows.
 
-use std::io::{Cursor, Read};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray, RecordBatch};
-use arrow::csv::{Reader, ReaderBuilder};
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use arrow::array::{RecordBatch, RecordBatchOptions};
+use arrow::datatypes::{Field, Schema, SchemaRef};
+use bytes::{Buf, Bytes};
+use encoding_rs::Encoding;
+use futures::stream::BoxStream;
+use futures::{StreamExt, stream};
 use itertools::Itertools;
 use sedonaj_io::Options;
+use sedonaj_io::store::{Stores, redact};
 use sedonaj_raster::{Error, Result};
 
-use super::Sink;
-use super::source::{Sources, Text, from_arrow, from_io};
-use super::values::{Evidence, Kind};
+use super::layout::{DELIMITERS, Given, HEAD_ROWS, Layout};
+use super::records::{Parser, Records, Row};
+use super::source::{Text, check_row_size};
+use super::values::{Evidence, Kind, is_missing};
+use crate::files::formulas::unguarded;
 
-const DELIMITERS: [(&str, u8); 5] =
-    [("comma", b','), ("semicolon", b';'), ("tab", b'\t'), ("pipe", b'|'), ("space", b' ')];
-/// The layout is told from this much of a file's start.
-const HEAD_BYTES: u64 = 256 << 10;
-const HEAD_ROWS: usize = 200;
+/// The layout is told from no more of a file's start than this.
+const MOST_HEAD_BYTES: usize = 4 << 20;
 const MOST_COLUMNS: usize = 16_384;
 /// Types are told from this many rows, shared among the files.
 const SURVEYED_ROWS: usize = 200_000;
 const BATCH_CELLS: usize = 128 << 10;
-/// A row that is put after the file's last. An open quote swallows it.
-const END: &str = "\u{3}end\u{3}";
+const BATCH_ROWS: usize = 8192;
 
-/// What the options say of the layout.
+/// What the options say of each file.
 #[derive(Clone, Copy)]
-struct Given {
-    delimiter: Option<u8>,
-    header: Option<bool>,
-    skip: Option<usize>,
+struct Dialect {
+    layout: Given,
+    encoding: Option<&'static Encoding>,
+    /// Whether an apostrophe before a formula is the text's own.
+    formulas: bool,
 }
 
 pub struct Csv {
-    given: Given,
-    columns: Vec<(String, Kind)>,
+    dialect: Dialect,
+    schema: SchemaRef,
+    kinds: HashMap<String, Kind>,
 }
 
 impl Csv {
-    pub fn survey(sources: &Sources, options: &Options) -> Result<Self> {
+    pub async fn survey(files: &[String], options: &Options, stores: &Stores) -> Result<Self> {
         let delimiter = options.text("delimiter").map(|text| character("delimiter", text, &DELIMITERS)).transpose()?;
         let marks = [("comma", b','), ("point", b'.')];
         let mark = options.text("decimal").map(|text| character("decimal mark", text, &marks)).transpose()?;
-        let given = Given { delimiter, header: options.flag("header")?, skip: options.number("skip")? };
-        let mut columns: Vec<(Name, Evidence)> = Vec::new();
-        sources.each(|text| {
-            let mut rows = Rows::open(text, given)?;
-            let mut places = Vec::new();
-            for name in &rows.names {
-                places.push(columns.iter().position(|(known, _)| known.text == name.text).unwrap_or_else(|| {
-                    columns.push((name.clone(), Evidence::default()));
-                    columns.len() - 1
-                }));
-            }
-            let mut seen = 0;
-            while seen <= SURVEYED_ROWS / sources.count() {
-                let Some((batch, kept)) = rows.next()? else { break };
-                for (column, &place) in places.iter().enumerate() {
-                    kept.iter().for_each(|&row| columns[place].1.add(cell(&batch, row, column)));
-                }
-                seen += batch.num_rows();
-            }
-            Ok(true)
-        })?;
+        let dialect = Dialect {
+            layout: Given { delimiter, header: options.flag("header")?, skip: options.number("skip")? },
+            encoding: options.encoding("encoding")?,
+            formulas: options.flag("formulas")?.unwrap_or(false),
+        };
+        let mut survey = Survey::default();
+        for file in files {
+            let added =
+                async { survey.add(Rows::open(file, dialect, stores).await?, SURVEYED_ROWS / files.len()).await };
+            added.await.map_err(|error| error.within(redact(file)))?;
+        }
+        let mut columns = survey.columns;
         columns.retain(|(name, evidence)| name.is_given || !evidence.is_empty());
         let proven = columns.iter().filter_map(|(_, evidence)| evidence.mark()).all_equal_value().ok();
         let mark = mark.map(char::from).or(proven).unwrap_or('.');
-        Ok(Self {
-            given,
-            columns: columns.into_iter().map(|(name, evidence)| (name.text, evidence.kind(mark))).collect(),
-        })
+        let kinds = columns.into_iter().map(|(name, evidence)| (name.text, evidence.kind(mark))).collect_vec();
+        let fields = kinds.iter().map(|(name, kind)| Field::new(name, kind.data_type(), true)).collect_vec();
+        Ok(Self { dialect, schema: Arc::new(Schema::new(fields)), kinds: kinds.into_iter().collect() })
     }
 
     pub fn schema(&self) -> SchemaRef {
-        Arc::new(Schema::new(
-            self.columns.iter().map(|(name, kind)| Field::new(name, kind.data_type(), true)).collect_vec(),
-        ))
+        self.schema.clone()
     }
 
-    pub fn read(&self, text: Text, schema: &Schema, sink: Sink) -> Result<bool> {
-        let mut rows = Rows::open(text, self.given)?;
-        let wanted =
-            schema.fields().iter().filter_map(|field| self.columns.iter().find(|(name, _)| name == field.name()));
-        let wanted =
-            wanted.map(|(name, kind)| (name, *kind, rows.names.iter().position(|own| own.text == *name))).collect_vec();
-        while let Some((batch, kept)) = rows.next()? {
-            let column = |&(name, kind, place): &(&String, Kind, Option<usize>)| {
-                kind.column(kept.iter().map(|&row| place.map_or("", |column| cell(&batch, row, column)))).map_err(|value| {
-                    Error::data(format!(
-                        "the column '{name}' holds '{value}', but its first rows made it {}; state the types with CREATE EXTERNAL TABLE",
-                        kind.data_type()
-                    ))
-                })
-            };
-            if !sink(wanted.iter().map(column).try_collect()?, kept.len())? {
-                return Ok(false);
+    /// `schema` holds some of the table's columns.
+    pub async fn read(
+        self: Arc<Self>,
+        file: &str,
+        schema: SchemaRef,
+        stores: &Stores,
+    ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
+        let rows = Rows::open(file, self.dialect, stores).await?;
+        let step = |(csv, mut rows, schema): (Arc<Self>, Rows, SchemaRef)| async move {
+            let Some(records) = rows.next(schema.fields().len()).await? else { return Ok(None) };
+            Ok(Some((csv.batch(&records, &rows.names, &schema)?, (csv, rows, schema))))
+        };
+        Ok(stream::try_unfold((self, rows, schema), step).boxed())
+    }
+
+    fn batch(&self, records: &Records, names: &[Name], schema: &SchemaRef) -> Result<RecordBatch> {
+        let advice = "state the columns with CREATE EXTERNAL TABLE";
+        for place in names.iter().positions(|name| !name.is_given && !self.kinds.contains_key(&name.text)) {
+            if let Some(row) = records.rows().find(|row| !is_missing(row.cell(place))) {
+                return Err(Error::data(format!(
+                    "the row ({row}) has a value in column {}, which has no name and was empty at first; {advice}",
+                    place + 1
+                )));
             }
         }
-        Ok(true)
+        let places: HashMap<_, _> = names.iter().map(|name| &name.text).zip(0..).collect();
+        let column = |name: &String| {
+            let (kind, place) = (self.kinds[name], places.get(name).copied().unwrap_or(usize::MAX));
+            let cell = |row| if kind == Kind::Text { self.dialect.text(row, place) } else { Row::cell(row, place) };
+            kind.column(records.rows().map(cell)).map_err(|value| {
+                let made = kind.data_type();
+                Error::data(format!("the column '{name}' holds '{value}', but its first rows made it {made}; {advice}"))
+            })
+        };
+        let columns = schema.fields().iter().map(|field| column(field.name())).try_collect()?;
+        let rows = RecordBatchOptions::new().with_row_count(Some(records.len()));
+        Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &rows)?)
+    }
+}
+
+impl Dialect {
+    /// Spaces belong to the text only within quotes.
+    fn text<'a>(&self, row: Row<'a>, column: usize) -> &'a str {
+        let text = if row.is_quoted(column) { row.untrimmed(column) } else { row.cell(column) };
+        unguarded(text).filter(|_| !self.formulas).unwrap_or(text)
     }
 }
 
@@ -110,196 +127,145 @@ fn character(what: &str, text: &str, named: &[(&str, u8)]) -> Result<u8> {
     found.map(|(_, character)| *character).ok_or_else(|| Error::unknown(what, text, named.iter().map(|(name, _)| name)))
 }
 
+/// The columns of all files, joined by name.
+#[derive(Default)]
+struct Survey {
+    columns: Vec<(Name, Evidence)>,
+    places: HashMap<String, usize>,
+}
+
+impl Survey {
+    async fn add(&mut self, mut rows: Rows, enough: usize) -> Result<()> {
+        let mut seen = 0;
+        while seen <= enough {
+            let records = rows.next(0).await?;
+            for (column, name) in rows.names.iter().enumerate() {
+                let place = *self.places.entry(name.text.clone()).or_insert_with(|| {
+                    self.columns.push((name.clone(), Evidence::default()));
+                    self.columns.len() - 1
+                });
+                // With its apostrophe, so that text such as '-5 stays text.
+                records.iter().flat_map(Records::rows).for_each(|row| self.columns[place].1.add(row.cell(column)));
+            }
+            let Some(records) = records else { break };
+            seen += records.len();
+        }
+        Ok(())
+    }
+}
+
 #[derive(Clone)]
 struct Name {
     text: String,
     is_given: bool,
 }
 
-impl Name {
-    /// A name for each of `count` columns, no two alike.
-    fn all(header: &[String], count: usize) -> Vec<Self> {
-        let mut taken = std::collections::HashSet::new();
-        let name = |column: usize| {
-            let given = header.get(column).filter(|name| !name.is_empty());
-            let base = given.cloned().unwrap_or_else(|| format!("column_{}", column + 1));
+/// A file's rows beneath its header.
+struct Rows {
+    text: Text,
+    unread: Bytes,
+    parser: Parser,
+    dialect: Dialect,
+    header: Option<Records>,
+    /// One for each column so far, no two alike.
+    names: Vec<Name>,
+}
+
+impl Rows {
+    async fn open(file: &str, dialect: Dialect, stores: &Stores) -> Result<Self> {
+        let (mut text, mut head) = (Text::open(file, dialect.encoding, stores).await?, String::new());
+        let wanted = dialect.layout.skip.unwrap_or(0).saturating_add(HEAD_ROWS);
+        while head.len() < MOST_HEAD_BYTES && head.matches(['\r', '\n']).nth(wanted).is_none() {
+            let Some(piece) = text.next().await? else { break };
+            head += &piece;
+        }
+        if head.contains('\0') {
+            return Err(Error::data(
+                "the file is not text in UTF-8; if it is text, name its encoding, as in read_csv(location, 'encoding=utf-16le')",
+            ));
+        }
+        let Layout { delimiter, rows_above } = Layout::of(&head, text.has_ended(), dialect.layout)?;
+        let (unread, parser) = (Bytes::from(head), Parser::new(delimiter));
+        let mut rows = Self { text, unread, parser, dialect, header: None, names: Vec::new() };
+        let empty = || Error::data("the file is empty");
+        for _ in 0..rows_above {
+            rows.read(1).await?.ok_or_else(empty)?;
+        }
+        if dialect.layout.header != Some(false) {
+            let header =
+                rows.read(1).await?.filter(|header| header.row(0).reach() > 0 || dialect.layout.skip.is_some());
+            let width = rows.header.insert(header.ok_or_else(empty)?).row(0).width();
+            rows.name_columns(width)?;
+        }
+        Ok(rows)
+    }
+
+    fn name_columns(&mut self, count: usize) -> Result<()> {
+        if count > MOST_COLUMNS {
+            return Err(Error::data(format!("a row has more than the limit of {MOST_COLUMNS} cells")));
+        }
+        let mut taken: HashSet<_> = self.names.iter().map(|name| name.text.clone()).collect();
+        for column in self.names.len()..count {
+            let given = self.header.as_ref().map(|header| self.dialect.text(header.row(0), column).trim());
+            let given = given.filter(|name| !name.is_empty());
+            let base = given.map_or_else(|| format!("column_{}", column + 1), str::to_owned);
             let (mut text, mut number) = (base.clone(), 1);
             while !taken.insert(text.clone()) {
                 number += 1;
                 text = format!("{base}_{number}");
             }
-            Self { text, is_given: given.is_some() }
-        };
-        (0..count).map(name).collect()
+            self.names.push(Name { text, is_given: given.is_some() });
+        }
+        Ok(())
+    }
+
+    async fn read(&mut self, most_rows: usize) -> Result<Option<Records>> {
+        loop {
+            self.unread.advance(self.parser.push(&self.unread, most_rows));
+            if self.parser.is_full(most_rows) {
+                break;
+            }
+            check_row_size(self.parser.held_bytes())?;
+            match self.text.next().await? {
+                Some(piece) => self.unread = piece.into(),
+                None if self.parser.finish() => break,
+                None => return Err(Error::data("a quote is never closed; the file may be truncated")),
+            }
+        }
+        let records = self.parser.take()?;
+        if let Some(row) = records.rows().find(|row| row.is_torn) {
+            return Err(Error::data(format!("a quote in the row ({row}) is not closed where its cell ends")));
+        }
+        Ok(Some(records).filter(|records| records.len() > 0))
+    }
+
+    /// Some rows of data, few enough for a batch of this many columns.
+    async fn next(&mut self, columns: usize) -> Result<Option<Records>> {
+        let most_rows = (BATCH_CELLS / columns.max(self.names.len()).max(1)).clamp(1, BATCH_ROWS);
+        let Some(mut records) = self.read(most_rows).await? else { return Ok(None) };
+        let header = self.header.as_ref().map(|header| header.row(0));
+        records.retain(|row| holds_data(row, header));
+        if let Some(row) = records.rows().filter(|row| row.width() > self.names.len()).max_by_key(|row| row.reach())
+            && row.reach() > self.names.len()
+        {
+            if self.dialect.layout.header.is_none() {
+                return Err(Error::data(format!(
+                    "the row ({row}) has more cells than the header has names; quote any value that holds the \
+                     delimiter, or keep the extra columns with read_csv(location, 'header=true')"
+                )));
+            }
+            self.name_columns(row.reach())?;
+        }
+        Ok(Some(records))
     }
 }
 
-/// A file's rows beneath its header, as text.
-struct Rows {
-    reader: Reader<Text>,
-    names: Vec<Name>,
-    header: Vec<String>,
-    /// How many cells a row may fill.
-    most_filled: usize,
-    to_skip: usize,
-    has_ended: bool,
-}
-
-impl Rows {
-    fn open(mut text: Text, given: Given) -> Result<Self> {
-        let mut head = Vec::new();
-        text.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(from_io)?;
-        if head.contains(&0) {
-            return Err(Error::data(
-                "the file is not text in UTF-8; if it is text, name its encoding, as in read_csv(location, 'encoding=utf-16le')",
-            ));
-        }
-        let Layout { delimiter, rows, usual, width } = Layout::of(&String::from_utf8_lossy(&head), given)?;
-        let is_comment = |row: &Vec<String>| row[0].starts_with('#') && row.len() != usual;
-        let first = given.skip.or_else(|| rows.iter().position(|row| row.len() >= usual.max(1) && !is_comment(row)));
-        let (first, mut header) = first
-            .and_then(|first| Some((first, rows.get(first)?.clone())))
-            .ok_or_else(|| Error::data("the file is empty"))?;
-        match given.header {
-            None => check_header(&header, rows.get(first + 1))?,
-            Some(true) => {}
-            Some(false) => header.clear(),
-        }
-        let text = Cursor::new(head).chain(text).chain(Cursor::new(format!("\n{END}\n")));
-        let reader = reader(Box::new(text) as Text, delimiter, width, BATCH_CELLS / width)?;
-        let to_skip = first + usize::from(given.header != Some(false));
-        let most_filled = if given.header.is_none() { header.len() } else { width };
-        Ok(Self { reader, names: Name::all(&header, width), header, most_filled, to_skip, has_ended: false })
-    }
-
-    /// A batch, and which of its rows hold data: not the empty ones, nor the header again where files were joined.
-    fn next(&mut self) -> Result<Option<(RecordBatch, Vec<usize>)>> {
-        let Some(batch) = self.reader.next().transpose().map_err(from_arrow)? else {
-            return if self.has_ended {
-                Ok(None)
-            } else {
-                Err(Error::data("a quote is never closed; the file may be truncated"))
-            };
-        };
-        self.has_ended = cell(&batch, batch.num_rows() - 1, 0) == END;
-        let skipped = self.to_skip.min(batch.num_rows());
-        self.to_skip -= skipped;
-        let holds_data = |&row: &usize| {
-            let cells = || (0..batch.num_columns()).map(|column| cell(&batch, row, column));
-            let is_header = self.header.len() > 1 && cells().zip(&self.header).all(|(cell, name)| cell == name);
-            let is_remark =
-                self.header.len() > 1 && cell(&batch, row, 0).starts_with("# ") && cells().skip(1).all(str::is_empty);
-            !is_header && !is_remark && cells().any(|cell| !cell.is_empty())
-        };
-        let kept = (skipped..batch.num_rows() - usize::from(self.has_ended)).filter(holds_data).collect_vec();
-        let overflows = |&&row: &&usize| {
-            (self.most_filled..batch.num_columns()).any(|column| !cell(&batch, row, column).is_empty())
-        };
-        if let Some(&row) = kept.iter().find(overflows) {
-            return Err(Error::data(format!(
-                "the row ({:.60}) has more cells than the header has names; quote any value that holds the delimiter, \
-                 or keep the extra columns with read_csv(location, 'header=true')",
-                (0..batch.num_columns()).map(|column| cell(&batch, row, column)).join(", ")
-            )));
-        }
-        Ok(Some((batch, kept)))
-    }
-}
-
-/// Refuses to take a row of data for the names of the columns. Years are fair names beside others.
-fn check_header(header: &[String], next: Option<&Vec<String>>) -> Result<()> {
-    let is_value = |cell: &String| {
-        cell.starts_with(|first: char| first.is_ascii_digit() || first == '-') && !Kind::Integer.holds(cell)
+/// Not an empty row, a line that is only a remark, or the header again where files were joined.
+fn holds_data(row: Row, header: Option<Row>) -> bool {
+    let is_other = |header: Row| {
+        let is_remark = row.width() == 1 && row.may_be_comment() && row.cell(0).starts_with("# ");
+        let cells = row.cells().map(|cell| cell.trim_start_matches('\u{feff}'));
+        is_remark || (row.is_quoted(0) == header.is_quoted(0) && cells.eq(header.cells()))
     };
-    let holds_value = |cell: &String| {
-        is_value(cell) && [Kind::Decimal('.'), Kind::Decimal(','), Kind::Timestamp].iter().any(|kind| kind.holds(cell))
-    };
-    if next.is_some() && (header.iter().any(holds_value) || header.iter().all(|cell| Kind::Integer.holds(cell))) {
-        return Err(Error::data(format!(
-            "the first row ({:.60}) looks like data, not names; say which with read_csv(location, 'header=false') or 'header=true'",
-            header.join(", ")
-        )));
-    }
-    Ok(())
-}
-
-/// A file's first rows under one delimiter.
-struct Layout {
-    delimiter: u8,
-    /// Each up to its last cell that is not empty.
-    rows: Vec<Vec<String>>,
-    /// The most common length of those.
-    usual: usize,
-    /// The most cells that any row may have, empty ones included.
-    width: usize,
-}
-
-impl Layout {
-    fn of(head: &str, given: Given) -> Result<Self> {
-        let skip = given.skip.unwrap_or(0);
-        if let Some(delimiter) = given.delimiter {
-            return Self::under(head, delimiter, skip);
-        }
-        // Most text holds spaces, so that only an option makes them the delimiter.
-        let candidates =
-            DELIMITERS.iter().filter(|(_, delimiter)| *delimiter != b' ' && head.contains(char::from(*delimiter)));
-        let layouts: Vec<_> = candidates.map(|(_, delimiter)| Self::under(head, *delimiter, skip)).try_collect()?;
-        let fitness = |layout: &Self| {
-            let count = |fits: &dyn Fn(usize) -> bool| layout.rows.iter().filter(|row| fits(row.len())).count();
-            (count(&|length| length > 1), count(&|length| length == layout.usual), layout.usual)
-        };
-        let splits = |layout: &Self| layout.usual > 1 || layout.rows.first().is_some_and(|row| row.len() > 1);
-        layouts.into_iter().filter(splits).rev().max_by_key(fitness).map_or_else(|| Self::under(head, b',', skip), Ok)
-    }
-
-    fn under(head: &str, delimiter: u8, skip: usize) -> Result<Self> {
-        let width = most_cells(head, delimiter);
-        if width > MOST_COLUMNS {
-            return Err(Error::data(format!("a row has more than the limit of {MOST_COLUMNS} cells")));
-        }
-        let batch = reader(head.as_bytes(), delimiter, width, skip.min(1 << 12) + HEAD_ROWS)?
-            .next()
-            .transpose()
-            .map_err(from_arrow)?;
-        let row = |batch: &RecordBatch, row: usize| {
-            let length = (0..width).rposition(|column| !cell(batch, row, column).is_empty()).map_or(0, |last| last + 1);
-            (0..length).map(|column| cell(batch, row, column).to_owned()).collect_vec()
-        };
-        let rows =
-            batch.iter().flat_map(|batch| (0..batch.num_rows()).map(move |index| row(batch, index))).collect_vec();
-        let counted = rows.iter().skip(skip).filter(|row| row.first().is_some_and(|first| !first.starts_with('#')));
-        let usual = counted.map(Vec::len).counts().into_iter().max_by_key(|&(length, count)| (count, length));
-        Ok(Self { delimiter, usual: usual.map_or(0, |(length, _)| length), rows, width })
-    }
-}
-
-/// Arrow's reader must be told how many cells a row may have.
-fn most_cells(text: &str, delimiter: u8) -> usize {
-    let (mut most, mut cells, mut quoted, mut may_open) = (1, 1, false, true);
-    for letter in text.bytes() {
-        match letter {
-            b'"' if quoted || may_open => (quoted, may_open) = (!quoted, true),
-            _ if quoted => {}
-            b'\n' | b'\r' => (cells, may_open) = (1, true),
-            _ if letter == delimiter => (cells, may_open) = (cells + 1, true),
-            _ => may_open = false,
-        }
-        most = most.max(cells);
-    }
-    most
-}
-
-fn reader<R: Read>(text: R, delimiter: u8, width: usize, rows: usize) -> Result<Reader<R>> {
-    let schema = Schema::new(vec![Field::new("", DataType::Utf8, true); width]);
-    let builder = ReaderBuilder::new(Arc::new(schema)).with_delimiter(delimiter).with_truncated_rows(true);
-    Ok(builder.with_batch_size(rows.clamp(1, 8192)).build(text)?)
-}
-
-/// Without the spaces around it, and the quotes that such a space hides from the parser.
-fn cell(batch: &RecordBatch, row: usize, column: usize) -> &str {
-    let cells = batch.column(column).as_string::<i32>();
-    let whole = if cells.is_null(row) { "" } else { cells.value(row) };
-    let text = whole.trim();
-    let unquoted = || text.strip_prefix('"')?.strip_suffix('"').filter(|_| whole.starts_with(' '));
-    unquoted().unwrap_or(text)
+    !row.is_blank() && !header.filter(|header| header.width() > 1).is_some_and(is_other)
 }

@@ -1,104 +1,94 @@
-//! Files as UTF-8 text, for a thread that may block.
+//! A file as text, piece by piece. Waiting for a piece holds no thread.
 
-use std::io::{self, Read};
-use std::str::FromStr;
+use std::io;
 
-use arrow::error::ArrowError;
+use async_compression::tokio::bufread::{BzDecoder, GzipDecoder, XzDecoder, ZstdDecoder};
 use bytes::Bytes;
-use datafusion::datasource::file_format::file_compression_type::FileCompressionType;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use futures::TryStreamExt;
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use futures::stream::BoxStream;
-use sedonaj_io::Options;
-use sedonaj_io::store::{Stores, redact};
-use sedonaj_raster::{Error, ErrorKind, Result};
-use tokio::runtime::Handle;
-use tokio_util::sync::CancellationToken;
+use futures::{StreamExt, TryStreamExt};
+use sedonaj_io::store::Stores;
+use sedonaj_raster::{Error, Result};
+use tokio_util::io::{ReaderStream, StreamReader};
 
-use crate::error::from_datafusion;
 use crate::files::Ending;
 
-pub type Text = Box<dyn Read + Send>;
+const PIECE_BYTES: usize = 256 << 10;
+/// A row is held whole, and one that a stray quote or bracket leaves open would take the rest of the file.
+const MOST_ROW_BYTES: usize = 1 << 30;
 
-pub struct Sources {
-    stores: Stores,
-    files: Vec<String>,
-    decoder: DecodeReaderBytesBuilder,
-    cancelled: CancellationToken,
+pub struct Text {
+    bytes: BoxStream<'static, Result<Bytes>>,
+    /// `None` once the file has ended.
+    decoder: Option<Decoder>,
 }
 
-impl Sources {
-    pub fn new(stores: Stores, files: Vec<String>, options: &Options, cancelled: CancellationToken) -> Result<Self> {
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(options.encoding("encoding")?).bom_override(true).strip_bom(true).utf8_passthru(true);
-        Ok(Self { stores, files, decoder, cancelled })
+impl Text {
+    /// A byte-order mark beats `encoding`.
+    pub async fn open(file: &str, encoding: Option<&'static Encoding>, stores: &Stores) -> Result<Self> {
+        let bytes = decompressed(stores.stream(file).await?, Ending::of(file).compression.as_deref());
+        Ok(Self { bytes, decoder: Some(encoding.unwrap_or(UTF_8).new_decoder()) })
     }
 
-    pub fn count(&self) -> usize {
-        self.files.len()
-    }
-
-    /// Reads file after file for as long as `read` gives true. Its errors get the file's name.
-    pub fn each(&self, mut read: impl FnMut(Text) -> Result<bool>) -> Result<()> {
-        for file in &self.files {
-            if !self.open(file).and_then(&mut read).map_err(|error| error.within(redact(file)))? {
-                break;
+    /// Some hundred kilobytes, or what is left of the file.
+    pub async fn next(&mut self) -> Result<Option<String>> {
+        // A local file is always ready, and its reader must still be open to cancelling.
+        tokio::task::yield_now().await;
+        let mut text = String::new();
+        while let Some(decoder) = self.decoder.as_mut().filter(|_| text.len() < PIECE_BYTES) {
+            let piece = self.bytes.try_next().await?;
+            let bytes = piece.as_deref().unwrap_or_default();
+            text.reserve(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or_default());
+            if decoder.decode_to_string_without_replacement(bytes, &mut text, piece.is_none()).0
+                != DecoderResult::InputEmpty
+            {
+                return Err(Error::data(format!(
+                    "the text after '{}' is not {}; name the file's encoding, as in read_csv(location, 'encoding=windows-1252')",
+                    text[text.ceil_char_boundary(text.len().saturating_sub(30))..].escape_debug(),
+                    decoder.encoding().name()
+                )));
+            }
+            if piece.is_none() {
+                self.decoder = None;
             }
         }
-        Ok(())
+        Ok(Some(text).filter(|text| !text.is_empty()))
     }
 
-    fn open(&self, file: &str) -> Result<Text> {
-        let pieces = block_on(&self.cancelled, self.stores.stream(file))?;
-        let bytes = Download { pieces, piece: Bytes::new(), cancelled: self.cancelled.clone() };
-        let compression = FileCompressionType::from_str(&Ending::of(file).compression.unwrap_or_default());
-        Ok(Box::new(
-            self.decoder
-                .build(compression.and_then(|compression| compression.convert_read(bytes)).map_err(from_datafusion)?),
-        ))
+    pub fn has_ended(&self) -> bool {
+        self.decoder.is_none()
     }
 }
 
-fn block_on<T>(cancelled: &CancellationToken, work: impl Future<Output = Result<T>>) -> Result<T> {
-    let result = Handle::current().block_on(cancelled.run_until_cancelled(work));
-    result.unwrap_or_else(|| Err(Error::new(ErrorKind::Cancelled, "the query was cancelled")))
+pub fn check_row_size(bytes: usize) -> Result<()> {
+    if bytes > MOST_ROW_BYTES {
+        return Err(Error::data("a row is larger than the limit of 1 GiB; a quote or a bracket may be open"));
+    }
+    Ok(())
 }
 
-struct Download {
-    pieces: BoxStream<'static, Result<Bytes>>,
-    piece: Bytes,
-    cancelled: CancellationToken,
-}
-
-impl Read for Download {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.piece.is_empty() {
-            match block_on(&self.cancelled, self.pieces.try_next()).map_err(io::Error::other)? {
-                Some(piece) => self.piece = piece,
-                None => {
-                    self.pieces = Box::pin(futures::stream::empty());
-                    return Ok(0);
-                }
-            }
-        }
-        let bytes = self.piece.split_to(buffer.len().min(self.piece.len()));
-        buffer[..bytes.len()].copy_from_slice(&bytes);
-        Ok(bytes.len())
+/// DataFusion's own decoders stop silently after the first member, of which parallel compressors write many.
+fn decompressed(
+    bytes: BoxStream<'static, Result<Bytes>>,
+    compression: Option<&str>,
+) -> BoxStream<'static, Result<Bytes>> {
+    macro_rules! through {
+        ($decoder:ident) => {{
+            let mut decoder = $decoder::new(StreamReader::new(bytes.map_err(io::Error::other)));
+            decoder.multiple_members(true);
+            ReaderStream::with_capacity(decoder, PIECE_BYTES).map_err(from_io).boxed()
+        }};
+    }
+    match compression {
+        Some("gz") => through!(GzipDecoder),
+        Some("bz2") => through!(BzDecoder),
+        Some("xz") => through!(XzDecoder),
+        Some("zst") => through!(ZstdDecoder),
+        _ => bytes,
     }
 }
 
-/// A failed download keeps its kind. Anything else is a fault of the text.
-pub fn from_io(error: io::Error) -> Error {
-    error.downcast::<Error>().unwrap_or_else(|error| Error::data(error.to_string()))
-}
-
-pub fn from_arrow(error: ArrowError) -> Error {
-    match error {
-        ArrowError::IoError(_, error) => from_io(error),
-        ArrowError::CsvError(message) if message.contains("UTF-8") => Error::data(format!(
-            "{message}; name the file's encoding, as in read_csv(location, 'encoding=windows-1252')"
-        )),
-        ArrowError::CsvError(message) | ArrowError::JsonError(message) => Error::data(message),
-        error => error.into(),
-    }
+/// A failed download keeps its kind. Anything else is a fault of the file.
+fn from_io(error: io::Error) -> Error {
+    error.downcast::<Error>().unwrap_or_else(|error| Error::data(format!("the file is damaged or truncated: {error}")))
 }

@@ -84,7 +84,7 @@ impl Kind {
         }
     }
 
-    pub fn holds(self, cell: &str) -> bool {
+    fn holds(self, cell: &str) -> bool {
         match self {
             Self::Boolean => boolean(cell).is_some(),
             Self::Integer => integer(cell).is_some(),
@@ -121,7 +121,13 @@ impl Kind {
     }
 }
 
-fn is_missing(cell: &str) -> bool {
+/// Whether it is a number or a time, as a name such as `inf` is not.
+pub fn is_value(cell: &str) -> bool {
+    cell.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
+        && [Kind::Decimal('.'), Kind::Decimal(','), Kind::Timestamp].iter().any(|kind| kind.holds(cell))
+}
+
+pub fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell))
 }
 

@@ -9,7 +9,8 @@ FROM (VALUES ('masked'), ('nodata'), ('palette'), ('alpha')) t(name)
 
 statement
 CREATE TABLE written AS
-SELECT name, RS_Write(r, '{tmp}/new/' || name || '-' || codec || '.tif', 'blocksize=16;compression=' || codec) AS file
+SELECT name, RS_Write(r, '{tmp}/new/' || name || '-' || codec || '.tif', 'blocksize=16;compression=' || codec ||
+  CASE WHEN name = 'palette' THEN '' ELSE ';resampling=average' END) AS file
 FROM sources, (VALUES ('none'), ('packbits'), ('lzw'), ('deflate'), ('zstd')) t(codec)
 
 statement

@@ -17,13 +17,16 @@ final class Pictures {
     Stretch[] stretches = {
       Stretch.of(raster, bands[0]), Stretch.of(raster, bands[1]), Stretch.of(raster, bands[2])
     };
-    var image =
-        new BufferedImage(
-            Math.toIntExact(raster.width()),
-            Math.toIntExact(raster.height()),
-            BufferedImage.TYPE_INT_ARGB);
-    for (int row = 0; row < image.getHeight(); row++) {
-      for (int column = 0; column < image.getWidth(); column++) {
+    Orientation orientation = Orientation.of(raster.transform());
+    int width = Math.toIntExact(orientation.isTransposed() ? raster.height() : raster.width());
+    int height = Math.toIntExact(orientation.isTransposed() ? raster.width() : raster.height());
+    var image = new BufferedImage(width, height, BufferedImage.TYPE_INT_ARGB);
+    for (int y = 0; y < height; y++) {
+      for (int x = 0; x < width; x++) {
+        int across = orientation.flipsAcross() ? width - 1 - x : x;
+        int down = orientation.flipsDown() ? height - 1 - y : y;
+        int column = orientation.isTransposed() ? down : across;
+        int row = orientation.isTransposed() ? across : down;
         int colour = OPAQUE;
         boolean anyValid = false;
         for (int channel = 0; channel < bands.length; channel++) {
@@ -31,10 +34,23 @@ final class Pictures {
           colour = (colour << Byte.SIZE) | stretches[channel].level(value);
           anyValid |= raster.isValid(bands[channel], column, row);
         }
-        image.setRGB(column, row, anyValid ? colour : 0);
+        image.setRGB(x, y, anyValid ? colour : 0);
       }
     }
     return image;
+  }
+
+  /** The flips and the quarter turn that bring north nearest to the top, and east to the right. */
+  private record Orientation(boolean isTransposed, boolean flipsAcross, boolean flipsDown) {
+    static Orientation of(double[] transform) {
+      double scaleX = transform[1];
+      double skewX = transform[2];
+      double skewY = transform[4];
+      double scaleY = transform[5];
+      return Math.abs(skewX * skewY) > Math.abs(scaleX * scaleY)
+          ? new Orientation(true, skewX < 0, skewY > 0)
+          : new Orientation(false, scaleX < 0, scaleY > 0);
+    }
   }
 
   private record Stretch(double low, double high) {

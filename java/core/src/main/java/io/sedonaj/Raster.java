@@ -124,8 +124,9 @@ public final class Raster {
   }
 
   /**
-   * Draws the first three bands as red, green and blue, or else the first as grey. Invalid pixels
-   * are transparent; a band that is not UInt8 is stretched from its least to its greatest value.
+   * Draws the first three bands as red, green and blue, or else the first as grey, with north up.
+   * Invalid pixels are transparent; a band that is not UInt8 is stretched from its least to its
+   * greatest value.
    *
    * @throws IllegalStateException if there is no band, or the pixels were not loaded
    */

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -24,16 +25,23 @@ enum Format {
   CSV {
     @Override
     void print(DataFrame frame, PrintStream out) throws IOException {
+      printCsv(frame, out, "", Format::guarded);
+    }
+  },
+
+  /** CSV with text exactly as it is, for programs. */
+  RAW_CSV {
+    @Override
+    void print(DataFrame frame, PrintStream out) throws IOException {
       printCsv(frame, out, "", text -> text);
     }
   },
 
-  /** CSV that a spreadsheet reads as UTF-8, and in which it finds no formula. */
+  /** CSV that a spreadsheet reads as UTF-8. */
   SPREADSHEET {
     @Override
     void print(DataFrame frame, PrintStream out) throws IOException {
-      printCsv(
-          frame, out, Scripts.BYTE_ORDER_MARK, text -> FORMULA.matcher(text).replaceFirst("'"));
+      printCsv(frame, out, Scripts.BYTE_ORDER_MARK, Format::guarded);
     }
   },
 
@@ -56,9 +64,17 @@ enum Format {
 
   private static final int ROWS_BETWEEN_FLUSHES = 1024;
   private static final Pattern NEEDS_QUOTES = Pattern.compile("[\",\r\n]|^$");
-  private static final Pattern FORMULA = Pattern.compile("^(?=\\s*[-=+@]|[\t\r])");
+
+  /** As {@code files/formulas.rs} has it, so that the engine's reader gives the text back. */
+  private static final Pattern FORMULA =
+      Pattern.compile("'*+(?:[\t\r]|\\p{IsWhite_Space}*+[-=+@＝＋－＠])");
 
   abstract void print(DataFrame frame, PrintStream out) throws IOException;
+
+  /** Keeps text from running as a formula in a spreadsheet. */
+  private static String guarded(String text) {
+    return FORMULA.matcher(text).lookingAt() ? "'" + text : text;
+  }
 
   private interface RowPrinter {
     void print(Row row) throws IOException;
@@ -89,11 +105,14 @@ enum Format {
     }
   }
 
-  /** NULL is an empty field, and empty text is {@code ""}. */
+  /**
+   * NULL is an empty field, and empty text is {@code ""}. A row of only NULLs begins with that too,
+   * or readers would skip it.
+   */
   private static void printLine(
       List<? extends @Nullable Object> values, PrintStream out, UnaryOperator<String> guard)
       throws IOException {
-    var line = new StringBuilder();
+    var line = new StringBuilder(values.stream().allMatch(Objects::isNull) ? "\"\"" : "");
     for (int i = 0; i < values.size(); i++) {
       line.append(i == 0 ? "" : ",");
       Object value = values.get(i);

@@ -56,7 +56,8 @@ public final class Main implements Callable<Integer> {
       names = "--format",
       paramLabel = "FORMAT",
       description =
-          "table (the default); csv; spreadsheet, a CSV without formulas; or json, one object a line.")
+          "table (the default); csv, in which no text is a formula; spreadsheet, the same with a"
+              + " byte order mark; raw_csv, with text as it is; or json, one object a line.")
   private Format format = Format.TABLE;
 
   @Option(names = "--set", paramLabel = "KEY=VALUE", description = "A setting, as SET takes it.")
@@ -66,7 +67,9 @@ public final class Main implements Callable<Integer> {
       names = "--memory-limit",
       paramLabel = "SIZE",
       converter = ByteSize.class,
-      description = "Bytes, or a number with k, m, g or t.")
+      description =
+          "Bytes, or a number with k, m, g or t. Unset, half of what the machine leaves beside the"
+              + " heap.")
   private @Nullable Long memoryLimit;
 
   @Option(

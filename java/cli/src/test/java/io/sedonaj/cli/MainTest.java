@@ -53,7 +53,7 @@ class MainTest {
   @Test
   void csvIsQuotedWhereItMustBe() {
     prints(
-        "a,\"b,c\",d,e,f,g,h\n\"say \"\"hi\"\"\",\"x\ny\",,\"\",\"[1,2]\",POINT (1 2),=1\n",
+        "a,\"b,c\",d,e,f,g,h\n\"say \"\"hi\"\"\",\"x\ny\",,\"\",\"[1,2]\",POINT (1 2),'=1\n",
         "--format=csv",
         """
         SELECT 'say "hi"' AS a, 'x' || chr(10) || 'y' AS "b,c", NULL AS d, '' AS e, [1, 2] AS f,
@@ -66,6 +66,19 @@ class MainTest {
         "\uFEFF'@a,b,c,d\n'=1+1,-2,' -3,a=b\n",
         "--format=spreadsheet",
         "SELECT '=1+1' AS \"@a\", -2 AS b, ' -3' AS c, 'a=b' AS d");
+  }
+
+  @Test
+  void onlyRawCsvHoldsFormulas() {
+    String sql = "SELECT '=1' AS \"+a\", '''=1' AS b, '''s' AS c";
+    prints("'+a,b,c\n'=1,''=1,'s\n", "--format=csv", sql);
+    prints("+a,b,c\n=1,'=1,'s\n", "--format=raw_csv", sql);
+  }
+
+  @Test
+  void aRowOfNullsIsNoEmptyLine() {
+    prints("a\n\"\"\n", "--format=csv", "SELECT NULL AS a");
+    prints("a,b\n\"\",\n", "--format=csv", "SELECT NULL AS a, NULL AS b");
   }
 
   @Test

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.sedonaj.InvalidDataException;
 import io.sedonaj.Row;
@@ -13,13 +14,17 @@ import io.sedonaj.SedonaContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TextTablesTest {
@@ -119,6 +124,83 @@ class TextTablesTest {
         4.0,
         row(sedona, "SELECT sum(column_2) FROM read_csv('" + file + "', 'header=false')")
             .getDouble(0));
+  }
+
+  static Stream<Arguments> rowsThatAreData() {
+    return Stream.of(
+        arguments("a,b\n# 12 Main St,\n#3,x\n", "", "a,b", 2),
+        arguments("#,name\n#1,x\n#2,y\n", "", "#,name", 2),
+        arguments("# made by a logger, v2\nid,n\n1,2\n", "", "id,n", 1),
+        arguments("crops\nmaize;soy\nrye;oats\n", "", "crops", 2),
+        arguments("crop list\nmaize;soy\nrye\nwheat;oats\n", "", "crop list", 3),
+        arguments("mean\n1\n\"\"\n\n2\n", "", "mean", 3),
+        arguments("name,crop,\nNorth,wheat,wet\nSouth,rye,dry\n", "", "name,crop,column_3", 2),
+        arguments("name,\nNorth,wet\nSouth,dry\n", "", "name,column_2", 2),
+        arguments("name,,\nNorth,1,2\nSouth,3,4\n", "", "name,column_2,column_3", 2),
+        arguments("name\nNorth,wet\nSouth,dry\n", "header=true", "name,column_2", 2),
+        arguments("1,2,\n3,4,5\n6,7,8\n", "header=false", "column_1,column_2,column_3", 3),
+        arguments("a\n" + "1\n".repeat(99_999) + "2,3\n", "header=true", "a,column_2", 100_000),
+        arguments(",0,1\n0,5,6\n", "", "column_1,0,1", 1),
+        arguments("name,2020,2021\nNorth,5,6\n", "", "name,2020,2021", 1),
+        arguments("name,1,2,3\nNorth,5,9,6\n", "", "name,1,2,3", 1),
+        arguments("Sites\n\nname;crop\nNorth;rye\n", "", "name,crop", 1),
+        arguments("Our sites\nname,crop\nNorth,rye\n", "", "name,crop", 1),
+        arguments("Station:,Berlin\nid,name,lon\n1,a,2.5\n", "", "id,name,lon", 1),
+        arguments("id, name\n1, \"a, b\"\n", "", "id,name", 1));
+  }
+
+  @ParameterizedTest(name = "{index}: {2}")
+  @MethodSource("rowsThatAreData")
+  void noRowIsDropped(String text, String options, String names, int count) throws IOException {
+    var frame = sedona.sql("SELECT * FROM read_csv($1, $2)", "" + save("a.csv", text), options);
+    assertEquals(names, String.join(",", frame.columnNames()));
+    assertEquals(count, frame.count());
+  }
+
+  @Test
+  void whatWouldCostARowIsRefused() throws IOException {
+    assertRefused("a.csv", "North,5\nSouth,6\n", "header=false");
+    assertRefused("a.csv", "North,2020\nSouth,2021\n", "header=false");
+    assertRefused("a.csv", "1,2\n", "header=false");
+    assertRefused("a.csv", "crop list\nmaize;soy\nrye;oats\n", "skip=1");
+    assertRefused("a.csv", "id,name\n1,\"open\n2,b\n3,\"c\"\n", "quote");
+    assertRefused("a.csv", "id,\n" + "1,\n".repeat(300_000) + "2,late\n", "late");
+  }
+
+  @Test
+  void rowsAndLettersMayCrossPieces() throws IOException {
+    Path csv = save("a.csv", "n,text\r\n" + "1,\"ë\r\n\"\"€\"\r\n".repeat(70_001));
+    Path json = save("a.json", "{\"n\":1,\"text\":\"ë\\r\\n\\\"€\"}".repeat(70_001));
+    for (Path file : List.of(csv, json)) {
+      assertEquals(
+          List.of(List.of(70_001L, "ë\r\n\"€")),
+          rows("SELECT sum(n), text FROM '" + file + "' GROUP BY text"));
+    }
+  }
+
+  @Test
+  void jsonIsJudgedByAllItsObjects() throws IOException {
+    String early = "{'a':1,'b':[],'c':{'x':1},'d':null}\n".repeat(20_000);
+    String late = "{'a':'one','b':[0.5],'c':{'y':true},'d':2}\n";
+    Path file = save("a.json", (early + late).replace('\'', '"'));
+    assertEquals(
+        List.of(List.of("one", 0.5, 20_000L, 1L, 2L)),
+        rows("SELECT max(a), max(b[1]), sum(c['x']), count(c['y']), sum(d) FROM '" + file + "'"));
+    assertRefused("b.json", "{\"n\": 1}\n".repeat(50_000) + "{\"n\": }\n", "line 50001");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"gzip:gz", "bzip2:bz2", "xz:xz", "zstd:zst"})
+  void everyMemberOfACompressedFileIsRead(String codec) throws IOException {
+    String[] names = codec.split(":", -1);
+    Path file = folder.resolve("a.csv." + names[1]);
+    String copy = "COPY (SELECT value AS a, -value AS b FROM range(1000)) TO '" + file + "'";
+    sedona.sql(copy + " STORED AS CSV OPTIONS (compression " + names[0] + ")");
+    byte[] member = Files.readAllBytes(file);
+    Files.write(file, member, StandardOpenOption.APPEND);
+    assertEquals(2000, sedona.sql("SELECT * FROM '" + file + "'").count());
+    Files.write(file, Arrays.copyOf(member, member.length / 2), StandardOpenOption.APPEND);
+    fails(InvalidDataException.class, () -> rows("SELECT * FROM '" + file + "'"), "truncated");
   }
 
   @Test

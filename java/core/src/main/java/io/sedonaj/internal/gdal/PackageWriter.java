@@ -7,6 +7,7 @@ import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.TemporalAccessor;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -41,6 +42,22 @@ final class PackageWriter implements OpenLayer {
   private final GdalApi api = Gdal.api();
   private long dataset;
   private long layer;
+
+  /** Returns the names of the layers and rasters in an existing package. */
+  static List<String> tables(String path) {
+    GdalApi api = Gdal.api();
+    try (Dataset file = Dataset.open(path, Dataset.VECTOR | Dataset.RASTER)) {
+      List<String> names = new ArrayList<>();
+      for (int index = 0; index < api.GDALDatasetGetLayerCount(file.handle); index++) {
+        names.add(api.OGR_L_GetName(api.GDALDatasetGetLayer(file.handle, index)));
+      }
+      if (api.GDALGetRasterCount(file.handle) > 0
+          || !Gdal.metadata(file.handle, "SUBDATASETS").isEmpty()) {
+        names.add("raster tiles");
+      }
+      return names;
+    }
+  }
 
   void create(
       String file, String name, String geometry, Optional<String> crs, List<Column> columns) {

@@ -1,0 +1,111 @@
+//! A folder that a statement fills anew.
+
+use std::path::{Path, PathBuf};
+
+use futures::{StreamExt, TryStreamExt};
+use sedonaj_raster::{Error, Result};
+use tempfile::TempPath;
+
+use crate::store::upload::{hidden_name, unwritable};
+use crate::store::{Stores, join, local_path, redact};
+
+const DELETED_AT_ONCE: usize = 16;
+
+pub(super) struct Folder {
+    pub location: String,
+    pub overwrite: bool,
+}
+
+/// What a folder held. Local files wait under hidden names, and get their own back if this is dropped.
+#[derive(Default)]
+pub(super) struct Replaced {
+    hidden: Vec<(TempPath, PathBuf)>,
+    objects: Vec<String>,
+    /// Each after the one that holds it.
+    subfolders: Vec<String>,
+}
+
+impl Folder {
+    /// The files at any depth, and the subfolders. Hidden ones do not count, and links are not followed.
+    pub async fn contents(&self, stores: &Stores) -> Result<(Vec<String>, Vec<String>)> {
+        let (mut files, mut subfolders, mut pending) = (Vec::new(), Vec::new(), vec![self.location.clone()]);
+        while let Some(folder) = pending.pop() {
+            for entry in stores.list(&folder).await?.into_iter().filter(|entry| !entry.name.starts_with('.')) {
+                let location = join(&folder, &entry.name);
+                if entry.is_folder && !local_path(&location).is_some_and(|path| path.is_symlink()) {
+                    subfolders.push(location.clone());
+                    pending.push(location);
+                } else {
+                    self.check_replaceable(&entry.name)?;
+                    files.push(location);
+                }
+            }
+        }
+        Ok((files, subfolders))
+    }
+
+    fn check_replaceable(&self, file: &str) -> Result<()> {
+        if self.overwrite {
+            return Ok(());
+        }
+        Err(Error::query(format!(
+            "{} is not empty: it holds {file}; OPTIONS (overwrite true) deletes all that is in it",
+            redact(&self.location)
+        )))
+    }
+
+    /// A slip such as `TO ''` with a variable unset must not empty a project or a disk.
+    pub fn check_apart_from_work(&self) -> Result<()> {
+        let path = local_path(&self.location).and_then(|path| path.canonicalize().ok());
+        if self.overwrite && path.zip(std::env::current_dir().ok()).is_some_and(|(path, work)| work.starts_with(path)) {
+            return Err(Error::query(format!(
+                "{} holds the working directory, and is never overwritten",
+                self.location
+            )));
+        }
+        Ok(())
+    }
+
+    pub async fn vacate(&self, stores: &Stores) -> Result<Replaced> {
+        let mut replaced = Replaced::default();
+        let files;
+        (files, replaced.subfolders) = self.contents(stores).await?;
+        for file in files {
+            match local_path(&file) {
+                Some(path) => replaced.hidden.push((hide(&path).map_err(|error| unwritable(&file, error))?, path)),
+                None => replaced.objects.push(file),
+            }
+        }
+        Ok(replaced)
+    }
+}
+
+fn hide(path: &Path) -> std::io::Result<TempPath> {
+    let hidden = hidden_name().tempfile_in(path.parent().unwrap_or(path))?.into_temp_path();
+    std::fs::rename(path, &hidden).map(|()| hidden)
+}
+
+impl Replaced {
+    pub async fn delete(mut self, stores: &Stores) -> Result<()> {
+        self.hidden.clear();
+        // Only the empty ones go.
+        self.subfolders
+            .iter()
+            .rev()
+            .filter_map(|folder| local_path(folder))
+            .for_each(|path| _ = std::fs::remove_dir(path));
+        let removals: Vec<_> = self.objects.iter().map(|object| stores.remove(object)).collect();
+        futures::stream::iter(removals).buffer_unordered(DELETED_AT_ONCE).try_collect().await
+    }
+}
+
+impl Drop for Replaced {
+    fn drop(&mut self) {
+        for (hidden, path) in self.hidden.drain(..) {
+            if let Err(failure) = hidden.persist(&path) {
+                log::error!("{} stays as {}: {}", path.display(), failure.path.display(), failure.error);
+                _ = failure.path.keep();
+            }
+        }
+    }
+}
