@@ -16,4 +16,4 @@ pub use column::{GeometryColumn, field_crs, is_geometry, is_item_level};
 pub use geoparquet::GeoMetadata;
 pub use import::{import, imported_field};
 pub use index::{Frames, Others, Probes, SpatialIndex, Test};
-pub use relation::{Link, Operand, Relation, footprint, into_crs};
+pub use relation::{Link, Operand, Relation, footprint};

@@ -198,6 +198,11 @@ impl Crs {
         Ok(self.definition()?.unit)
     }
 
+    /// The metres in one unit of height, if the CRS has a vertical axis.
+    pub fn height_unit(&self) -> Option<f64> {
+        self.definition().ok()?.height_unit
+    }
+
     pub fn ellipsoid(&self) -> Result<Ellipsoid> {
         self.definition()?.ellipsoid.ok_or_else(|| Error::data(format!("the CRS {self} has no ellipsoid")))
     }

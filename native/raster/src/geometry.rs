@@ -1,17 +1,33 @@
-//! Geometry: WKB in and out, and the rule that puts a geometry onto a grid.
+//! Geometry: WKB in and out, its topology, and the rule that moves it into another CRS and onto a grid.
 
+mod chart;
+mod degrees;
+mod frame;
 mod index;
+mod moving;
+pub mod overlay;
+mod parts;
 mod placement;
 mod read;
 mod relate;
-mod reproject;
+mod seam;
+mod simplify;
+mod trace;
+mod validity;
 mod write;
 
+pub use degrees::to_degrees;
+pub use frame::{Brought, Frame, Space, Way, into_crs};
 pub use index::BoxIndex;
-pub use placement::{Placement, assemble, parts};
+pub use moving::{Moved, is_on_earth};
+pub use parts::{assemble, parts};
+pub use placement::Placement;
 pub use read::{
     Dimensions, Header, Kind, MAX_DEPTH, WkbVisitor, bounds, check, from_wkb, point_from_wkb, to_iso, transform_wkb,
     visit,
 };
-pub use relate::{Figure, Predicate, check_finite, guarded, is_finite, meets_box};
+pub use relate::{Figure, Predicate, box_around, check_finite, guarded, is_finite, meets_box};
+pub use seam::{Strip, cut_at_antimeridian, literal_ring};
+pub use simplify::simplify_preserving_topology;
+pub use validity::{Flaw, area_flaw, flaw};
 pub use write::{point_wkb, to_wkb, write_header, write_wkb};

@@ -19,7 +19,7 @@ pub struct Drawing {
 impl Drawing {
     /// With `own_extent` the window is the geometry's box, which may overhang; otherwise the reference's.
     pub fn new(wkb: &[u8], crs: Option<&Crs>, reference: &Grid, rule: Rule, own_extent: bool) -> Result<Self> {
-        let geometry = Placement::new(reference, crs)?.to_pixels(from_wkb(wkb)?)?;
+        let geometry = Placement::new(reference, crs)?.overhanging().to_pixels(from_wkb(wkb)?)?;
         let window = if own_extent { outer_box(geometry.bounding_rect())? } else { reference.window() };
         Ok(Self { selection: Selection::in_pixels(&geometry, window, rule), window, grid: reference.cropped(&window) })
     }

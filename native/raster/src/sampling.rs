@@ -52,6 +52,8 @@ struct Group {
     plane: Arc<Band>,
     placement: Option<Placement>,
     interpolation: Interpolation,
+    /// See [`crate::Grid::columns_in_turn`].
+    turn: Option<i64>,
     points: Vec<Coord>,
 }
 
@@ -76,7 +78,8 @@ impl<'a> Sampler<'a> {
         if group == self.groups.len() {
             let (plane, placement) =
                 (raster.plane(band)?, crs.map(|crs| Placement::new(&raster.grid, crs)).transpose()?);
-            self.groups.push(Group { plane, placement, interpolation, points: Vec::new() });
+            let turn = raster.grid.columns_in_turn();
+            self.groups.push(Group { plane, placement, interpolation, turn, points: Vec::new() });
         }
         self.latest = Some((key, group));
         Ok(())
@@ -91,7 +94,7 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn plan(self) -> Result<Sampling> {
-        let plan_group = |Group { plane, placement, interpolation, mut points }| {
+        let plan_group = |Group { plane, placement, interpolation, turn, mut points }| {
             match (placement, interpolation) {
                 (None, _) => {}
                 (Some(placement), Interpolation::Nearest) => placement.points_into_pixels(&mut points)?,
@@ -101,7 +104,7 @@ impl<'a> Sampler<'a> {
             let (places, points) = match interpolation {
                 Interpolation::Nearest => (points.iter().map(|&point| owner(point, grid)).collect(), None),
                 Interpolation::Bilinear => (
-                    points.iter().flat_map(|&point| neighbours(point, grid).map(|(place, _)| place)).collect(),
+                    points.iter().flat_map(|&point| neighbours(point, grid, turn).map(|(place, _)| place)).collect(),
                     Some(points),
                 ),
             };
@@ -144,7 +147,7 @@ fn owner(point: Coord, grid: Window) -> Place {
 
 /// The four pixels with the nearest centres and their weights, the owner first. One that is off the
 /// grid or weighs nothing is not read.
-fn neighbours(point: Coord, grid: Window) -> [(Place, f64); 4] {
+fn neighbours(point: Coord, grid: Window, turn: Option<i64>) -> [(Place, f64); 4] {
     let Some((column, row)) = owner(point, grid) else { return [(None, 0.0); 4] };
     let along = |index: i64, off_centre: f64| {
         [(index, 1.0 - off_centre.abs()), (index + off_centre.signum() as i64, off_centre.abs())]
@@ -152,6 +155,7 @@ fn neighbours(point: Coord, grid: Window) -> [(Place, f64); 4] {
     let (columns, rows) = (along(column, point.x.fract() - 0.5), along(row, point.y.fract() - 0.5));
     std::array::from_fn(|corner| {
         let ((column, across), (row, down)) = (columns[corner % 2], rows[corner / 2]);
+        let column = turn.filter(|_| !grid.columns().contains(&column)).map_or(column, |turn| column.rem_euclid(turn));
         let wanted = across * down > 0.0 && grid.columns().contains(&column) && grid.rows().contains(&row);
         (wanted.then_some((column, row)), across * down)
     })
@@ -160,7 +164,7 @@ fn neighbours(point: Coord, grid: Window) -> [(Place, f64); 4] {
 /// Valid neighbours share the weight of the others, as in a bilinear warp.
 fn interpolate(pixels: &Pixels, first: usize, point: Coord) -> Option<f64> {
     let own = pixels.value(first)?;
-    let weights = neighbours(point, pixels.planes()[0].window()).map(|(_, weight)| weight);
+    let weights = neighbours(point, pixels.planes()[0].window(), None).map(|(_, weight)| weight);
     let valid = || (first..).zip(weights).filter_map(|(index, weight)| Some((pixels.value(index)?, weight)));
     if valid().all(|(value, _)| value == own) {
         return Some(own);

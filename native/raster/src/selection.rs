@@ -53,10 +53,8 @@ impl Selection {
 
     /// Of a geometry in fractional columns and rows.
     pub fn in_pixels(geometry: &Geometry, grid: Window, rule: Rule) -> Self {
-        let mut outline = Outline::new(geometry);
-        if rule == Rule::Coverage {
-            outline = overlap::dissolved(outline);
-        }
+        let dissolved = if rule == Rule::Coverage { overlap::dissolved(geometry) } else { None };
+        let outline = Outline::new(dissolved.as_ref().unwrap_or(geometry));
         let bounds = outline.extent.pixels(rule == Rule::Centre && outline.has_only_rings(), grid);
         Self { outline, rule, grid, bounds }
     }

@@ -81,7 +81,7 @@ pub fn functions() -> Vec<Function> {
         .example("ST_AsText(RS_ConvexHull(RS_MakeEmptyRaster(1, 4, 3, 0, 3, 1)))", "POLYGON((0 3,4 3,4 0,0 0,0 3))")
         .computes(|args| {
             let rasters = args.rasters("r")?;
-            args.build_geometries(|row| Ok(rasters.get(row).map(|r| (footprint(&r.grid).into(), r.grid.crs.clone()))))
+            args.build_geometries(|row| Ok(rasters.get(row).map(|r| (footprint(&r.grid), r.grid.crs.clone()))))
         }),
         Function::new("RS_Envelope", "The axis-aligned box around the footprint.")
             .signature("r: raster")

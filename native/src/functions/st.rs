@@ -8,7 +8,9 @@ mod measures;
 mod predicates;
 mod processing;
 
-use geo::{Geometry, LineString, Polygon, Rect};
+use geo::{Geometry, Rect};
+use sedonaj_raster::geometry::{Moved, into_crs, literal_ring};
+use sedonaj_raster::{Crs, Error, Result};
 
 pub use self::boxes::aggregates;
 pub use self::predicates::relates;
@@ -30,6 +32,15 @@ pub fn functions() -> Vec<Function> {
 /// A box as a polygon, counter-clockwise from its least corner.
 pub fn envelope(bounds: Rect) -> Geometry {
     let (min, max) = (bounds.min(), bounds.max());
-    Polygon::new(LineString::from(vec![(min.x, min.y), (max.x, min.y), (max.x, max.y), (min.x, max.y)]), Vec::new())
-        .into()
+    literal_ring([(min.x, min.y), (max.x, min.y), (max.x, max.y), (min.x, max.y)]).into()
+}
+
+/// The second argument in the first one's CRS, for a result that is wrong unless all of it gets there.
+fn whole_in(crs: Option<&Crs>, (geometry, own): (Geometry, Option<&Crs>)) -> Result<Geometry> {
+    match (into_crs(geometry, own, crs)?, crs) {
+        (Moved { is_whole: false, .. }, Some(crs)) => {
+            Err(Error::data(format!("the second geometry cannot be transformed whole to the first one's CRS, {crs}")))
+        }
+        (moved, _) => Ok(moved.geometry),
+    }
 }

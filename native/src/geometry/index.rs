@@ -7,7 +7,7 @@ mod reach;
 
 use geo::{Coord, Rect};
 use sedonaj_raster::Result;
-use sedonaj_raster::geometry::{Figure, Predicate};
+use sedonaj_raster::geometry::{Brought, Frame, Predicate, Way};
 
 use super::relation::Operand;
 pub use frames::Frames;
@@ -22,8 +22,8 @@ pub enum Test {
 }
 
 impl Test {
-    fn passes(self, frame: &Figure, other: &Figure) -> Result<bool> {
-        if let Self::Holds(predicate) = self { predicate.test(frame, other) } else { Ok(true) }
+    fn passes(self, frame: &Frame, other: &Brought) -> Result<bool> {
+        if let Self::Holds(predicate) = self { frame.test(predicate, other) } else { Ok(true) }
     }
 
     fn search_box(self, bounds: Rect) -> Rect {
@@ -46,7 +46,7 @@ pub enum SpatialIndex {
 pub struct Probes {
     operand: Operand,
     /// For each group of frames, the rows as points in its CRS. Any other row is not finite here.
-    points: Vec<Vec<Coord>>,
+    points: Vec<(Way, Vec<Coord>)>,
 }
 
 impl SpatialIndex {

@@ -1,5 +1,6 @@
 //! GeoJSON as RFC 7946 has it: in longitude and latitude, with a feature on each line.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use arrow::array::RecordBatch;
@@ -9,8 +10,7 @@ use futures::TryStreamExt;
 use sedonaj_io::geojson::write_geometry;
 use sedonaj_io::store::redact;
 use sedonaj_io::tasks;
-use sedonaj_raster::crs::Transformer;
-use sedonaj_raster::geometry::{bounds, transform_wkb};
+use sedonaj_raster::geometry::{bounds, to_degrees};
 use sedonaj_raster::{Crs, Error, Result};
 
 use crate::error::from_datafusion;
@@ -54,13 +54,13 @@ fn features(mut batch: RecordBatch, geometry: usize, separator: &str) -> Result<
     let mut properties = WriterBuilder::new().with_explicit_nulls(true).build::<_, LineDelimited>(Vec::new());
     properties.write(&batch)?;
     properties.finish()?;
-    let (properties, mut out, mut scratch) = (properties.into_inner(), Vec::new(), Vec::new());
+    let (properties, mut out) = (properties.into_inner(), Vec::new());
     for (row, properties) in properties.split(|byte| *byte == b'\n').take(batch.num_rows()).enumerate() {
         for piece in [separator.as_bytes(), br#"{"type":"Feature","properties":"#, properties, br#","geometry":"#] {
             out.extend_from_slice(piece);
         }
         match geometries.get(row) {
-            Some((wkb, crs)) => write_geometry(in_degrees(wkb, crs, &mut scratch)?, &mut out)?,
+            Some((wkb, crs)) => write_geometry(&in_degrees(wkb, crs)?, &mut out)?,
             None => out.extend_from_slice(b"null"),
         }
         out.push(b'}');
@@ -68,17 +68,15 @@ fn features(mut batch: RecordBatch, geometry: usize, separator: &str) -> Result<
     Ok(out)
 }
 
-fn in_degrees<'a>(wkb: &'a [u8], crs: Option<&Crs>, scratch: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-    if let Some(transformer) = Transformer::between(crs, Some(&Crs::lon_lat()))? {
-        scratch.clear();
-        transform_wkb(wkb, &transformer, scratch)?;
-        return Ok(scratch);
+fn in_degrees<'a>(wkb: &'a [u8], crs: Option<&Crs>) -> Result<Cow<'a, [u8]>> {
+    if let Some(crs) = crs {
+        return Ok(to_degrees(wkb, crs)?.map_or(wkb.into(), Cow::Owned));
     }
-    let corners = if crs.is_none() { bounds(wkb)?.map(|bounds| [bounds.min(), bounds.max()]) } else { None };
+    let corners = bounds(wkb)?.map(|bounds| [bounds.min(), bounds.max()]);
     match corners.into_iter().flatten().find(|corner| corner.x.abs() > 360.0 || corner.y.abs() > 90.0) {
         Some(geo::Coord { x, y }) => Err(Error::query(format!(
             "GeoJSON is in longitude and latitude, but a geometry without a CRS reaches ({x} {y}); give it one with ST_SetSRID"
         ))),
-        None => Ok(wkb),
+        None => Ok(wkb.into()),
     }
 }

@@ -1,17 +1,16 @@
 //! The box that a filter confines a geometry column to, so that a table can skip what lies outside.
 
 use datafusion::logical_expr::Expr;
-use geo::{BoundingRect, Intersects, Rect};
+use geo::{BoundingRect, Geometry, Intersects, Rect};
 use sedonaj_raster::Crs;
+use sedonaj_raster::geometry::{Space, Strip};
 
 use crate::function::FunctionUdf;
-use crate::geometry::{GeometryColumn, Link, into_crs, is_item_level};
+use crate::geometry::{GeometryColumn, Link, is_item_level};
 
 pub struct Area {
-    wkb: Vec<u8>,
+    geometry: Geometry,
     crs: Option<Crs>,
-    /// Whether the predicate moves this geometry into the column's CRS, and not the reverse.
-    is_moved: bool,
 }
 
 impl Area {
@@ -19,10 +18,10 @@ impl Area {
     pub fn required_by(filter: &Expr, column: &str) -> Option<Self> {
         let Expr::ScalarFunction(call) = filter else { return None };
         let Link::Related(_) = FunctionUdf::function_of(&call.func)?.declared.link? else { return None };
-        let (own, value, is_moved) = match &call.args[..] {
-            [Expr::Column(own), Expr::Literal(value, _)] => (own, value, true),
-            [Expr::Literal(value, _), Expr::Column(own)] => (own, value, false),
-            _ => return None,
+        let ([Expr::Column(own), Expr::Literal(value, _)] | [Expr::Literal(value, _), Expr::Column(own)]) =
+            &call.args[..]
+        else {
+            return None;
         };
         if own.name != column || !is_item_level(&value.data_type()) {
             return None;
@@ -30,32 +29,26 @@ impl Area {
         let constant =
             GeometryColumn::new(&value.to_array().ok()?, &arrow::datatypes::Field::new("", value.data_type(), true))
                 .ok()?;
-        constant.get(0).map(|(wkb, crs)| Self { wkb: wkb.to_vec(), crs: crs.cloned(), is_moved })
+        constant.decode(0).ok()?.map(|(geometry, crs)| Self { geometry, crs: crs.cloned() })
     }
 
-    /// The box for a column in this CRS; `None` if it cannot be told exactly.
-    fn bounds_in(&self, crs: Option<&Crs>) -> Option<Rect> {
-        let is_exact = self.is_moved || self.crs.as_ref().zip(crs).is_none_or(|(own, other)| own.is_equivalent(other));
-        is_exact.then(|| into_crs(&self.wkb, self.crs.as_ref(), crs).ok()?.bounding_rect())?
+    /// The box for a column in this CRS, and whether the predicate takes that column's x to repeat.
+    fn bounds_in(&self, crs: Option<&Crs>) -> Option<(Rect, bool)> {
+        if self.crs.as_ref().zip(crs).is_none_or(|(own, other)| own.is_equivalent(other)) {
+            return Some((self.geometry.bounding_rect()?, false));
+        }
+        Some((Space::of_geometry(crs).bring(self.geometry.clone(), self.crs.as_ref()).ok()?.bounds()?, true))
     }
 
     /// For a column in longitude and latitude, as `[west, south, east, north]`.
     pub fn box_in_degrees(&self) -> Option<[f64; 4]> {
-        let degrees = Some(Crs::lon_lat());
-        let (bounds, margin) = match self.bounds_in(degrees.as_ref()) {
-            Some(bounds) => (bounds, 0.0),
-            // Edges that are straight in one CRS bend in the other.
-            None => {
-                let bounds = into_crs(&self.wkb, self.crs.as_ref(), degrees.as_ref()).ok()?.bounding_rect()?;
-                (bounds, 0.1 + bounds.width().max(bounds.height()) / 4.0)
-            }
-        };
+        let (bounds, _) = self.bounds_in(Some(&Crs::lon_lat()))?;
         let (min, max) = (bounds.min(), bounds.max());
-        let edges = [min.x - margin, min.y - margin, max.x + margin, max.y + margin];
-        (edges[0] >= -180.0 && edges[1] >= -90.0 && edges[2] <= 180.0 && edges[3] <= 90.0).then_some(edges)
+        (min.x >= -180.0 && min.y >= -90.0 && max.x <= 180.0 && max.y <= 90.0).then_some([min.x, min.y, max.x, max.y])
     }
 
     pub fn may_meet(&self, bounds: Rect, crs: Option<&Crs>) -> bool {
-        self.bounds_in(crs).is_none_or(|own| own.intersects(&bounds))
+        let may_wrap = || crs.and_then(Strip::of).is_some_and(|strip| !strip.holds(bounds));
+        self.bounds_in(crs).is_none_or(|(own, repeats)| own.intersects(&bounds) || (repeats && may_wrap()))
     }
 }

@@ -58,6 +58,7 @@ pub(super) struct Definition {
     pub code: Option<String>,
     pub is_geographic: bool,
     pub unit: f64,
+    pub height_unit: Option<f64>,
     pub ellipsoid: Option<Ellipsoid>,
     pub geographic: Option<Crs>,
 }
@@ -70,9 +71,19 @@ impl Definition {
             name: crs.name(),
             code: crs.code().or_else(|| crs.unbound()?.code()),
             is_geographic: horizontal.has_angular_axes(),
-            unit: horizontal.unit().unwrap_or(1.0),
+            unit: horizontal.unit(0).unwrap_or(1.0),
+            height_unit: crs.height_unit(),
             ellipsoid: horizontal.ellipsoid(),
-            geographic: horizontal.geodetic().and_then(|base| Crs::stored(&base.projjson().ok()?)),
+            geographic: geographic(crs, horizontal),
         }
     }
+}
+
+/// With the CRS's shift to WGS 84, if it states one.
+fn geographic(crs: &Object, horizontal: &Object) -> Option<Crs> {
+    let base = horizontal.geodetic()?.projjson().ok()?;
+    let Some(bound) = crs.bound() else { return Crs::stored(&base) };
+    let mut bound: serde_json::Value = serde_json::from_str(&bound).ok()?;
+    bound["source_crs"] = serde_json::from_str(&base).ok()?;
+    Crs::stored(&bound.to_string())
 }

@@ -142,14 +142,20 @@ impl<'c> Object<'c> {
         if self.kind() == PJ_TYPE_PJ_TYPE_BOUND_CRS { self.part(proj_get_source_crs) } else { None }
     }
 
+    /// The PROJJSON of this CRS or of its horizontal part, whichever has a `TOWGS84` clause.
+    pub fn bound(&self) -> Option<String> {
+        if self.kind() == PJ_TYPE_PJ_TYPE_BOUND_CRS { self.projjson().ok() } else { self.part_of_compound(0)?.bound() }
+    }
+
+    fn part_of_compound(&self, place: c_int) -> Option<Object<'c>> {
+        // SAFETY: both are live.
+        let part = || self.context.own(unsafe { proj_crs_get_sub_crs(self.context.raw, self.raw(), place) });
+        (self.kind() == PJ_TYPE_PJ_TYPE_COMPOUND_CRS).then(part)?
+    }
+
     /// The CRS of x and y, if that is only a part of this one.
     pub fn horizontal(&self) -> Option<Object<'c>> {
-        let part = if self.kind() == PJ_TYPE_PJ_TYPE_COMPOUND_CRS {
-            // SAFETY: both are live.
-            self.context.own(unsafe { proj_crs_get_sub_crs(self.context.raw, self.raw(), 0) })
-        } else {
-            self.unbound()
-        }?;
+        let part = self.part_of_compound(0).or_else(|| self.unbound())?;
         part.horizontal().or(Some(part))
     }
 
@@ -166,14 +172,23 @@ impl<'c> Object<'c> {
         })
     }
 
-    pub fn unit(&self) -> Option<f64> {
+    /// In metres or radians, of the axis at this place.
+    pub fn unit(&self, axis: c_int) -> Option<f64> {
         let system = self.part(proj_crs_get_coordinate_system)?;
-        let (mut factor, skip) = (0.0, null_mut());
-        // SAFETY: both are live, and PROJ skips null outputs.
+        let (context, mut factor, skip) = (self.context.raw, 0.0, null_mut());
+        // SAFETY: both are live, and PROJ skips null outputs and refuses an axis that is not there.
         let found = unsafe {
-            proj_cs_get_axis_info(self.context.raw, system.raw(), 0, skip, skip, skip, &mut factor, skip, skip, skip)
+            proj_cs_get_axis_info(context, system.raw(), axis, skip, skip, skip, &mut factor, skip, skip, skip)
         };
         (found != 0 && factor > 0.0).then_some(factor)
+    }
+
+    pub fn height_unit(&self) -> Option<f64> {
+        match (self.part_of_compound(1), self.unbound()) {
+            (Some(vertical), _) => vertical.unbound().unwrap_or(vertical).unit(0),
+            (None, Some(unbound)) => unbound.height_unit(),
+            (None, None) => self.unit(2),
+        }
     }
 
     pub fn ellipsoid(&self) -> Option<Ellipsoid> {
@@ -248,6 +263,12 @@ impl Drop for Object<'_> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Way {
+    Forward,
+    Back,
+}
+
 /// A coordinate operation with a context of its own, so that it can move between threads.
 pub(super) struct Operation {
     raw: *mut PJ,
@@ -285,44 +306,17 @@ impl Operation {
         }
     }
 
-    pub fn transform_coords(&mut self, coords: &mut [Coord]) {
-        let first = coords.as_mut_ptr();
-        if !coords.is_empty() {
-            // SAFETY: each field repeats `coords.len()` times at the stride of a `Coord`, all borrowed mutably.
+    pub fn transform(&mut self, coords: &mut [Coord], way: Way) {
+        let direction = if way == Way::Forward { PJ_DIRECTION_PJ_FWD } else { PJ_DIRECTION_PJ_INV };
+        let (first, stride, count, none) = (coords.as_mut_ptr(), size_of::<Coord>(), coords.len(), null_mut());
+        if count > 0 {
+            // SAFETY: each field repeats `count` times at the stride of a `Coord`, all borrowed mutably.
+            // PROJ skips the absent z and time.
             unsafe {
-                self.transform_strided(&raw mut (*first).x, &raw mut (*first).y, size_of::<Coord>(), coords.len())
-            };
-        }
-    }
-
-    pub fn transform(&mut self, xs: &mut [f64], ys: &mut [f64]) {
-        // SAFETY: both slices hold at least that many values.
-        unsafe { self.transform_strided(xs.as_mut_ptr(), ys.as_mut_ptr(), size_of::<f64>(), xs.len().min(ys.len())) };
-    }
-
-    /// # Safety
-    /// `x` and `y` each point to `count` writable values, `stride` bytes apart.
-    unsafe fn transform_strided(&mut self, x: *mut f64, y: *mut f64, stride: usize, count: usize) {
-        let none = null_mut();
-        // SAFETY: as the caller promises; PROJ skips the absent z and time.
-        unsafe {
-            proj_errno_reset(self.raw);
-            proj_trans_generic(
-                self.raw,
-                PJ_DIRECTION_PJ_FWD,
-                x,
-                stride,
-                count,
-                y,
-                stride,
-                count,
-                none,
-                0,
-                0,
-                none,
-                0,
-                0,
-            );
+                let (x, y) = (&raw mut (*first).x, &raw mut (*first).y);
+                proj_errno_reset(self.raw);
+                proj_trans_generic(self.raw, direction, x, stride, count, y, stride, count, none, 0, 0, none, 0, 0);
+            }
         }
     }
 

@@ -8,8 +8,11 @@ use parking_lot::Mutex;
 
 use super::Crs;
 use super::memo::Memo;
-use super::proj::Operation;
+use super::proj::{Operation, Way};
 use crate::{Error, Result};
+
+/// Of the way round the Earth: 4 km, which is more than two datum shifts differ by.
+const RETURNS_WITHIN: f64 = 1e-4;
 
 /// Cheap to get, clone and share between threads. x is east on both sides.
 ///
@@ -20,6 +23,8 @@ pub struct Transformer(Arc<Shared>);
 struct Shared {
     source: Crs,
     target: Crs,
+    /// Whether the target gives hidden places the coordinates of others, so that each point must be led back.
+    folds: bool,
     /// Making an operation takes milliseconds. There are as many as threads have needed at once.
     idle: Mutex<Vec<Operation>>,
 }
@@ -38,7 +43,8 @@ impl Transformer {
         static KNOWN: LazyLock<Known> = LazyLock::new(Memo::default);
         KNOWN.get(&(source.clone(), target.clone()), || {
             let idle = Mutex::new(vec![operation(source, target)?]);
-            Ok(Self(Arc::new(Shared { source: source.clone(), target: target.clone(), idle })))
+            let folds = target.projection().is_some_and(|projection| projection.folds);
+            Ok(Self(Arc::new(Shared { source: source.clone(), target: target.clone(), folds, idle })))
         })
     }
 
@@ -55,12 +61,29 @@ impl Transformer {
     }
 
     /// Transforms in place.
-    pub fn transform(&self, xs: &mut [f64], ys: &mut [f64]) -> Result<()> {
-        self.with_operation(|operation| operation.transform(xs, ys))
-    }
-
     pub fn transform_coords(&self, coords: &mut [Coord]) -> Result<()> {
-        self.with_operation(|operation| operation.transform_coords(coords))
+        if !self.0.folds {
+            return self.with_operation(|operation| operation.transform(coords, Way::Forward));
+        }
+        let before = coords.to_vec();
+        let back = self.with_operation(|operation| {
+            operation.transform(coords, Way::Forward);
+            let mut back = coords.to_vec();
+            operation.transform(&mut back, Way::Back);
+            back
+        })?;
+        let (turn, slack) = (self.source().turn(), RETURNS_WITHIN * self.source().girth());
+        let is_angular = self.source().is_geographic();
+        for ((coord, before), back) in coords.iter_mut().zip(before).zip(back) {
+            let mut off = back - before;
+            if let Some(turn) = turn {
+                let narrowing = if is_angular { (before.y / turn * std::f64::consts::TAU).cos() } else { 1.0 };
+                off.x = (off.x - (off.x / turn).round() * turn) * narrowing;
+            }
+            let returns = off.x.abs() < slack && off.y.abs() < slack;
+            *coord = if returns { *coord } else { Coord { x: f64::INFINITY, y: f64::INFINITY } };
+        }
+        Ok(())
     }
 
     /// `None` outside the domain.

@@ -1,55 +1,87 @@
 //! The CRS rule: how a geometry gets onto a raster's grid.
 
-use geo::{
-    BooleanOps, BoundingRect, Coord, CoordsIter, Densify, Euclidean, Geometry, GeometryCollection, Intersects,
-    LineString, MapCoordsInPlace, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon, Rect,
-};
+use geo::{BoundingRect, Coord, Geometry, Intersects, MapCoordsInPlace, Rect};
 
 use super::is_finite;
-use super::reproject::{nearest_turn, reproject};
+use super::moving::{check_latitudes, check_nearby_latitudes, moved_within};
+use super::seam::Strip;
+use super::trace::Precision;
 use crate::crs::{Fit, Transformer};
-use crate::{Crs, Error, GeoTransform, Grid, Result};
+use crate::{Crs, GeoTransform, Grid, Result};
 
-/// A projected shape that spans more metres than this has been torn by the projection, or goes round the globe.
-const TORN_METRES: f64 = 1.5e7;
-
+/// An edge that bends by less of a pixel stays straight; any other is followed to within the second.
+const SLACK: f64 = 0.1;
+const TOLERANCE: f64 = 0.02;
 /// Fewer points are transformed faster than a polynomial is fitted to their box.
 const LEAST_FITTED_POINTS: usize = 512;
 
 /// Puts geometries of one CRS onto one grid. Cheap enough to make for each row.
 ///
-/// A side without a CRS is taken to be in the other's. Otherwise the vertices are transformed into the
-/// grid's CRS. On a grid in degrees, longitudes move by whole turns to meet it.
+/// A side without a CRS is taken to be in the other's. Where x repeats, each place is put on the grid once.
 #[derive(Clone, Debug)]
 pub struct Placement {
     transform: GeoTransform,
     extent: Rect,
     transformer: Option<Transformer>,
-    turn: Option<f64>,
+    precision: Precision,
+    /// The turn that holds the grid, or its first columns.
+    strip: Option<Strip>,
+    /// The geometries' CRS, if it is geographic and the grid has one too.
+    angles: Option<Crs>,
+    /// The part of a pixel within which the doubles of the grid's coordinates cannot tell its edge.
+    rounding: f64,
 }
 
 impl Placement {
     /// `crs` is that of the geometries.
     pub fn new(grid: &Grid, crs: Option<&Crs>) -> Result<Self> {
-        let extent = grid.extent();
-        let turn = match &grid.crs {
-            Some(own) => own.full_turn(),
-            // GeoJSON claims degrees by default, even for the pixel coordinates of a plain image.
-            None => {
-                crs.and_then(Crs::full_turn).filter(|turn| extent.min().y.abs().max(extent.max().y.abs()) < 0.26 * turn)
-            }
+        let (transform, extent) = (grid.transform, grid.extent());
+        let strip = match &grid.crs {
+            Some(own) => Strip::of(own),
+            None => crs.and_then(Strip::of).filter(|strip| strip.suits(extent)),
         };
-        Ok(Self { transform: grid.transform, extent, transformer: Transformer::between(crs, grid.crs.as_ref())?, turn })
+        let strip = strip.filter(|strip| extent.width() < 2.0 * strip.turn()).map(|strip| {
+            strip.starting_at(match extent.width() > 0.999 * strip.turn() {
+                true if transform.scale_x < 0.0 => extent.max().x - strip.turn(),
+                true => extent.min().x,
+                false => extent.center().x - strip.turn() / 2.0,
+            })
+        });
+        let longer_side = transform.scale_x.hypot(transform.skew_y).max(transform.skew_x.hypot(transform.scale_y));
+        let pixel = transform.determinant().abs() / longer_side;
+        let largest = [extent.min(), extent.max()].iter().fold(0.0, |most, at| at.x.abs().max(at.y.abs()).max(most));
+        Ok(Self {
+            transform,
+            extent,
+            transformer: Transformer::between(crs, grid.crs.as_ref())?,
+            precision: Precision { slack: SLACK * pixel, tolerance: TOLERANCE * pixel, focus: Some(extent) },
+            strip,
+            angles: crs.filter(|crs| grid.crs.is_some() && crs.is_geographic()).cloned(),
+            rounding: (2.0 * f64::EPSILON * largest / pixel).min(1e-4),
+        })
+    }
+
+    /// Follows edges as closely beyond the grid as on it.
+    pub fn overhanging(self) -> Self {
+        Self { precision: Precision { focus: None, ..self.precision }, ..self }
     }
 
     /// Replaces each point by its fractional column and row, which are not finite if it has no place in the grid's CRS.
     pub fn points_to_pixels(&self, points: &mut [Coord]) -> Result<()> {
         self.transform.check_invertible()?;
+        if let Some(crs) = &self.angles {
+            for &point in points.iter().filter(|point| point.y.abs() > 90.0 && is_finite(point)) {
+                match self.transformer {
+                    Some(_) => check_latitudes(Rect::new(point, point), crs)?,
+                    None => check_nearby_latitudes(&Geometry::Point(point.into()), crs)?,
+                }
+            }
+        }
         if let Some(transformer) = &self.transformer {
             transformer.transform_coords(points)?;
         }
         for point in points {
-            *point = self.transform.to_pixel(self.wrap_longitude(point.x), point.y).into();
+            *point = self.to_pixel(Coord { x: self.wrap(point.x), y: point.y });
         }
         Ok(())
     }
@@ -67,7 +99,7 @@ impl Placement {
         let (mut places, mut doubtful) = (Vec::new(), Vec::new());
         for (place, (point, world)) in points.iter_mut().zip(placed).enumerate() {
             let (column, row) = self.transform.to_pixel(world.x, world.y);
-            let may_wrap = self.turn.is_some() && !self.extent.intersects(&world);
+            let may_wrap = self.strip.is_some() && !self.extent.intersects(&world);
             if is_clear(column) && is_clear(row) && !may_wrap {
                 *point = Coord { x: column, y: row };
             } else {
@@ -99,190 +131,51 @@ impl Placement {
         Ok(Some(points[0]).filter(is_finite))
     }
 
-    /// [`Self::to_world`], then in fractional columns and rows.
-    pub fn to_pixels(&self, geometry: Geometry) -> Result<Geometry> {
+    /// The geometry in fractional columns and rows, which are finite.
+    pub fn to_pixels(&self, mut geometry: Geometry) -> Result<Geometry> {
         self.transform.check_invertible()?;
-        let mut geometry = self.to_world(geometry)?;
-        geometry.map_coords_in_place(|coord| self.transform.to_pixel(coord.x, coord.y).into());
+        super::check_finite(&geometry)?;
+        match (&self.transformer, &self.strip) {
+            (Some(transformer), _) => geometry = moved_within(geometry, transformer, self.precision)?.geometry,
+            (None, Some(strip)) => {
+                self.angles.iter().try_for_each(|crs| check_nearby_latitudes(&geometry, crs))?;
+                geometry = strip.read(geometry);
+            }
+            (None, None) => {}
+        }
+        if let Some((strip, bounds)) = self.strip.and_then(|strip| Some((strip, geometry.bounding_rect()?))) {
+            let is_on_grid = self.extent.min().x <= bounds.min().x && bounds.max().x < self.extent.max().x;
+            if !is_on_grid || bounds.width() > strip.turn() {
+                geometry = strip.fold(geometry, 0.0);
+            }
+        }
+        // A point on the seam belongs to the first column.
+        match &mut geometry {
+            Geometry::Point(point) => point.0.x = self.wrap(point.x()),
+            Geometry::MultiPoint(points) => points.iter_mut().for_each(|point| point.0.x = self.wrap(point.x())),
+            _ => {}
+        }
+        geometry.map_coords_in_place(|at| self.to_pixel(at));
         Ok(geometry)
     }
 
-    /// The geometry in the grid's CRS, with finite coordinates. A part that meets the grid on several turns
-    /// of longitude is there once for each, so parts may overlap.
-    pub fn to_world(&self, mut geometry: Geometry) -> Result<Geometry> {
-        super::check_finite(&geometry)?;
-        if let Some(transformer) = &self.transformer {
-            geometry = match Self::moved_whole(geometry.clone(), transformer)? {
-                Some(moved) => moved,
-                None => self.nearby_part(geometry, transformer)?,
-            };
-        }
-        Ok(self.wrap(geometry))
-    }
-
-    /// The geometry in another CRS, if it comes through in one piece and so is the same for every grid there.
-    pub fn moved_whole(mut geometry: Geometry, transformer: &Transformer) -> Result<Option<Geometry>> {
-        reproject(&mut geometry, transformer)?;
-        Ok(Self::is_whole(&geometry, transformer.target()).then_some(geometry))
-    }
-
-    /// Whether longitudes of this geometry may have to move by whole turns.
-    pub fn wraps(&self, geometry: &Geometry) -> bool {
-        let moves = |turn: f64| {
-            self.transformer.is_some()
-                || geometry.bounding_rect().is_some_and(|bounds| self.turns(&bounds, turn) != (0..=0))
+    /// A decimal coordinate that names a pixel's edge lands on it, though no double holds either exactly.
+    #[inline]
+    fn to_pixel(&self, at: Coord) -> Coord {
+        // Adding this rounds to a whole number, without the library call that `round` is.
+        const WHOLE: f64 = (3_u64 << 51) as f64;
+        let snapped = |value: f64| {
+            let edge = (value + WHOLE) - WHOLE;
+            if (value - edge).abs() < self.rounding { edge } else { value }
         };
-        self.turn.is_some_and(moves)
+        let (column, row) = self.transform.to_pixel(at.x, at.y);
+        Coord { x: snapped(column), y: snapped(row) }
     }
 
-    /// Whether a shape came through its transformation into `crs` in one piece.
-    fn is_whole(moved: &Geometry, crs: &Crs) -> bool {
-        let is_torn = |bounds: Rect| {
-            let span = bounds.width().max(bounds.height());
-            span > TORN_METRES / 10.0 && !crs.is_geographic() && span * crs.unit().unwrap_or(1.0) > TORN_METRES
-        };
-        moved.coords_iter().all(|coord| is_finite(&coord)) && !moved.bounding_rect().is_some_and(is_torn)
-    }
-
-    /// Cuts a geometry that reaches beyond the grid's CRS, as a continent does for a UTM zone, to the grid's surroundings.
-    fn nearby_part(&self, geometry: Geometry, transformer: &Transformer) -> Result<Geometry> {
-        let (min, max) = (self.extent.min(), self.extent.max());
-        let around = transformer.inverse()?.transform_bounds([min.x, min.y, max.x, max.y])?;
-        let boxes = around.map(|around| surroundings(around, transformer.source().full_turn()));
-        let mut kept = Vec::new();
-        for part in parts(geometry) {
-            let mut moved = part.clone();
-            reproject(&mut moved, transformer)?;
-            // A grid that spans the globe is met by shapes that do, and leaves nothing to cut away.
-            let is_placed = moved.coords_iter().all(|coord| is_finite(&coord));
-            if Self::is_whole(&moved, transformer.target())
-                || (is_placed && !Self::is_whole(&self.extent.into(), transformer.target()))
-            {
-                kept.push(moved);
-                continue;
-            }
-            let Some(boxes) = &boxes else {
-                if matches!(part, Geometry::Point(_)) {
-                    continue;
-                }
-                return Err(untransformable(transformer));
-            };
-            for mut piece in boxes.iter().flat_map(|around| clip(&part, around)) {
-                reproject(&mut piece, transformer)?;
-                let finite = piece.coords_iter().all(|coord| is_finite(&coord));
-                match finite {
-                    true => kept.push(piece),
-                    false if matches!(piece, Geometry::Point(_)) => {}
-                    false => return Err(untransformable(transformer)),
-                }
-            }
-        }
-        Ok(assemble(kept))
-    }
-
-    fn wrap_longitude(&self, x: f64) -> f64 {
+    fn wrap(&self, x: f64) -> f64 {
         let (west, east) = (self.extent.min().x, self.extent.max().x);
-        let Some(turn) = self.turn.filter(|_| !(west..east).contains(&x)) else { return x };
-        let wrapped = x - ((x - west) / turn).floor() * turn;
+        let Some(strip) = self.strip.filter(|_| !(west..east).contains(&x)) else { return x };
+        let wrapped = x - ((x - west) / strip.turn()).floor() * strip.turn();
         if wrapped < east { wrapped } else { x }
-    }
-
-    fn wrap(&self, geometry: Geometry) -> Geometry {
-        let Some(turn) = self.turn else { return geometry };
-        if geometry.bounding_rect().is_none_or(|bounds| self.turns(&bounds, turn) == (0..=0)) {
-            return geometry;
-        }
-        let mut copies = Vec::new();
-        for part in parts(geometry) {
-            let Some(bounds) = part.bounding_rect() else { continue };
-            for shift in self.turns(&bounds, turn) {
-                let mut copy = part.clone();
-                copy.map_coords_in_place(|coord| Coord { x: coord.x + shift as f64 * turn, y: coord.y });
-                copies.push(copy);
-            }
-        }
-        assemble(copies)
-    }
-
-    /// By which numbers of turns to move a shape. One that meets the grid on none goes to the nearest.
-    fn turns(&self, bounds: &Rect, turn: f64) -> std::ops::RangeInclusive<i64> {
-        let (west, east) = (self.extent.min().x, self.extent.max().x);
-        if bounds.width() > 3.0 * turn {
-            return 0..=0;
-        }
-        if bounds.width() == 0.0 {
-            let shift = ((self.wrap_longitude(bounds.min().x) - bounds.min().x) / turn).round() as i64;
-            return shift..=shift;
-        }
-        let first = ((west - bounds.max().x) / turn).floor() + 1.0;
-        let last = ((east - bounds.min().x) / turn).ceil() - 1.0;
-        // A global grid may repeat a column or two at its edges. A wider one would show a shape twice.
-        let repeats = self.extent.width() > turn + 2.0 * self.transform.scale_x.abs();
-        let only = match (first <= last, repeats) {
-            (true, false) if last - first < 8.0 => return first as i64..=last as i64,
-            (true, _) => 0.0f64.clamp(first, last),
-            (false, _) => {
-                ((nearest_turn(bounds.center().x, self.extent.center().x, turn) - bounds.center().x) / turn).round()
-            }
-        } as i64;
-        only..=only
-    }
-}
-
-fn untransformable(transformer: &Transformer) -> Error {
-    let (source, target) = (transformer.source(), transformer.target());
-    Error::data(format!("the geometry cannot be transformed from the CRS {source} to the raster's, {target}"))
-}
-
-/// The box with a margin, and in degrees its copies a turn to either side.
-fn surroundings([west, south, east, north]: [f64; 4], turn: Option<f64>) -> Vec<Rect> {
-    let east = if east < west { east + turn.unwrap_or(0.0) } else { east };
-    let margin = 0.05 * (east - west).max(north - south);
-    let around =
-        |shift: f64| Rect::new((west - margin + shift, south - margin), (east + margin + shift, north + margin));
-    turn.map_or_else(|| vec![around(0.0)], |turn| [-turn, 0.0, turn].map(around).to_vec())
-}
-
-/// The pieces of a part inside a box, with vertices close enough to follow the bend of a projection.
-fn clip(part: &Geometry, around: &Rect) -> Vec<Geometry> {
-    let step = around.width().max(around.height()) / 64.0;
-    match part {
-        _ if step <= 0.0 || !part.bounding_rect().is_some_and(|bounds| bounds.intersects(around)) => Vec::new(),
-        Geometry::Polygon(polygon) => {
-            parts(Euclidean.densify(&polygon.intersection(&around.to_polygon()), step).into())
-        }
-        Geometry::LineString(line) => parts(
-            Euclidean.densify(&around.to_polygon().clip(&MultiLineString(vec![line.clone()]), false), step).into(),
-        ),
-        point => vec![point.clone()],
-    }
-}
-
-/// The points, lines and polygons of a geometry.
-pub fn parts(geometry: Geometry) -> Vec<Geometry> {
-    match geometry {
-        Geometry::MultiPoint(points) => points.into_iter().map(Geometry::from).collect(),
-        Geometry::MultiLineString(lines) => lines.into_iter().map(Geometry::from).collect(),
-        Geometry::MultiPolygon(polygons) => polygons.into_iter().map(Geometry::from).collect(),
-        Geometry::GeometryCollection(members) => members.into_iter().flat_map(parts).collect(),
-        Geometry::Line(line) => vec![LineString::from(line).into()],
-        Geometry::Rect(rect) => vec![rect.to_polygon().into()],
-        Geometry::Triangle(triangle) => vec![triangle.to_polygon().into()],
-        part => vec![part],
-    }
-}
-
-/// The simplest geometry that holds these parts.
-pub fn assemble(mut parts: Vec<Geometry>) -> Geometry {
-    fn all<T: TryFrom<Geometry>>(parts: Vec<Geometry>) -> Vec<T> {
-        parts.into_iter().filter_map(|part| part.try_into().ok()).collect()
-    }
-    let is_uniform = parts.windows(2).all(|pair| std::mem::discriminant(&pair[0]) == std::mem::discriminant(&pair[1]));
-    match parts.as_slice() {
-        [_] => parts.remove(0),
-        [Geometry::Point(_), ..] if is_uniform => MultiPoint(all::<Point>(parts)).into(),
-        [Geometry::LineString(_), ..] if is_uniform => MultiLineString(all::<LineString>(parts)).into(),
-        [Geometry::Polygon(_), ..] if is_uniform => MultiPolygon(all::<Polygon>(parts)).into(),
-        _ => Geometry::GeometryCollection(GeometryCollection(parts)),
     }
 }

@@ -226,6 +226,11 @@ pub fn meets_box(wkb: &[u8], [west, south, east, north]: [f64; 4]) -> Result<boo
     Ok(geometry.intersects(&Rect::new((west, south), (east, north))))
 }
 
+pub fn box_around(one: Rect, other: Rect) -> Rect {
+    let (min, max) = ((one.min(), other.min()), (one.max(), other.max()));
+    Rect::new((min.0.x.min(min.1.x), min.0.y.min(min.1.y)), (max.0.x.max(max.1.x), max.0.y.max(max.1.y)))
+}
+
 #[inline]
 pub fn is_finite(coord: &Coord) -> bool {
     coord.x.is_finite() && coord.y.is_finite()

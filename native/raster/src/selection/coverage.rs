@@ -77,7 +77,6 @@ pub(super) fn fractions(outline: &Outline, window: Window, mut run: impl FnMut(i
     let Extent { left, top, right, bottom } = outline.extent;
     // A small zone has a smaller sliver, but a ring of no width still leaves the rounding of its edges' falls.
     let sliver = SLIVER * ((right - left).max(1e-4) * (bottom - top)).min(1.0);
-    // A ring that crosses itself has lobes of either sign.
     let fraction = |area: f64| if area.abs() > 1.0 - SLIVER { 1.0 } else { area.abs() };
     let mut scratch = SCRATCH.take();
     for piece in pieces(window, PIXELS_PER_PIECE) {

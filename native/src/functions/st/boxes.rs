@@ -2,7 +2,7 @@
 
 use geo::Rect;
 use sedonaj_raster::crs::Transformer;
-use sedonaj_raster::geometry::{Dimensions, Kind, bounds, write_header};
+use sedonaj_raster::geometry::{Dimensions, Kind, bounds, box_around, write_header};
 use sedonaj_raster::{Crs, Error, Result};
 
 use super::envelope;
@@ -54,11 +54,7 @@ fn around<'a>(
         }
         shared = shared.or(crs);
         let Some(own) = bounds(wkb)? else { continue };
-        let (min, max) = all.map_or((own.min(), own.max()), |all| (all.min(), all.max()));
-        all = Some(Rect::new(
-            (min.x.min(own.min().x), min.y.min(own.min().y)),
-            (max.x.max(own.max().x), max.y.max(own.max().y)),
-        ));
+        all = Some(all.map_or(own, |all| box_around(all, own)));
     }
     Ok(all.map(|all| (all, shared)))
 }

@@ -4,14 +4,14 @@ use std::str::FromStr;
 
 use geo::Rect;
 use itertools::Itertools;
-use sedonaj_raster::geometry::{Dimensions, Header, Kind, MAX_DEPTH, point_from_wkb, to_iso, write_header};
+use sedonaj_raster::geometry::{Dimensions, Header, Kind, MAX_DEPTH, into_crs, point_from_wkb, to_iso, write_header};
 use sedonaj_raster::{Crs, Error, Result};
 use wkb::writer::{WriteOptions, write_geometry};
 
 use super::crs::crs_argument;
 use super::envelope;
 use crate::function::{Args, Declaration, Function, some};
-use crate::geometry::{GeometryBuilder, geometry_type, into_crs};
+use crate::geometry::{GeometryBuilder, geometry_type};
 
 pub fn functions() -> Vec<Function> {
     let from_text = |name: &str, sql| {
@@ -110,8 +110,8 @@ pub fn functions() -> Vec<Function> {
                 let (first, second) = (args.geometries("a")?, args.geometries("b")?);
                 args.build_geometries(|row| {
                     let ((one, crs), (other, other_crs)) = (some!(first.get(row)), some!(second.get(row)));
-                    let (one, _) = (some!(point_from_wkb(one)?), some!(point_from_wkb(other)?));
-                    let other = some!(geo::Point::try_from(into_crs(other, other_crs, crs)?).ok());
+                    let (one, other) = (some!(point_from_wkb(one)?), geo::Point(some!(point_from_wkb(other)?)));
+                    let other = some!(geo::Point::try_from(into_crs(other.into(), other_crs, crs)?.geometry).ok());
                     Ok(Some((envelope(Rect::new(one, other.0)), crs.or(other_crs).cloned())))
                 })
             }),

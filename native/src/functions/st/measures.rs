@@ -2,12 +2,13 @@
 
 use arrow::array::{BooleanArray, Float64Array, StringArray};
 use arrow::datatypes::DataType;
-use geo::{Area, Distance, Euclidean, Geometry, HasDimensions, Length, Rect, Validation};
+use geo::{Area, Distance, Euclidean, Geometry, HasDimensions, Length, Rect};
 use sedonaj_raster::Result;
-use sedonaj_raster::geometry::{Header, Kind, WkbVisitor, bounds, check_finite, from_wkb, guarded, parts, visit};
+use sedonaj_raster::geometry::{
+    Header, Kind, WkbVisitor, bounds, check_finite, flaw, from_wkb, guarded, into_crs, parts, visit,
+};
 
 use crate::function::{Args, Function, some};
-use crate::geometry::into_crs;
 
 pub fn functions() -> Vec<Function> {
     let edge = |name: &str, which: &str, pick: fn(Rect) -> f64, sql, result| {
@@ -106,8 +107,7 @@ fn fault(wkb: &[u8]) -> Result<Option<String>> {
     let geometry = from_wkb(wkb)?;
     Ok(match check_finite(&geometry) {
         Err(error) => Some(error.to_string()),
-        Ok(()) => guarded(|| geometry.check_validation().err().map(|fault| fault.to_string()))
-            .unwrap_or_else(|_| Some("its rings are degenerate".to_owned())),
+        Ok(()) => flaw(&geometry).map(|flaw| flaw.to_string()),
     })
 }
 
@@ -115,9 +115,8 @@ fn fault(wkb: &[u8]) -> Result<Option<String>> {
 pub(super) fn distances(args: &Args) -> Result<Vec<Option<f64>>> {
     let (first, second) = (args.geometries("a")?, args.geometries("b")?);
     args.each(|row| {
-        let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.get(row)));
-        let other = into_crs(other, other_crs, crs)?;
-        check_finite(&other)?;
+        let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.decode(row)?));
+        let other = into_crs(other, other_crs, crs)?.geometry;
         if one.is_empty() || other.is_empty() { Ok(None) } else { guarded(|| Some(Euclidean.distance(&one, &other))) }
     })
 }

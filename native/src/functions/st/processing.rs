@@ -2,16 +2,17 @@
 
 use geo::buffer::{BufferStyle, LineCap, LineJoin};
 use geo::{
-    BooleanOps, BoundingRect, Buffer, Centroid, ConvexHull, CoordsIter, Geometry, GeometryCollection, HasDimensions,
-    InteriorPoint, LineString, MinimumRotatedRect, MultiPolygon, OpType, Point, Polygon, Simplify, SimplifyVw,
-    SimplifyVwPreserve,
+    BoundingRect, Buffer, Centroid, ConvexHull, CoordsIter, Geometry, GeometryCollection, HasDimensions, InteriorPoint,
+    LineString, MinimumRotatedRect, MultiPolygon, Point, Polygon, Simplify, SimplifyVw,
 };
-use sedonaj_raster::geometry::{assemble, check_finite, guarded, parts};
+use itertools::Itertools;
+use sedonaj_raster::geometry::overlay::{Operation, Rings};
+use sedonaj_raster::geometry::{assemble, check_finite, guarded, into_crs, parts, simplify_preserving_topology};
 use sedonaj_raster::{Error, Result};
 
-use super::envelope;
+use super::{envelope, whole_in};
 use crate::function::{Declaration, Function, some};
-use crate::geometry::{geometry_type, into_crs};
+use crate::geometry::geometry_type;
 
 /// Eight segments to a quarter circle, as in PostGIS and JTS. The excess keeps rounding from adding one.
 const ARC_STEP: f64 = std::f64::consts::FRAC_PI_2 / 8.0 + 1e-12;
@@ -88,27 +89,30 @@ pub fn functions() -> Vec<Function> {
             simplify!(simplify_vw),
         ),
         with_distance(
-            Function::new("ST_SimplifyPreserveTopology", "As `ST_SimplifyVW`, but makes no line cross itself.")
-                .example(
-                    "ST_NPoints(ST_SimplifyPreserveTopology(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))",
-                    "2",
-                ),
-            simplify!(simplify_vw_preserve),
+            Function::new(
+                "ST_SimplifyPreserveTopology",
+                "As `ST_Simplify`, but no line comes to cross another, and no ring is lost.",
+            )
+            .example(
+                "ST_NPoints(ST_SimplifyPreserveTopology(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))",
+                "2",
+            ),
+            simplify_preserving_topology,
         ),
         overlay(
             Function::new("ST_Intersection", "The area that two polygonal geometries share.")
                 .example("ST_Area(ST_Intersection(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3)))", "1.0"),
-            OpType::Intersection,
+            Operation::Intersect,
         ),
         overlay(
             Function::new("ST_Union", "The area of either of two polygonal geometries.")
                 .example("ST_Area(ST_Union(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3)))", "7.0"),
-            OpType::Union,
+            Operation::Union,
         ),
         overlay(
             Function::new("ST_Difference", "The area of one polygonal geometry that another leaves free.")
                 .example("ST_Area(ST_Difference(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3)))", "3.0"),
-            OpType::Difference,
+            Operation::Difference,
         ),
     ]
 }
@@ -136,23 +140,28 @@ fn with_distance(declared: Declaration, make: fn(Geometry, f64) -> Geometry) -> 
     })
 }
 
-fn overlay(declared: Declaration, operation: OpType) -> Function {
+fn overlay(declared: Declaration, operation: Operation) -> Function {
     declared.signature("a: geometry, b: geometry").returns(geometry_type()).computes(move |args| {
         let (first, second) = (args.geometries("a")?, args.geometries("b")?);
         args.build_geometries(|row| {
-            let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.get(row)));
-            let (one, other) = (polygons(one)?, polygons(into_crs(other, other_crs, crs)?)?);
-            Ok(Some((area(guarded(|| one.boolean_op(&other, operation))?), crs.or(other_crs).cloned())))
+            let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.decode(row)?));
+            let other = match operation {
+                Operation::Union => whole_in(crs, (other, other_crs))?,
+                _ => into_crs(other, other_crs, crs)?.geometry,
+            };
+            let (one, other) = (rings(one)?, rings(other)?);
+            let result = MultiPolygon(guarded(|| one.combined(operation, &other))?);
+            Ok(Some((area(result), crs.or(other_crs).cloned())))
         })
     })
 }
 
-fn polygons(geometry: Geometry) -> Result<MultiPolygon> {
+fn rings(geometry: Geometry) -> Result<Rings> {
     check_finite(&geometry)?;
     let polygon = |part: Geometry| {
         Polygon::try_from(part).map_err(|_| Error::query("the geometries must be polygons or multipolygons"))
     };
-    parts(geometry).into_iter().map(polygon).collect()
+    parts(geometry).into_iter().map(polygon).process_results(|polygons| Rings::of(polygons))
 }
 
 fn no_polygon() -> Geometry {

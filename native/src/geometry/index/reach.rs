@@ -3,6 +3,7 @@
 use geo::Rect;
 use sedonaj_raster::Crs;
 use sedonaj_raster::crs::Transformer;
+use sedonaj_raster::geometry::is_on_earth;
 
 /// A generous box in degrees, which spares moving a geometry into the CRSs of other parts of the world.
 pub(super) struct Reach {
@@ -15,12 +16,19 @@ impl Reach {
     pub fn of(bounds: Rect, crs: &Crs) -> Option<Self> {
         let (min, max) = (bounds.min(), bounds.max());
         let [west, south, east, north] = match Transformer::between(Some(crs), Some(&Crs::lon_lat())).ok()? {
+            // An edge that wide may go the other way round.
+            _ if crs.full_turn().is_some_and(|turn| bounds.width() > turn / 2.0) => return None,
             None => [min.x, min.y, max.x, max.y],
             Some(transformer) if min == max => {
                 transformer.transform_point(min.x, min.y).ok()?.map(|(x, y)| [x, y, x, y])?
             }
+            Some(_) if !is_on_earth(&bounds.into(), crs).ok()? => return None,
             Some(transformer) => transformer.transform_bounds([min.x, min.y, max.x, max.y]).ok()??,
         };
+        // Such a latitude is an error, which moving the geometry reports.
+        if south > 90.0 || north < -90.0 {
+            return None;
+        }
         let (width, height) = (if east < west { east + 360.0 - west } else { east - west }, north - south);
         // An edge that is straight in another CRS bends in this one, by less than its length.
         let margin = 0.01 + width.max(height) / 2.0;

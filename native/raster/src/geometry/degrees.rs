@@ -1,0 +1,91 @@
+//! Geometry as GeoJSON wants it: in longitude and latitude, and cut in two where it crosses the antimeridian.
+
+use geo::{Coord, Geometry};
+use rstar::RTree;
+use rstar::primitives::GeomWithData;
+
+use super::{Dimensions, Header, Kind, Strip, WkbVisitor, bounds, from_wkb, into_crs};
+use super::{to_wkb, transform_wkb, visit, write_header};
+use crate::crs::Transformer;
+use crate::{Crs, Result};
+
+/// `None` if the geometry is right as it is. Heights stay; a vertex that a cut adds takes that of the nearest.
+pub fn to_degrees(wkb: &[u8], crs: &Crs) -> Result<Option<Vec<u8>>> {
+    let lon_lat = Crs::lon_lat();
+    let mut moved = None;
+    if let Some(transformer) = Transformer::between(Some(crs), Some(&lon_lat))? {
+        transform_wkb(wkb, &transformer, moved.insert(Vec::new()))?;
+    }
+    let vertices = moved.as_deref().unwrap_or(wkb);
+    if bounds(vertices)?.is_none_or(|bounds| bounds.width() <= 180.0) {
+        return Ok(moved);
+    }
+    let cut = match from_wkb(wkb)? {
+        Geometry::MultiPoint(_) => return Ok(moved),
+        geometry if moved.is_some() && has_wide_edge(vertices)? => {
+            into_crs(geometry, Some(crs), Some(&lon_lat))?.geometry
+        }
+        geometry if moved.is_none() && Strip::DEGREES.is_crossed_by(&geometry) => super::cut_at_antimeridian(geometry),
+        _ => return Ok(moved),
+    };
+    if !Header::of(wkb)?.dimensions.z {
+        return Ok(Some(to_wkb(&cut)));
+    }
+    let mut known = Known::default();
+    visit(vertices, &mut known)?;
+    let mut raised = Raised { known: RTree::bulk_load(known.0), out: Vec::new() };
+    visit(&to_wkb(&cut), &mut raised)?;
+    Ok(Some(raised.out))
+}
+
+fn has_wide_edge(wkb: &[u8]) -> Result<bool> {
+    struct Wide(bool);
+    impl WkbVisitor for Wide {
+        fn positions(&mut self, header: Header, bytes: &[u8]) {
+            self.0 |= header.coords(bytes).zip(header.coords(bytes).skip(1)).any(|(a, b)| (a.x - b.x).abs() > 180.0);
+        }
+    }
+    let mut wide = Wide(false);
+    visit(wkb, &mut wide)?;
+    Ok(wide.0)
+}
+
+fn on_sphere(at: Coord) -> [f64; 3] {
+    let ((east, front), (north, radius)) = (at.x.to_radians().sin_cos(), at.y.to_radians().sin_cos());
+    [front * radius, east * radius, north]
+}
+
+#[derive(Default)]
+struct Known(Vec<GeomWithData<[f64; 3], f64>>);
+
+impl WkbVisitor for Known {
+    fn positions(&mut self, header: Header, bytes: &[u8]) {
+        let heights = header.numbers(bytes).skip(2).step_by(header.dimensions.count());
+        let places = header.coords(bytes).zip(heights).filter(|(at, _)| header.dimensions.z && super::is_finite(at));
+        self.0.extend(places.map(|(at, height)| GeomWithData::new(on_sphere(at), height)));
+    }
+}
+
+struct Raised {
+    known: RTree<GeomWithData<[f64; 3], f64>>,
+    out: Vec<u8>,
+}
+
+impl WkbVisitor for Raised {
+    fn begin(&mut self, header: Header, parts: usize) {
+        write_header(header.kind, Dimensions { z: true, m: false }, &mut self.out);
+        if header.kind >= Kind::Polygon {
+            self.out.extend((parts as u32).to_le_bytes());
+        }
+    }
+
+    fn positions(&mut self, header: Header, bytes: &[u8]) {
+        if header.kind != Kind::Point {
+            self.out.extend((header.coords(bytes).len() as u32).to_le_bytes());
+        }
+        for at in header.coords(bytes) {
+            let height = self.known.nearest_neighbor(&on_sphere(at)).map_or(0.0, |nearest| nearest.data);
+            self.out.extend([at.x, at.y, height].map(f64::to_le_bytes).as_flattened());
+        }
+    }
+}
