@@ -13,10 +13,9 @@ use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF, Statement};
 use datafusion::physical_plan::{collect_partitioned, execute_stream};
 use datafusion::prelude::SessionContext;
 use futures::{Stream, StreamExt};
-use sedonaj_io::cube::UnpackLoader;
 use sedonaj_io::store::{Allowed, Setting, Staged, Stores};
 use sedonaj_io::tiff::{self, TiffLoader};
-use sedonaj_io::{Loader, Memory, Metrics, Query, Reader, gdal, zarr};
+use sedonaj_io::{Loader, Memory, Metrics, Query, Reader, UnpackLoader, gdal, zarr};
 use sedonaj_raster::{Error, Result};
 use tokio_util::sync::{CancellationToken, DropGuard};
 

@@ -8,7 +8,7 @@ mod grid_mapping;
 mod packing;
 mod place;
 pub mod time;
-mod unpack;
+mod transform;
 
 use std::sync::Arc;
 
@@ -19,16 +19,21 @@ use itertools::Itertools;
 use sedonaj_raster::{Band, Error, Nodata, Origin, PixelType, Raster, Result, Shape};
 
 pub use attributes::Attributes;
-pub(crate) use packing::{Packing, missing_value};
-pub(crate) use place::Place;
-pub use unpack::UnpackLoader;
+pub(crate) use packing::missing_value;
+pub(crate) use place::{Georeference, Place};
 
+use crate::open::OpenOptions;
+use crate::packing::Packing;
 use crate::store::{is_remote, local_path};
-use crate::{Metadata, Options, Query, gdal, zarr};
+use crate::{Metadata, Options, Query, gdal, heights, zarr};
 
 /// The arrays of one file or store.
 #[async_trait]
 pub trait Dataset: Send + Sync {
+    fn location(&self) -> &str;
+
+    fn query(&self) -> &Query;
+
     /// Those of the whole file, or of the group that holds the variable at `path`.
     async fn attributes(&self, path: &str) -> Result<Attributes>;
 
@@ -36,6 +41,9 @@ pub trait Dataset: Send + Sync {
     async fn paths(&self) -> Result<Vec<String>>;
 
     async fn variable(&self, path: &str) -> Result<Option<Variable>>;
+
+    /// The variables that may place the one at `path` though it does not name them, as far as they can be listed.
+    async fn siblings(&self, path: &str) -> Vec<Variable>;
 
     /// All values of a variable with one axis, as they are stored: numbers or text.
     async fn values(&self, variable: &Variable) -> Result<ArrayRef>;
@@ -67,12 +75,41 @@ pub async fn open_dataset(location: &str, query: &Query) -> Result<Box<dyn Datas
 /// The attributes of a variable and of its group, as tags.
 pub(crate) async fn metadata(dataset: &dyn Dataset, path: &str) -> Result<Metadata> {
     let variable = Variable::find(dataset, path).await?;
+    let group = dataset.attributes(path).await?;
     Ok(Metadata {
-        file_tags: dataset.attributes(path).await?.to_tags(),
+        file_tags: group.to_tags(),
         band_tags: variable.attributes.to_tags(),
         description: (!path.is_empty()).then(|| path.to_owned()),
+        scaling: packing::scaling(&variable, &group).unless_none(),
+        metres_per_height_unit: variable.attributes.text("units").and_then(heights::of_unit),
         ..Metadata::default()
     })
+}
+
+/// The stored coordinate at `index` on an axis of the variable at `path`, as text.
+pub(crate) async fn coordinate_text(
+    dataset: &dyn Dataset,
+    path: &str,
+    axis: usize,
+    index: i64,
+) -> Result<Option<String>> {
+    let variable = Variable::find(dataset, path).await?;
+    if variable.shape.get(axis).is_none_or(|&length| index >= length) {
+        return Ok(None);
+    }
+    let Some(coordinate) = coordinates::find(dataset, &variable, axis).await? else { return Ok(None) };
+    if coordinate.pixel_type.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(coordinates::numbers(dataset, &coordinate).await?[index as usize].to_string()))
+}
+
+/// The formats whose own conventions differ from CF's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    NetCdf,
+    Hdf4,
+    Other,
 }
 
 #[derive(Clone, Debug)]
@@ -86,6 +123,7 @@ pub struct Variable {
     pub attributes: Attributes,
     /// A missing value that the format states outside the attributes.
     pub fill: Option<Nodata>,
+    pub container: Container,
 }
 
 impl Variable {
@@ -99,7 +137,7 @@ impl Variable {
             Err(error) if path.is_empty() => return Err(error),
             grids => grids.unwrap_or_default(),
         };
-        let only = grids.into_iter().filter(|grid| path.is_empty() || grid.name() == path).exactly_one().ok();
+        let only = grids.into_iter().filter(|grid| path.is_empty() || grid.is_called(path)).exactly_one().ok();
         match only {
             Some(only) => Ok(only),
             None => Err(Self::missing(dataset, path).await),
@@ -143,6 +181,13 @@ impl Variable {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
+    /// Whether `path` is this variable's name after some of its groups. GDAL writes `_` for a space.
+    fn is_called(&self, path: &str) -> bool {
+        let [own, wanted] = [&*self.path, path].map(|path| path.replace(' ', "_"));
+        let (mut own, mut wanted) = (own.rsplit('/'), wanted.trim_matches('/').rsplit('/'));
+        own.next() == wanted.next() && wanted.all(|group| own.any(|name| name == group))
+    }
+
     pub fn description(&self) -> Option<&str> {
         ["long_name", "description", "standard_name"].into_iter().find_map(|key| self.attributes.text(key))
     }
@@ -161,8 +206,13 @@ impl Variable {
         Ok(None)
     }
 
-    /// All of this variable, still packed, with no origin.
-    pub(crate) fn band(&self) -> Result<Band> {
+    /// The stored number that marks a missing value.
+    pub(crate) fn nodata(&self) -> Option<Nodata> {
+        packing::of(self, self.pixel_type?, &Attributes::default()).nodata()
+    }
+
+    /// A band of all of this variable, which is at `origin`. `group` are the attributes of its file.
+    pub(crate) fn band(&self, origin: Origin, group: &Attributes, options: ValueOptions) -> Result<Band> {
         let refuse = |why: &str| Error::data(format!("the variable '{}' {why}, so it is no raster", self.path));
         let pixel_type = self.pixel_type.ok_or_else(|| refuse("does not hold real numbers"))?;
         if self.shape.len() < 2 {
@@ -173,23 +223,48 @@ impl Variable {
         }
         let band = Band::new(pixel_type, self.dimensions.iter().cloned().zip(self.shape.iter().copied()));
         let name = (!self.path.is_empty()).then(|| self.path.as_str().into());
-        Ok(Band { name, ..band }.with_nodata(Packing::of(self, pixel_type).nodata()))
+        let packing = packing::of(self, pixel_type, group);
+        let valid = if options.mask { packing::valid_range(&self.attributes, &packing) } else { [None; 2] };
+        Packing { valid, ..packing }.apply(Band { name, origin: Some(origin), ..band }, options.unscale)
+    }
+}
+
+/// The options that every way of opening a variable has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ValueOptions {
+    unscale: Option<bool>,
+    /// Without, numbers outside the valid range count.
+    mask: bool,
+}
+
+impl ValueOptions {
+    pub fn of(options: &Options) -> Result<Self> {
+        Ok(Self { unscale: options.flag("unscale")?, mask: options.flag("mask")?.unwrap_or(true) })
+    }
+}
+
+impl Georeference {
+    pub fn of(options: &Options) -> Result<Self> {
+        Ok(if options.flag("georeference")?.unwrap_or(true) { Self::Required } else { Self::Ignored })
     }
 }
 
 /// The options of `read_cube`.
 #[derive(Clone, Copy, Debug)]
 pub struct CubeOptions {
-    /// Without, the grid counts pixels, which lets an uneven or curvilinear one be read.
-    pub georeference: bool,
-    pub decode_times: bool,
+    georeference: Georeference,
+    decode_times: bool,
+    values: ValueOptions,
 }
 
 impl CubeOptions {
     pub fn parse(text: &str) -> Result<Self> {
-        let options = Options::parse(text, &["georeference", "decode_times"])?;
-        let on = |key| options.flag(key).map(|flag| flag.unwrap_or(true));
-        Ok(Self { georeference: on("georeference")?, decode_times: on("decode_times")? })
+        let options = Options::parse(text, &["georeference", "decode_times", "unscale", "mask"])?;
+        Ok(Self {
+            georeference: Georeference::of(&options)?,
+            decode_times: options.flag("decode_times")?.unwrap_or(true),
+            values: ValueOptions::of(&options)?,
+        })
     }
 }
 
@@ -205,7 +280,7 @@ pub struct Cube {
 impl Cube {
     pub async fn open(dataset: &dyn Dataset, path: &str, options: CubeOptions) -> Result<Self> {
         let variable = Variable::find(dataset, path).await?;
-        let raster = whole_raster(dataset, &variable, options.georeference, Unpack::IfPacked).await?;
+        let raster = whole_raster(dataset, &variable, options.georeference, options.values).await?;
         let others = &raster.bands[0].axes[..variable.shape.len() - 2];
         let columns = others.iter().map(|axis| coordinates::column(dataset, &variable, axis.source_axis, options));
         let columns = futures::future::try_join_all(columns).await?;
@@ -220,28 +295,27 @@ impl Cube {
     }
 }
 
-/// When a band is to be Float64 values, with nodata NaN, instead of the stored numbers.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Unpack {
-    Never,
-    IfPacked,
-    Always,
+/// A variable as `RS_FromPath` gives it, with a band for each plane.
+pub(crate) async fn planes_as_bands(
+    dataset: &dyn Dataset,
+    variable: &Variable,
+    options: &OpenOptions,
+) -> Result<Raster> {
+    let values = ValueOptions { unscale: options.unscale, mask: options.mask };
+    let whole = whole_raster(dataset, variable, Georeference::Attempted, values).await?;
+    let planes = whole.bands[0].shape().iter().rev().skip(2).fold(1_i64, |count, &length| count.saturating_mul(length));
+    Raster::check_band_count(planes as usize)?;
+    Ok(whole.with_bands(whole.bands[0].planes()))
 }
 
 /// A raster whose one band is all of `variable`, with y and x last.
-pub(crate) async fn whole_raster(
+async fn whole_raster(
     dataset: &dyn Dataset,
     variable: &Variable,
-    georeference: bool,
-    unpack: Unpack,
+    georeference: Georeference,
+    values: ValueOptions,
 ) -> Result<Raster> {
-    let mut band = variable.band()?;
-    let (packing, origin) = (Packing::of(variable, band.pixel_type), dataset.origin(variable));
-    band = match unpack {
-        Unpack::Always => unpack::unpacked(band, origin, packing)?,
-        Unpack::IfPacked if !packing.is_plain() => unpack::unpacked(band, origin, packing)?,
-        _ => Band { origin: Some(origin), ..band },
-    };
+    let band = variable.band(dataset.origin(variable), &dataset.attributes(&variable.path).await?, values)?;
     Ok(Place::of(dataset, variable, georeference).await?.raster([band]))
 }
 

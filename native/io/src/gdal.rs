@@ -2,7 +2,9 @@
 //! memory, and makes cubes and tables of its answers.
 
 mod arrays;
+mod classic_netcdf;
 mod confinement;
+mod describe;
 mod loader;
 mod package;
 mod vectors;
@@ -17,6 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use arrays::Arrays;
+pub(crate) use arrays::plane_tags;
 pub use loader::decode;
 pub use package::Package;
 pub use vectors::Layer;
@@ -89,6 +92,7 @@ struct Admitted {
     gdal: Arc<Gdal>,
     location: String,
     version: Option<Arc<str>>,
+    signature: Vec<u8>,
     _cache: Arc<Reservation>,
 }
 
@@ -103,7 +107,11 @@ impl Admitted {
         let version = version(location, query).await?;
         let cache = gdal.reserve_cache(query);
         let request = json!({"op": "refresh", "version": version, "cache_bytes": cache.bytes()});
-        let admitted = Self { gdal, location: location.to_owned(), version, _cache: cache };
+        let signature = match version {
+            Some(_) => query.stores().open(location, 8).await?.1.to_vec(),
+            None => Vec::new(),
+        };
+        let admitted = Self { gdal, location: location.to_owned(), version, signature, _cache: cache };
         admitted.ask::<Value>(request, query).await.map(|_| admitted)
     }
 

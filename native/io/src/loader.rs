@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::buffer::Buffer;
 use async_trait::async_trait;
 use sedonaj_raster::{Band, Block, Error, PixelType, Raster, Region, Result, Shape};
+use serde::{Deserialize, Serialize};
 
 use crate::Query;
 use crate::open::OpenOptions;
@@ -77,15 +78,31 @@ pub struct Metadata {
     pub overviews: Vec<(i64, i64)>,
     /// Set if the band gives stored numbers that still need it. A band of real values has none.
     pub scaling: Option<Scaling>,
-    /// The unit of heights, where the file's CRS has a vertical part.
+    /// The unit of heights, where the file's CRS has a vertical part or the band states metres or feet.
     pub metres_per_height_unit: Option<f64>,
 }
 
 /// A real value is the stored number × `scale` + `offset`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scaling {
     pub scale: f64,
     pub offset: f64,
+}
+
+impl Scaling {
+    pub(crate) const NONE: Self = Self { scale: 1.0, offset: 0.0 };
+
+    /// What a file states. Writers leave 0 or NaN where there is no scale.
+    pub(crate) fn stated(scale: Option<f64>, offset: Option<f64>) -> Self {
+        Self {
+            scale: scale.filter(|scale| scale.is_normal()).unwrap_or(1.0),
+            offset: offset.filter(|offset| offset.is_finite()).unwrap_or(0.0),
+        }
+    }
+
+    pub(crate) fn unless_none(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
 }
 
 /// Calls run on tokio's workers, many at once, and are cancelled by being dropped. A loader may read

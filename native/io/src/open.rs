@@ -5,8 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use sedonaj_raster::{Band, Error, GeoTransform, Grid, Origin, Raster, Result};
 
+use crate::packing::{Output, packed_source};
 use crate::store::{local_path, redact};
-use crate::{BandUri, Metadata, Options, Query, derived, tiff};
+use crate::{BandUri, Metadata, Options, Query, derived, gdal, tiff};
 
 /// The key of the loader for whatever no native one reads.
 const GDAL: &str = "gdal";
@@ -16,7 +17,8 @@ const ZARR: &str = "zarr";
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct OpenOptions {
     pub format: Option<String>,
-    pub unscale: bool,
+    /// Unset, a band gives real values if it has a scale or an offset.
+    pub unscale: Option<bool>,
     pub mask: bool,
     /// 0 is full resolution.
     pub overview: u32,
@@ -25,7 +27,7 @@ pub struct OpenOptions {
 
 impl Default for OpenOptions {
     fn default() -> Self {
-        Self { format: None, unscale: false, mask: true, overview: 0, variable: None }
+        Self { format: None, unscale: None, mask: true, overview: 0, variable: None }
     }
 }
 
@@ -34,17 +36,16 @@ impl OpenOptions {
         let options = Options::parse(text, &["format", "unscale", "mask", "overview", "variable"])?;
         Ok(Self {
             format: options.text("format").map(str::to_owned),
-            unscale: options.flag("unscale")?.unwrap_or(false),
+            unscale: options.flag("unscale")?,
             mask: options.flag("mask")?.unwrap_or(true),
             overview: options.number("overview")?.unwrap_or(0),
             variable: options.text("variable").map(str::to_owned),
         })
     }
 
-    /// The URI of a band, counted from 1, of a file opened with these options.
+    /// The URI of the stored numbers of a band, counted from 1, of a file opened with these options.
     pub fn band_uri(&self, location: &str, band: u32) -> BandUri {
-        let (overview, unscale, variable) = (self.overview, self.unscale, self.variable.clone());
-        BandUri { overview, unscale, variable, ..BandUri::new(location, band) }
+        BandUri { overview: self.overview, variable: self.variable.clone(), ..BandUri::new(location, band) }
     }
 }
 
@@ -61,16 +62,33 @@ impl Query {
 
     /// What the file behind a band says beside its pixels. Nothing, for a band with no origin.
     pub async fn metadata(&self, band: &Band) -> Result<Metadata> {
-        let Some(Origin { uri, format }) = &band.origin else { return Ok(Metadata::default()) };
+        let Some(origin) = &band.origin else { return Ok(Metadata::default()) };
+        let (Origin { uri, format }, output) = match packed_source(origin) {
+            Some((stored, output)) => (stored, Some(output)),
+            None => (origin.clone(), None),
+        };
         let format = match format {
-            Some(format) => format.clone(),
-            None => detect_format(uri, self).await?,
+            Some(format) => format,
+            None => detect_format(&uri, self).await?,
         };
         if derived::is_recipe(&format) {
-            let Some(source) = derived::palette_source(band)? else { return Ok(Metadata::default()) };
-            return Ok(Metadata { palette: Box::pin(self.metadata(&source)).await?.palette, ..Metadata::default() });
+            return Box::pin(self.inherited_metadata(band)).await;
         }
-        self.reader().loader(&format)?.metadata(uri, self).await
+        let mut metadata = self.reader().loader(&format)?.metadata(&uri, self).await?;
+        if &*format == gdal::ARRAY_FORMAT && !band.is_loaded() {
+            metadata.band_tags.extend(gdal::plane_tags(&uri, &band.pinned, self).await?);
+        }
+        Ok(match output {
+            Some(Output::Values) => Metadata { palette: Vec::new(), scaling: None, ..metadata },
+            _ => metadata,
+        })
+    }
+
+    async fn inherited_metadata(&self, band: &Band) -> Result<Metadata> {
+        let Some(source) = derived::value_source(band)? else { return Ok(Metadata::default()) };
+        let Metadata { palette, scaling, metres_per_height_unit, .. } = self.metadata(&source).await?;
+        let palette = if derived::palette_source(band)?.is_some() { palette } else { Vec::new() };
+        Ok(Metadata { palette, scaling, metres_per_height_unit, ..Metadata::default() })
     }
 
     /// The raster at each reduced level that the files of all its bands have, finest first, with the same
@@ -116,7 +134,8 @@ pub(crate) async fn detect_format(uri: &str, query: &Query) -> Result<Arc<str>> 
     Ok(query.format_at(BandUri::location_of(uri)).await?.into())
 }
 
-fn is_zarr(location: &str) -> bool {
+/// Whether the location is a Zarr store: by its files on disk, and elsewhere by its name.
+pub fn is_zarr(location: &str) -> bool {
     let location = location.split_once("#array=").map_or(location, |(store, _)| store);
     match local_path(location) {
         Some(path) => path.is_dir() && ["zarr.json", ".zarray", ".zgroup"].iter().any(|name| path.join(name).exists()),

@@ -32,6 +32,8 @@ use sedonaj_raster::{Band, Block, Error, PixelBuffer, Raster, Result, Window};
 use self::dataset::{Dataset, Planes};
 use self::image::Readable;
 use self::input::Input;
+pub(crate) use self::pam::check_sidecar;
+use self::read::Reading;
 use crate::open::OpenOptions;
 use crate::store::{changed, redact};
 use crate::{Access, BandUri, Layout, LoadRequest, Loader, Metadata, Query, Source};
@@ -102,16 +104,22 @@ async fn load_file(location: &str, requests: &[(usize, &LoadRequest)], query: &Q
     Ok(requests.iter().zip(pixels).map(|((index, request), pixels)| (*index, request.answer(pixels))).collect())
 }
 
-/// Only masks have several planes, and a pixel is valid where all of them say so.
+/// Only masks have several planes, and a pixel is valid where all of them say so. With a nodata for all bands
+/// at once, it is valid where any does.
 async fn read_combined(windows: &[(Planes, Window)], query: &Query) -> Result<Vec<PixelBuffer>> {
     let each =
         windows.iter().flat_map(|(planes, window)| planes.iter().map(move |plane| (plane, *window))).collect_vec();
     let mut pixels = read::read(&each, query).await?.into_iter();
-    let both = |mut mask: PixelBuffer, other: PixelBuffer| {
-        mask.iter_mut().zip(other.iter()).for_each(|(valid, also)| *valid &= also);
-        mask
+    let combine = |(planes, _): &(Planes, Window)| {
+        let needs_all = !matches!(planes[0].reading, Reading::OtherThan(_));
+        pixels.by_ref().take(planes.len()).reduce(|mut mask, other| {
+            for (valid, also) in mask.iter_mut().zip(other.iter()) {
+                *valid = if needs_all { *valid & also } else { *valid | also };
+            }
+            mask
+        })
     };
-    Ok(windows.iter().filter_map(|(planes, _)| pixels.by_ref().take(planes.len()).reduce(both)).collect())
+    Ok(windows.iter().filter_map(combine).collect())
 }
 
 #[async_trait]
@@ -146,7 +154,7 @@ impl Loader for TiffLoader {
 fn describe_bytes(bytes: &Bytes) -> Result<Option<(Dataset, Raster)>> {
     let parsed = Dataset::parse(Input::Memory(bytes.clone()), bytes.clone()).now_or_never();
     let Ok(dataset) = parsed.expect("reading from memory never waits")? else { return Ok(None) };
-    let raster = dataset.raster("", &OpenOptions::default())?;
+    let raster = dataset.raster("the given TIFF", &OpenOptions::default())?;
     Ok(Some((dataset, raster)))
 }
 

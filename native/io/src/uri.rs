@@ -1,4 +1,4 @@
-//! The URI of one band of a file: `<location>#band=N[&overview=n][&unscale=true][&variable=…][&mask=true]`.
+//! The URI of one band of a file: `<location>#band=N[&overview=n][&unscale=true][&rules=2][&variable=…][&mask=true]`.
 //!
 //! Bands keep it in tables and Parquet files, so a key never changes its meaning, and one that a
 //! later version adds is refused here instead of being ignored.
@@ -22,6 +22,8 @@ pub struct BandUri {
     pub overview: u32,
     /// The pixels are Float64, with scale and offset applied and NaN for nodata.
     pub unscale: bool,
+    /// `rules=2`: nodata is matched but for rounding, and a scale that came from HDF4 follows HDF4's rule.
+    pub second_rules: bool,
     pub variable: Option<String>,
     /// The URI stands for the band's mask: UInt8, and 0 where the band is invalid.
     pub mask: bool,
@@ -29,7 +31,15 @@ pub struct BandUri {
 
 impl BandUri {
     pub fn new(location: impl Into<String>, band: u32) -> Self {
-        Self { location: location.into(), band, overview: 0, unscale: false, variable: None, mask: false }
+        Self {
+            location: location.into(),
+            band,
+            overview: 0,
+            unscale: false,
+            second_rules: false,
+            variable: None,
+            mask: false,
+        }
     }
 
     /// A URI with no `#band=` fragment is all location, and means band 1.
@@ -51,7 +61,7 @@ impl BandUri {
 
     /// The URI of this band's mask.
     pub fn of_mask(&self) -> Self {
-        Self { mask: true, unscale: false, ..self.clone() }
+        Self { mask: true, unscale: false, second_rules: false, ..self.clone() }
     }
 
     fn set(&mut self, entry: &str) -> Option<()> {
@@ -60,6 +70,7 @@ impl BandUri {
             ("band", value) => self.band = number(value).filter(|&band| band > 0)?,
             ("overview", value) => self.overview = number(value)?,
             ("unscale", value) => self.unscale = value.parse().ok()?,
+            ("rules", "2") => self.second_rules = true,
             ("mask", value) => self.mask = value.parse().ok()?,
             ("variable", value) => self.variable = Some(percent_decode_str(value).decode_utf8().ok()?.into()),
             _ => return None,
@@ -83,6 +94,9 @@ impl fmt::Display for BandUri {
         }
         if self.unscale {
             formatter.write_str("&unscale=true")?;
+        }
+        if self.second_rules {
+            formatter.write_str("&rules=2")?;
         }
         if let Some(variable) = &self.variable {
             write!(formatter, "&variable={}", utf8_percent_encode(variable, ESCAPED_IN_VALUE))?;

@@ -73,7 +73,7 @@ impl Loader for JavaLoader {
         let Some(open) = &self.open else { return Err(self.cannot_describe(location)) };
         let columns: Vec<(&str, ArrayRef)> = vec![
             ("overview", Arc::new(UInt32Array::from(vec![options.overview]))),
-            ("unscale", Arc::new(BooleanArray::from(vec![options.unscale]))),
+            ("unscale", Arc::new(BooleanArray::from(vec![options.unscale == Some(true)]))),
             ("mask", Arc::new(BooleanArray::from(vec![options.mask]))),
             ("variable", Arc::new(StringArray::from(vec![options.variable.as_deref()]))),
         ];

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Float64Array, StringArray, UInt32Array};
 use arrow::datatypes::{DataType, Field, Fields};
 use itertools::Itertools;
+use sedonaj_io::unplaced::is_unplaced;
 use sedonaj_raster::{Crs, Error, GeoTransform, Grid, Raster, Result};
 
 use super::metadata::{property, raster_struct};
@@ -57,10 +58,10 @@ pub fn functions() -> Vec<Function> {
         }),
         property::<UInt32Array, _>(
             "RS_SRID",
-            "The EPSG code of the CRS; 0 with no CRS, and an error if the CRS has no code.",
+            "The EPSG code of the CRS; 0 with no CRS or on a grid that is not placed, and an error if the CRS has no code.",
             DataType::UInt32,
             ["RS_SRID(RS_Example())", "4326"],
-            |raster| match &raster.grid.crs {
+            |raster| match raster.grid.crs.as_ref().filter(|crs| !is_unplaced(crs)) {
                 Some(crs) => crs.srid().ok_or_else(|| Error::query("the CRS has no EPSG code, so no SRID; use RS_CRS")),
                 None => Ok(0),
             },

@@ -22,8 +22,8 @@ pub fn functions() -> Vec<Function> {
         Function::new(
             "RS_FromPath",
             "Opens a file or URL by reading its header, and gives a raster of unloaded bands. `options` is \
-             `'key=value;key=value'`, of `format` (a loader's key), `unscale=true` (Float64 values with scale and offset \
-             applied), `mask=false`, `overview=n` (1 is the first reduced level) and `variable` (in NetCDF and HDF).",
+             `'key=value;key=value'`, of `format` (a loader's key), `unscale=false` (the stored numbers, without their scale and \
+             offset), `mask=false`, `overview=n` (1 is the first reduced level) and `variable` (in NetCDF and HDF).",
         )
         .signature("location: text, [options: text]")
         .returns_raster()

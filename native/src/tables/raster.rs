@@ -14,7 +14,7 @@ use datafusion::error::Result as PlanResult;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, col, lit};
 use datafusion::physical_plan::ExecutionPlan;
 use sedonaj_io::Query;
-use sedonaj_io::open::OpenOptions;
+use sedonaj_io::open::{OpenOptions, is_zarr};
 use sedonaj_io::store::{Found, redact};
 use sedonaj_raster::{Error, Result};
 
@@ -67,6 +67,9 @@ struct Files {
 
 impl Files {
     async fn list(&self, query: &Query) -> Result<Vec<String>> {
+        if is_zarr(&self.location) && !self.location.contains('*') {
+            return query.stores().check(&self.location).map(|()| vec![self.location.clone()]);
+        }
         let (mut files, is_folder) = match query.stores().find(&self.location).await? {
             Found::File(file) => return Ok(vec![file]),
             Found::Folder(files) => (files, true),

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::Scaling;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Attributes(pub Map<String, Value>);
 
@@ -42,6 +44,10 @@ impl Attributes {
 
     pub(crate) fn number(&self, key: &str) -> Option<f64> {
         self.numbers(key).first().copied().filter(|number| number.is_finite())
+    }
+
+    pub(crate) fn scaling(&self) -> Scaling {
+        Scaling::stated(self.number("scale_factor"), self.number("add_offset"))
     }
 
     /// Each value as text, as `RS_Tags` shows it.

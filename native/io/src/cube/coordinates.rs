@@ -5,10 +5,11 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, BooleanArray, Float64Array, Int64Array};
 use arrow::compute::{cast, nullif};
 use arrow::datatypes::{DataType, Float64Type};
-use sedonaj_raster::{Error, Result};
+use sedonaj_raster::{Band, Error, Result};
 
 use super::time::TimeUnits;
-use super::{CubeOptions, Dataset, Packing, Variable};
+use super::{Attributes, CubeOptions, Dataset, Variable, packing};
+use crate::Scaling;
 
 /// Hourly steps for a thousand years are fewer.
 const LONGEST_AXIS: i64 = 10_000_000;
@@ -31,11 +32,12 @@ async fn read(dataset: &dyn Dataset, coordinate: &Variable) -> Result<ArrayRef> 
     check_length(coordinate.name(), coordinate.shape[0])?;
     let stored = dataset.values(coordinate).await?;
     let Some(pixel_type) = coordinate.pixel_type else { return Ok(stored) };
-    let packing = Packing::of(coordinate, pixel_type);
+    let packing = packing::of(coordinate, pixel_type, &Attributes::default());
     let mut values = vec![0.0; stored.len()];
     packing.unpack(&stored.to_data().buffers()[0], &mut values);
     let missing: BooleanArray = values.iter().map(|value| Some(value.is_nan())).collect();
-    let values = if packing.changes_values() { Arc::new(Float64Array::from(values)) } else { stored };
+    let is_packed = packing.unsigned || packing.scaling != Scaling::NONE;
+    let values = if is_packed { Arc::new(Float64Array::from(values)) } else { stored };
     Ok(nullif(&values, &missing)?)
 }
 
@@ -43,6 +45,21 @@ async fn read(dataset: &dyn Dataset, coordinate: &Variable) -> Result<ArrayRef> 
 pub(super) async fn numbers(dataset: &dyn Dataset, coordinate: &Variable) -> Result<Vec<f64>> {
     let values = cast(&read(dataset, coordinate).await?, &DataType::Float64)?;
     Ok(values.as_primitive::<Float64Type>().iter().map(|value| value.unwrap_or(f64::NAN)).collect())
+}
+
+/// The two edges of an axis's only cell. None if it has more cells, or no bounds.
+pub(super) async fn lone_bounds(dataset: &dyn Dataset, coordinate: &Variable) -> Result<Vec<f64>> {
+    let name = coordinate.attributes.text("bounds").filter(|_| coordinate.shape[0] == 1);
+    let Some(name) = name else { return Ok(Vec::new()) };
+    let bounds = coordinate.neighbour(name, dataset).await?.filter(|bounds| bounds.shape[..] == [1, 2]);
+    let Some((bounds, pixel_type)) = bounds.as_ref().and_then(|bounds| Some((bounds, bounds.pixel_type?))) else {
+        return Ok(Vec::new());
+    };
+    let band = Band { origin: Some(dataset.origin(bounds)), ..Band::plane(pixel_type, 2, 1) };
+    let stored = dataset.query().read(&[(&band, band.window())]).await?.remove(0);
+    let mut edges = vec![0.0; 2];
+    packing::of(bounds, pixel_type, &Attributes::default()).unpack(stored.row_bytes(0), &mut edges);
+    Ok(edges)
 }
 
 /// What `read_cube` shows for a non-spatial axis.

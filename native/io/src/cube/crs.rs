@@ -1,5 +1,6 @@
 //! The CRS of a variable, in the places where CF, GeoZarr, GDAL and rioxarray put it.
 
+use itertools::Itertools;
 use sedonaj_raster::{Crs, Result};
 use serde_json::Value;
 
@@ -16,10 +17,6 @@ pub(super) async fn grid_mapping(
     variable: &Variable,
     auxiliary: &[Variable],
 ) -> Result<Attributes> {
-    let is_mapping = |found: &Variable| {
-        let mut keys = DEFINITION_KEYS.iter().chain(&LOOSE_KEYS).chain(&["GeoTransform", "grid_mapping_name"]);
-        found.shape.len() < 2 && keys.any(|key| found.attributes.get(key).is_some())
-    };
     // The long form, `a: x y b: lat lon`, names a mapping for each set of coordinates.
     let words: Vec<_> = variable.attributes.words("grid_mapping").collect();
     let of_own_axes =
@@ -32,6 +29,22 @@ pub(super) async fn grid_mapping(
         }
     }
     Ok(Attributes::default())
+}
+
+fn is_mapping(found: &Variable) -> bool {
+    let mut keys = DEFINITION_KEYS.iter().chain(&LOOSE_KEYS).chain(&["GeoTransform", "grid_mapping_name"]);
+    found.shape.len() < 2 && keys.any(|key| found.attributes.get(key).is_some())
+}
+
+/// The file's only grid mapping, if it suits the coordinates `x`. Arithmetic in xarray drops the attribute that names it.
+pub(super) fn unlinked_mapping(siblings: Vec<Variable>, x: &Variable) -> Option<Attributes> {
+    let only = siblings.into_iter().filter(is_mapping).exactly_one().ok()?.attributes;
+    let units = x.attributes.text("units").unwrap_or_default();
+    let is_angle = units.to_lowercase().starts_with("degree")
+        || x.attributes.text("standard_name") == Some("grid_longitude")
+        || x.name() == "rlon";
+    let in_degrees = stated([&only; 3], 1.0).ok()??.is_geographic();
+    (in_degrees == is_angle).then_some(only)
 }
 
 /// The first CRS in the attributes of a variable, its group and its grid mapping.

@@ -2,14 +2,16 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
 use sedonaj_raster::{Crs, Error, Result};
 
 use super::Attributes;
+use crate::heights::{FOOT, US_SURVEY_FOOT};
 
-/// CF's name of each projection, and PROJ's.
 /// Above any false easting, even one that begins with the number of its zone.
 const LARGEST_OFFSET_METRES: f64 = 7e7;
 
+/// CF's name of each projection, and PROJ's.
 const PROJECTIONS: [(&str, &str); 16] = [
     ("albers_conical_equal_area", "aea"),
     ("azimuthal_equidistant", "aeqd"),
@@ -45,14 +47,19 @@ const PARAMETERS: [(&str, &str); 9] = [
 /// The metres in one unit of a projected coordinate. A satellite's scanning angles count at its height.
 pub(super) fn metres_per_unit(coordinate: &Attributes, mapping: &Attributes) -> f64 {
     let height = || mapping.number("perspective_point_height").unwrap_or(1.0);
-    match coordinate.text("units").unwrap_or_default().to_lowercase().trim_end_matches('s') {
+    // UDUNITS lets a number come first, as in `100 km`.
+    let units = coordinate.text("units").unwrap_or_default().to_lowercase();
+    let multiple = units.split_once([' ', '*']).and_then(|(factor, name)| Some((factor.parse::<f64>().ok()?, name)));
+    let (factor, name) = multiple.unwrap_or((1.0, &units));
+    let metres = match name.trim_start_matches([' ', '*']).trim_end_matches('s') {
         "km" | "kilometer" | "kilometre" => 1000.0,
-        "ft" | "foot" | "feet" => 0.3048,
-        "us_survey_foot" | "us_survey_feet" => 1200.0 / 3937.0,
+        "ft" | "foot" | "feet" => FOOT,
+        "us_survey_foot" | "us_survey_feet" => US_SURVEY_FOOT,
         "rad" | "radian" => height(),
         "microradian" => height() / 1e6,
         _ => 1.0,
-    }
+    };
+    factor * metres
 }
 
 /// The CRS, in metres or degrees, that a grid mapping's parameters define. `unit` is [`metres_per_unit`].
@@ -61,7 +68,10 @@ pub(super) fn crs(mapping: &Attributes, unit: f64) -> Result<Option<Crs>> {
     let Some(&(_, projection)) = PROJECTIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
         return Err(Error::data(format!("the grid mapping '{name}' is not one of CF's, and has no crs_wkt")));
     };
-    if projection == "longlat" && mapping.number("longitude_of_prime_meridian").unwrap_or(0.0) == 0.0 {
+    let mut shift = mapping.numbers("towgs84");
+    shift.resize(7, 0.0);
+    let is_shifted = shift.iter().any(|&term| term != 0.0);
+    if projection == "longlat" && !is_shifted && mapping.number("longitude_of_prime_meridian").unwrap_or(0.0) == 0.0 {
         return Ok(Some(Crs::lon_lat()));
     }
 
@@ -105,7 +115,10 @@ pub(super) fn crs(mapping: &Attributes, unit: f64) -> Result<Option<Crs>> {
             set("rf", flattening);
             set("b", Some(mapping.number("semi_minor_axis").unwrap_or(major)).filter(|_| flattening.is_none()));
         }
-        (None, None) => text += " +datum=WGS84",
+        (None, None) => text += if is_shifted { " +ellps=WGS84" } else { " +datum=WGS84" },
+    }
+    if is_shifted {
+        text += &format!(" +towgs84={}", shift.iter().join(","));
     }
     if projection == "ob_tran" {
         text += " +o_proj=longlat";

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayData, ArrayRef, StringArray, make_array};
 use async_trait::async_trait;
-use sedonaj_raster::{Error, Origin, PixelBuffer, PixelType, Result};
+use sedonaj_raster::{Axis, Error, Origin, PixelBuffer, PixelType, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{ARRAY_FORMAT, Admitted};
-use crate::cube::{self, Attributes, Dataset, Variable, arrow_type};
+use super::{ARRAY_FORMAT, Admitted, classic_netcdf};
+use crate::cube::{self, Attributes, Container, Dataset, Variable, arrow_type};
 use crate::store::redact;
 use crate::{Metadata, Query};
 
@@ -20,9 +20,10 @@ pub struct Arrays {
     query: Query,
 }
 
-/// Both by path.
 #[derive(Deserialize)]
 struct Contents {
+    driver: String,
+    /// Both by path.
     groups: BTreeMap<String, Attributes>,
     arrays: BTreeMap<String, Array>,
 }
@@ -38,19 +39,69 @@ struct Array {
 impl Arrays {
     pub async fn open(location: &str, query: &Query) -> Result<Self> {
         let file = Admitted::of(location, query).await?;
-        let contents = query.once(location, file.ask(json!({"op": "arrays"}), query)).await?;
+        let list = async {
+            if file.signature.starts_with(classic_netcdf::SIGNATURE) {
+                classic_netcdf::check_length(location, query).await?;
+            }
+            file.ask(json!({"op": "arrays"}), query).await
+        };
+        let contents = query.once(location, list).await?;
         Ok(Self { file, contents, query: query.clone() })
+    }
+
+    pub(super) fn is_netcdf_or_hdf(&self) -> bool {
+        matches!(&*self.contents.driver, "netCDF" | "HDF4" | "HDF5")
+    }
+
+    fn described(&self, path: &str, array: &Array) -> Result<Variable> {
+        Ok(Variable {
+            path: path.to_owned(),
+            dimensions: array.dimensions.clone(),
+            shape: array.shape.as_slice().into(),
+            pixel_type: array.pixel_type.map(PixelType::from_code).transpose()?,
+            attributes: array.attributes.clone(),
+            fill: None,
+            container: match &*self.contents.driver {
+                "netCDF" => Container::NetCdf,
+                "HDF4" => Container::Hdf4,
+                _ => Container::Other,
+            },
+        })
     }
 }
 
-pub(super) async fn metadata(uri: &str, query: &Query) -> Result<Metadata> {
+/// The location and the path.
+fn split(uri: &str) -> Result<(&str, &str)> {
     let malformed = || Error::data(format!("'{}' is not of the form <location>#array=<path>", redact(uri)));
-    let (location, path) = uri.rsplit_once("#array=").ok_or_else(malformed)?;
+    uri.rsplit_once("#array=").ok_or_else(malformed)
+}
+
+pub(super) async fn metadata(uri: &str, query: &Query) -> Result<Metadata> {
+    let (location, path) = split(uri)?;
     cube::metadata(&Arrays::open(location, query).await?, path).await
+}
+
+/// Where a plane lies on its variable's other axes, under the names that GDAL gives such tags.
+pub(crate) async fn plane_tags(uri: &str, pinned: &[Axis], query: &Query) -> Result<Vec<(String, String)>> {
+    let (location, path) = split(uri)?;
+    let (arrays, mut tags) = (Arrays::open(location, query).await?, Vec::new());
+    for axis in pinned {
+        let text = cube::coordinate_text(&arrays, path, axis.source_axis, axis.start).await?;
+        tags.extend(text.map(|text| (format!("NETCDF_DIM_{}", axis.name), text)));
+    }
+    Ok(tags)
 }
 
 #[async_trait]
 impl Dataset for Arrays {
+    fn location(&self) -> &str {
+        &self.file.location
+    }
+
+    fn query(&self) -> &Query {
+        &self.query
+    }
+
     async fn attributes(&self, path: &str) -> Result<Attributes> {
         let groups = [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]));
         Ok(Attributes(
@@ -63,15 +114,12 @@ impl Dataset for Arrays {
     }
 
     async fn variable(&self, path: &str) -> Result<Option<Variable>> {
-        let Some(array) = self.contents.arrays.get(path) else { return Ok(None) };
-        Ok(Some(Variable {
-            path: path.to_owned(),
-            dimensions: array.dimensions.clone(),
-            shape: array.shape.as_slice().into(),
-            pixel_type: array.pixel_type.map(PixelType::from_code).transpose()?,
-            attributes: array.attributes.clone(),
-            fill: None,
-        }))
+        self.contents.arrays.get(path).map(|array| self.described(path, array)).transpose()
+    }
+
+    /// Those of the whole file, since swaths keep their longitudes and latitudes in a group of their own.
+    async fn siblings(&self, _: &str) -> Vec<Variable> {
+        self.contents.arrays.iter().filter_map(|(path, array)| self.described(path, array).ok()).collect()
     }
 
     async fn values(&self, variable: &Variable) -> Result<ArrayRef> {

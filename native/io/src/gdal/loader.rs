@@ -11,10 +11,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::confinement::Origin;
+use super::describe::{StatedScaling, describe};
 use super::{ARRAY_FORMAT, Admitted, FORMAT, without_secrets};
 use crate::open::OpenOptions;
 use crate::store::is_remote;
-use crate::{Access, BandUri, Layout, LoadRequest, Loader, Metadata, Query, Source};
+use crate::{Access, BandUri, Layout, LoadRequest, Loader, Metadata, Query, Source, heights};
 
 /// Smaller chunks and strips are read several at a time, since each call crosses to Java.
 const FEWEST_BLOCK_PIXELS: i64 = 1 << 16;
@@ -45,15 +46,16 @@ struct Stated {
     description: Option<String>,
     palette: Vec<[u8; 4]>,
     overviews: Vec<(i64, i64)>,
+    scaling: StatedScaling,
+    unit: String,
+    /// Only one with a vertical part.
+    crs: Option<String>,
 }
 
 #[async_trait]
 impl Loader for GdalLoader {
     async fn describe(&self, location: &str, options: &OpenOptions, query: &Query) -> Result<Raster> {
-        Admitted::of(location, query).await?;
-        let mut raster = self.java.describe(location, options, query).await.map_err(without_secrets)?;
-        raster.grid.crs = raster.grid.crs.as_ref().map(Crs::identified);
-        Ok(raster)
+        describe(&*self.java, location, options, query).await
     }
 
     async fn metadata(&self, uri: &str, query: &Query) -> Result<Metadata> {
@@ -61,9 +63,12 @@ impl Loader for GdalLoader {
             return super::arrays::metadata(uri, query).await;
         }
         let file = Admitted::of(self.location(uri), query).await?;
-        let Stated { file_tags, band_tags, description, palette, overviews } =
+        let Stated { file_tags, band_tags, description, palette, overviews, scaling, unit, crs } =
             file.ask(json!({"op": "metadata", "uri": uri}), query).await?;
-        Ok(Metadata { file_tags, band_tags, description, palette, overviews, ..Metadata::default() })
+        let scaling = scaling.meant([&band_tags, &file_tags]).unless_none();
+        let of_crs = crs.and_then(|crs| heights::of_crs(&Crs::stored(&crs)?));
+        let metres_per_height_unit = of_crs.or_else(|| heights::of_unit(&unit));
+        Ok(Metadata { file_tags, band_tags, description, palette, overviews, scaling, metres_per_height_unit })
     }
 
     async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::geokeys::GeoKeys;
 use super::image::Readable;
+use crate::unplaced;
 
 const MODEL: u16 = 1024;
 const GEOGRAPHIC_CRS: u16 = 2048;
@@ -84,9 +85,9 @@ fn define(keys: &GeoKeys, is_projected: bool) -> Result<Option<Crs>> {
         (_, Some(method)) => Some(Crs::from_proj_string(&format!("{} +datum=WGS84", proj_parameters(keys, method)?))?),
         (Some(code), None) => Some(Crs::from_conversion(code)?),
         (None, None) if mentions(&["IMAGINE", "State"]) => return Err(Error::data("only a citation defines it")),
-        (None, None) => return Ok(None),
+        (None, None) => return Ok(local(keys)),
     };
-    let Some(mut crs) = geographic(keys, projection.is_some())? else { return Ok(None) };
+    let Some(mut crs) = geographic(keys, projection.is_some())? else { return Ok(local(keys)) };
     if let Some(projection) = projection {
         // A datum that is given by its shift to WGS 84 wraps the CRS that it belongs to.
         let inner = if crs["type"] == "BoundCRS" { &mut crs["source_crs"] } else { &mut crs };
@@ -96,6 +97,12 @@ fn define(keys: &GeoKeys, is_projected: bool) -> Result<Option<Crs>> {
         *inner = projected;
     }
     Ok(from_json(&crs)?.map(|crs| crs.compact()))
+}
+
+/// A CRS that has only a name, as that of a mine or a building site.
+fn local(keys: &GeoKeys) -> Option<Crs> {
+    let name = keys.texts().find(|name| !name.trim().is_empty())?;
+    Some(unplaced::named(name, linear_unit(keys).ok().filter(|unit| unit.is_normal()).unwrap_or(1.0)))
 }
 
 /// The geographic CRS, or that beneath a projected one, in PROJJSON.

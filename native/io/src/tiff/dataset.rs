@@ -15,8 +15,9 @@ use super::read::{Plane, Reading};
 use super::sidecar::Sidecars;
 use super::{FORMAT, pam};
 use crate::open::{OpenOptions, resized};
+use crate::packing::rounding::may_be_rounded;
 use crate::store::is_remote;
-use crate::{BandUri, Counter, Metadata, Query};
+use crate::{BandUri, Counter, Metadata, Query, Scaling};
 
 /// Enough for the directories and block offsets of a COG of a billion pixels.
 const REMOTE_HEAD_BYTES: u64 = 64 << 10;
@@ -126,20 +127,44 @@ impl Dataset {
             };
         }
         let properties = &self.properties.bands[band];
-        let (scale, offset) = (properties.scale.unwrap_or(1.0), properties.offset.unwrap_or(0.0));
-        let reading = if uri.unscale { Reading::Unscaled { scale, offset } } else { Reading::Stored };
+        let scaling = if uri.second_rules { self.properties.scaling(band) } else { properties.literal_scaling() };
+        let reading = if uri.unscale { Reading::Unscaled(scaling) } else { Reading::Stored };
         let nodata = properties.nodata(level.encoding.pixel_type);
-        Ok(Planes::from_buf([Plane { image: level.clone(), band, nodata, reading }]))
+        let is_nodata_rounded = uri.second_rules && self.is_nodata_rounded(band);
+        Ok(Planes::from_buf([Plane { image: level.clone(), band, nodata, is_nodata_rounded, reading }]))
+    }
+
+    fn is_nodata_rounded(&self, band: usize) -> bool {
+        let pixel_type = self.pyramid.levels[0].encoding.pixel_type;
+        self.properties.bands[band].nodata(pixel_type).is_some_and(|nodata| may_be_rounded(nodata, pixel_type))
     }
 
     fn masks(&self, level: &Arc<Image>, band: usize) -> Planes {
-        let plane =
-            |image: &Arc<Image>, band, nodata| Plane { image: image.clone(), band, nodata, reading: Reading::Mask };
-        let alpha = self.properties.alpha;
-        let stored = self.pyramid.mask_of(level).map(|mask| plane(mask, band % mask.bands, None));
-        let nodata = |alpha: usize| self.properties.bands[alpha].nodata(level.encoding.pixel_type);
-        let transparent = alpha.map(|alpha| plane(level, alpha, nodata(alpha)));
+        let plane = |image: &Arc<Image>, band, nodata, reading| Plane {
+            image: image.clone(),
+            band,
+            nodata,
+            is_nodata_rounded: false,
+            reading,
+        };
+        let (alpha, pixel_type) = (self.properties.alpha, level.encoding.pixel_type);
+        let nodata = |band: usize| self.properties.bands[band].nodata(pixel_type);
+        let stored = self.pyramid.mask_of(level).map(|mask| plane(mask, band % mask.bands, None, Reading::Mask));
+        if stored.is_none() && alpha.is_none() {
+            let joint = self.properties.joint_nodata(pixel_type).into_iter().flatten().enumerate();
+            return joint.map(|(band, number)| plane(level, band, nodata(band), Reading::OtherThan(number))).collect();
+        }
+        let transparent = alpha.map(|alpha| plane(level, alpha, nodata(alpha), Reading::Mask));
         stored.into_iter().chain(transparent).filter(|_| alpha != Some(band)).collect()
+    }
+
+    /// The URI of a band, counted from 0, with no key that would make no difference.
+    fn band_uri(&self, location: &str, band: usize, options: &OpenOptions) -> BandUri {
+        let scaling = self.properties.scaling(band);
+        let unscale = options.unscale.unwrap_or(scaling != Scaling::NONE);
+        let second_rules =
+            self.is_nodata_rounded(band) || (unscale && scaling != self.properties.bands[band].literal_scaling());
+        BandUri { unscale, second_rules, ..options.band_uri(location, band as u32 + 1) }
     }
 
     /// A raster of unloaded bands.
@@ -148,9 +173,9 @@ impl Dataset {
             return Err(Error::query(format!("there is no variable '{variable}': a TIFF has only bands")));
         }
         let (full, level) = (&self.pyramid.levels[0], self.level(options.overview)?);
-        let Properties { transform, crs, alpha, .. } = &self.properties;
-        let transform = transform.unwrap_or(GeoTransform::UNIT);
-        let grid = Grid { width: full.width as i64, height: full.height as i64, transform, crs: crs.clone() };
+        let Properties { transform, alpha, .. } = &self.properties;
+        let (transform, crs) = (transform.unwrap_or(GeoTransform::UNIT), self.properties.crs_of_grid(location));
+        let grid = Grid { width: full.width as i64, height: full.height as i64, transform, crs };
         let grid = resized(&grid, level.width as i64, level.height as i64);
         let unloaded = |uri: &BandUri, pixel_type| {
             Band::plane(pixel_type, grid.width, grid.height).with_origin(uri.to_string(), FORMAT)
@@ -160,9 +185,9 @@ impl Dataset {
         let mut shared_mask: Option<Arc<Band>> = None;
         let mut bands = Vec::new();
         for (index, properties) in self.properties.bands.iter().enumerate() {
-            let uri = options.band_uri(location, index as u32 + 1);
+            let uri = self.band_uri(location, index, options);
             let mut band = match level.encoding.pixel_type {
-                _ if options.unscale => unloaded(&uri, PixelType::Float64).with_nodata(Some(Nodata::of(f64::NAN))),
+                _ if uri.unscale => unloaded(&uri, PixelType::Float64).with_nodata(Some(Nodata::of(f64::NAN))),
                 stored => unloaded(&uri, stored).with_nodata(properties.nodata(stored)),
             };
             // Names with our prefix have a meaning, which a file must not be able to give.
@@ -178,7 +203,8 @@ impl Dataset {
     }
 
     pub fn metadata(&self, uri: &BandUri) -> Result<Metadata> {
-        let (own, band) = (self.level(uri.overview)?, &self.properties.bands[self.band_index(uri)?]);
+        let (own, index) = (self.level(uri.overview)?, self.band_index(uri)?);
+        let band = &self.properties.bands[index];
         let has_mask = |level: &Image| self.pyramid.mask_of(level).is_some();
         let coarser = self.pyramid.levels[uri.overview as usize + 1..].iter();
         // A level without the mask would show what the mask hides.
@@ -193,7 +219,8 @@ impl Dataset {
             description: band.description.clone(),
             palette: if uri.unscale { Vec::new() } else { band.palette.clone() },
             overviews,
-            ..Metadata::default()
+            scaling: self.properties.scaling(index).unless_none().filter(|_| !uri.unscale),
+            metres_per_height_unit: self.properties.metres_per_height_unit(index),
         })
     }
 }

@@ -51,6 +51,7 @@ pub(super) mod tag {
     pub const GDAL_METADATA: u16 = 42112;
     pub const GDAL_NODATA: u16 = 42113;
     pub const LERC_PARAMETERS: u16 = 50674;
+    pub const RPC_COEFFICIENTS: u16 = 50844;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

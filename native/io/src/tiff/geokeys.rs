@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use sedonaj_raster::{GeoTransform, Result};
+use sedonaj_raster::{Crs, GeoTransform, Result};
 
 use super::directory::{Directory, Parser, decode_text, tag};
+use crate::{Scaling, heights};
 
 const RASTER_TYPE: u16 = 1025;
+const VERTICAL_CRS: u16 = 4096;
+const VERTICAL_UNIT: u16 = 4099;
 const PIXEL_IS_POINT: u32 = 2;
 /// A code that says that other keys give the definition.
 const USER_DEFINED: u32 = 32767;
@@ -19,6 +22,24 @@ pub(super) struct GeoKeys {
     /// As bits, so that a set of keys can be looked up.
     numbers: BTreeMap<u16, Vec<u64>>,
     texts: BTreeMap<u16, String>,
+}
+
+/// The codes of a vertical CRS and of its unit. They are looked up only when they are needed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Vertical {
+    crs: Option<u32>,
+    unit: Option<u32>,
+}
+
+impl Vertical {
+    pub fn metres_per_unit(self) -> Option<f64> {
+        match self.unit {
+            Some(9001) => Some(1.0),
+            Some(9002) => Some(heights::FOOT),
+            Some(9003) => Some(heights::US_SURVEY_FOOT),
+            _ => heights::of_crs(&Crs::epsg(self.crs?)),
+        }
+    }
 }
 
 impl GeoKeys {
@@ -66,6 +87,24 @@ impl GeoKeys {
 
     pub fn area_or_point(&self) -> Option<&'static str> {
         self.code(RASTER_TYPE).map(|code| if code == PIXEL_IS_POINT { "Point" } else { "Area" })
+    }
+
+    pub fn vertical(&self) -> Vertical {
+        Vertical { crs: self.code(VERTICAL_CRS), unit: self.code(VERTICAL_UNIT) }
+    }
+
+    /// With a vertical CRS, the third terms of the pixel scale and the tie point turn numbers into heights.
+    pub async fn height_scaling(&self, parser: &mut Parser, directory: &Directory) -> Result<Option<Scaling>> {
+        if self.number(VERTICAL_CRS).is_none_or(|code| code == 0.0) {
+            return Ok(None);
+        }
+        let scale = parser.numbers(directory, tag::PIXEL_SCALE).await?;
+        Ok(match (&scale[..], &parser.numbers(directory, tag::TIE_POINTS).await?[..]) {
+            (&[_, _, scale, ..], &[_, _, number, _, _, height, ..]) if scale != 0.0 => {
+                Scaling::stated(Some(scale), Some(height - number * scale)).unless_none()
+            }
+            _ => None,
+        })
     }
 
     pub async fn transform(&self, parser: &mut Parser, directory: &Directory) -> Result<Option<GeoTransform>> {

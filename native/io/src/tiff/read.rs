@@ -8,7 +8,8 @@ use sedonaj_raster::{Nodata, Pixel, PixelBuffer, PixelType, Region, Result, Wind
 
 use super::image::{BlockId, Image};
 use super::samples::{decode, pick};
-use crate::{Counter, Query, Reservation};
+use crate::packing::rounding::is_near;
+use crate::{Counter, Query, Reservation, Scaling};
 
 /// How much is decoded before a cancel, or another query, gets its turn.
 const BYTES_PER_TURN: usize = 4 << 20;
@@ -21,26 +22,27 @@ pub(super) struct Plane {
     pub band: usize,
     /// In the image's own type.
     pub nodata: Option<Nodata>,
+    /// Whether a float that is the nodata but for rounding is read as nodata.
+    pub is_nodata_rounded: bool,
     pub reading: Reading,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     Stored,
-    Unscaled {
-        scale: f64,
-        offset: f64,
-    },
+    Unscaled(Scaling),
     /// 0 for 0, and 255 for all else.
     Mask,
+    /// 0 for this number, and 255 for all else.
+    OtherThan(Nodata),
 }
 
 impl Plane {
     pub fn pixel_type(&self) -> PixelType {
         match self.reading {
             Reading::Stored => self.image.encoding.pixel_type,
-            Reading::Unscaled { .. } => PixelType::Float64,
-            Reading::Mask => PixelType::UInt8,
+            Reading::Unscaled(_) => PixelType::Float64,
+            Reading::Mask | Reading::OtherThan(_) => PixelType::UInt8,
         }
     }
 
@@ -56,14 +58,36 @@ impl Plane {
                 4 => pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), |value: u32| value),
                 _ => pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), |value: u64| value),
             },
-            Reading::Unscaled { scale, offset } => with_pixel_type!(stored, T => {
+            Reading::Unscaled(Scaling { scale, offset }) => with_pixel_type!(stored, T => {
                 let nodata = self.nodata.map(Nodata::get::<T>);
                 let unscale = |value: T| if value.is_valid(nodata) { value.to_f64() * scale + offset } else { f64::NAN };
-                pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), unscale)
+                match nodata.filter(|_| self.is_nodata_rounded) {
+                    Some(nodata) => {
+                        let unscale = |value: T| if is_near(value, nodata) { f64::NAN } else { unscale(value) };
+                        pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), unscale);
+                    }
+                    None => pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), unscale),
+                }
             }),
             Reading::Mask => with_pixel_type!(stored, T => {
                 pick(cast_slice(pixels), samples, sample, target, |value: T| if value == T::default() { 0 } else { u8::MAX })
             }),
+            Reading::OtherThan(number) => with_pixel_type!(stored, T => {
+                let number = Some(number.get::<T>());
+                pick(cast_slice(pixels), samples, sample, target, |value: T| if value.is_valid(number) { u8::MAX } else { 0 })
+            }),
+        }
+    }
+
+    /// Makes the stored numbers that are the nodata but for rounding exactly that.
+    fn settle_nodata(&self, pixels: &mut PixelBuffer) {
+        fn settle<T: Pixel>(pixels: &mut [T], nodata: T) {
+            pixels.iter_mut().for_each(|pixel| *pixel = if is_near(*pixel, nodata) { nodata } else { *pixel });
+        }
+        match (self.nodata.filter(|_| self.is_nodata_rounded && self.reading == Reading::Stored), self.pixel_type()) {
+            (Some(nodata), PixelType::Float32) => settle::<f32>(pixels.pixels_mut(), nodata.get()),
+            (Some(nodata), PixelType::Float64) => settle::<f64>(pixels.pixels_mut(), nodata.get()),
+            _ => {}
         }
     }
 }
@@ -122,6 +146,9 @@ pub(super) async fn read(windows: &[(&Plane, Window)], query: &Query) -> Result<
         let output = |&index: &usize| Output { plane: windows[index].0, window: windows[index].1, pixels: None };
         let mut outputs = indices.iter().map(output).collect_vec();
         read_image(&windows[indices[0]].0.image, &mut outputs, query).await?;
+        for Output { plane, pixels, .. } in &mut outputs {
+            pixels.iter_mut().for_each(|pixels| plane.settle_nodata(pixels));
+        }
         Result::<_>::Ok(
             indices.into_iter().zip(outputs.into_iter().map(|output| output.pixels.unwrap_or_default())).collect_vec(),
         )

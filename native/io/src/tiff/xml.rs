@@ -1,62 +1,84 @@
-//! The XML in which GDAL keeps metadata.
+//! The XML in which GDAL keeps metadata, read as leniently as GDAL reads it.
 
-use roxmltree::{Document, Node};
+use quick_xml::Reader;
+use quick_xml::events::{BytesStart, Event};
 use sedonaj_raster::{Error, Result};
 
-/// The parser recurses for each level.
+/// Dropping a tree recurses for each level.
 const MOST_DEPTH: usize = 64;
 
-/// `None` for text that is not XML, which GDAL ignores too.
-pub(super) fn parse(text: &str) -> Result<Option<Document<'_>>> {
-    if is_too_deep(text) {
-        return Err(Error::data(format!("the XML is nested more than {MOST_DEPTH} deep")));
-    }
-    Ok(Document::parse(text.trim()).inspect_err(|error| log::warn!("ignoring metadata that is not XML: {error}")).ok())
+#[derive(Default)]
+pub(super) struct Element {
+    name: String,
+    attributes: Vec<(String, String)>,
+    children: Vec<Element>,
+    pub text: String,
 }
 
-fn is_too_deep(mut text: &str) -> bool {
-    let mut depth: usize = 0;
-    while let Some((_, markup)) = text.split_once('<') {
-        let skipped = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")].into_iter();
-        if let Some((inner, end)) = skipped.filter_map(|(start, end)| Some((markup.strip_prefix(start)?, end))).next() {
-            text = inner.split_once(end).map_or("", |(_, rest)| rest);
-            continue;
+impl Element {
+    fn new(start: &BytesStart) -> Self {
+        let text = |bytes: &[u8]| unescape(&String::from_utf8_lossy(bytes));
+        let mut attributes = start.html_attributes();
+        let attributes = attributes.with_checks(false).flatten();
+        Self {
+            name: text(start.name().0),
+            attributes: attributes.map(|attribute| (text(attribute.key.0), text(&attribute.value))).collect(),
+            ..Self::default()
         }
-        let mut quote = None;
-        let ends_tag = |letter: char| {
-            match (quote, letter) {
-                (None, '"' | '\'') => quote = Some(letter),
-                (Some(open), _) if open == letter => quote = None,
-                _ => {}
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
+
+    pub fn children(&self, name: &'static str) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(move |child| child.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The text of the first child of this name, unless that is blank.
+    pub fn text_of(&self, name: &'static str) -> Option<&str> {
+        Some(self.children(name).next()?.text.trim()).filter(|text| !text.is_empty())
+    }
+}
+
+/// The first element of a document, or why it does not end.
+pub(super) fn parse(text: &str) -> Result<Result<Element, String>> {
+    let mut reader = Reader::from_str(text);
+    let config = reader.config_mut();
+    (config.allow_dangling_amp, config.expand_empty_elements, config.check_end_names) = (true, true, false);
+    let mut open: Vec<Element> = Vec::new();
+    loop {
+        let text = match reader.read_event() {
+            Err(error) => return Ok(Err(error.to_string())),
+            Ok(Event::Eof) => return Ok(Err("it is cut short".into())),
+            Ok(Event::Start(_)) if open.len() == MOST_DEPTH => {
+                return Err(Error::data(format!("the XML is nested more than {MOST_DEPTH} deep")));
             }
-            quote.is_none() && letter == '>'
+            Ok(Event::Start(start)) => {
+                open.push(Element::new(&start));
+                continue;
+            }
+            Ok(Event::End(end)) => {
+                let is_ended = |element: &Element| element.name.as_bytes().eq_ignore_ascii_case(end.name().0);
+                match (open.pop().filter(is_ended), open.last_mut()) {
+                    (Some(element), Some(parent)) => parent.children.push(element),
+                    (Some(root), None) => return Ok(Ok(root)),
+                    (None, _) => return Ok(Err(format!("</{}> ends no element", String::from_utf8_lossy(&end)))),
+                }
+                continue;
+            }
+            Ok(Event::Text(text)) => String::from_utf8_lossy(&text).into_owned(),
+            Ok(Event::CData(text)) => String::from_utf8_lossy(&text).into_owned(),
+            Ok(Event::GeneralRef(name)) => unescape(&format!("&{};", String::from_utf8_lossy(&name))),
+            Ok(_) => continue,
         };
-        let Some((tag, rest)) = markup.split_once(ends_tag) else { break };
-        depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + usize::from(!tag.ends_with('/')) };
-        if depth > MOST_DEPTH {
-            return true;
+        if let Some(element) = open.last_mut() {
+            element.text += &text;
         }
-        text = rest;
     }
-    false
 }
 
-pub(super) fn children<'a, 'input>(
-    node: Node<'a, 'input>,
-    name: &'static str,
-) -> impl Iterator<Item = Node<'a, 'input>> {
-    node.children().filter(move |child| child.has_tag_name(name))
-}
-
-/// The text of the first child of this name, unless that is blank.
-pub(super) fn text_of<'a>(node: Node<'a, '_>, name: &'static str) -> Option<&'a str> {
-    children(node, name).next()?.text().map(str::trim).filter(|text| !text.is_empty())
-}
-
+/// Text with an `&` that begins no known entity stays as it is.
 pub(super) fn unescape(text: &str) -> String {
-    let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
-    entities.iter().fold(
-        text.to_owned(),
-        |text, (entity, letter)| if text.contains('&') { text.replace(entity, letter) } else { text },
-    )
+    quick_xml::escape::unescape(text).map_or_else(|_| text.to_owned(), String::from)
 }

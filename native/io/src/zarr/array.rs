@@ -18,7 +18,7 @@ use super::codecs::Codecs;
 use super::element::Element;
 use super::header::{CodecSpec, Header};
 use super::shard::Shards;
-use crate::cube::{Packing, missing_value};
+use crate::cube::missing_value;
 use crate::store::{File, Part, is_remote, join, redact};
 use crate::{Counter, Query};
 
@@ -247,7 +247,7 @@ fn fill_value(header: &Header, data_type: &DataType) -> Result<FillValue> {
     let Some(pixel_type) = header.variable.pixel_type else { return Ok(zero()) };
     // zarrs reads what the specification allows; writers also leave `-9999.0` in integer arrays, and the like.
     let lenient = match &header.fill_value {
-        Value::Null => Packing::of(&header.variable, pixel_type).nodata(),
+        Value::Null => header.variable.nodata(),
         Value::Bool(flag) => missing_value(&u8::from(*flag).into(), pixel_type),
         stated if stated == "NaT" => missing_value(&i64::MIN.into(), pixel_type),
         stated => missing_value(stated, pixel_type),

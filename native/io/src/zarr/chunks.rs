@@ -6,10 +6,10 @@ use futures::future::try_join_all;
 use itertools::{Itertools, izip};
 use sedonaj_raster::{Band, Error, Raster, Result, Shape, Window};
 
+use super::Store;
 use super::array::Array;
 use super::uri::ArrayUri;
-use super::{FORMAT, Store};
-use crate::cube::{Place, Variable};
+use crate::cube::{Dataset, Georeference, Place, ValueOptions, Variable};
 use crate::store::redact;
 use crate::{Options, Query};
 
@@ -25,7 +25,8 @@ pub struct Chunks {
 
 impl Chunks {
     pub async fn open(location: &str, options: &str, query: &Query) -> Result<Self> {
-        let options = Options::parse(options, &["arrays", "georeference"])?;
+        let options = Options::parse(options, &["arrays", "georeference", "unscale", "mask"])?;
+        let (georeference, values) = (Georeference::of(&options)?, ValueOptions::of(&options)?);
         let open = async {
             let store = Store::open(location, query).await?;
             let arrays = arrays(&store, options.text("arrays")).await?;
@@ -37,10 +38,9 @@ impl Chunks {
             let mut bands = Vec::new();
             for array in &arrays {
                 let variable = &array.header.variable;
-                bands.push((
-                    variable.path.clone(),
-                    Variable { shape: array.file_shape.clone(), ..variable.clone() }.band()?,
-                ));
+                let chunk = Variable { shape: array.file_shape.clone(), ..variable.clone() };
+                let band = chunk.band(store.origin(variable), &store.attributes(&variable.path).await?, values)?;
+                bands.push((variable.path.clone(), band));
                 if layout(array) != layout(&arrays[0]) {
                     return Err(Error::query(format!(
                         "the array '{}' is {}, but '{}' is {}; choose some that agree with arrays=",
@@ -51,7 +51,7 @@ impl Chunks {
                     )));
                 }
             }
-            let place = Place::of(&store, first, options.flag("georeference")?.unwrap_or(true)).await?;
+            let place = Place::of(&store, first, georeference).await?;
             Ok(Self { location: location.to_owned(), place, shape: first.shape.clone(), chunk_shape, bands })
         };
         open.await.map_err(|error| error.within(redact(location)))
@@ -73,7 +73,10 @@ impl Chunks {
             .collect();
         let band = |(path, whole): &(String, Band)| {
             let uri = ArrayUri { store: &self.location, path, chunk: Some(position.into()) };
-            let mut band = whole.clone().with_origin(uri.to_string(), FORMAT);
+            let mut band = whole.clone();
+            if let Some(origin) = &mut band.origin {
+                origin.uri = uri.to_string().into();
+            }
             band.axes.iter_mut().zip(&lengths).for_each(|(axis, &length)| axis.narrow(0..length));
             band
         };

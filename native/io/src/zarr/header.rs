@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use sedonaj_raster::{Error, Nodata, PixelType, Result, Shape};
+use sedonaj_raster::{Error, Nodata, Result, Shape};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::element::Element;
-use crate::cube::{Attributes, Variable};
+use crate::Scaling;
+use crate::cube::{Attributes, Container, Variable, missing_value};
 
 const MOST_AXES: usize = 32;
 
@@ -65,8 +66,11 @@ impl Header {
         let keys = &document["chunk_key_encoding"];
         let has_v2_keys = keys == "v2" || keys["name"] == "v2";
         let separator = separator(&keys["configuration"]["separator"], if has_v2_keys { "." } else { "/" })?;
+        let mut variable = variable(path, document, &document["attributes"], &element)?;
+        // Only GDAL keeps its nodata here, and it leaves 0 where there is none.
+        variable.fill = fill(document, &variable, false).filter(|_| is_of_gdal(&variable));
         Ok(Self {
-            variable: variable(path, document, &document["attributes"], &element)?,
+            variable,
             element,
             data_type: document["data_type"].clone(),
             chunk_shape: document["chunk_grid"]["configuration"]["chunk_shape"].clone(),
@@ -81,7 +85,9 @@ impl Header {
         let dtype = document["dtype"].as_str().unwrap_or_default();
         let element = Element::of_numpy(dtype);
         let mut variable = variable(path, document, attributes, &element)?;
-        variable.fill = variable.pixel_type.and_then(|pixel_type| v2_nodata(&document["fill_value"], pixel_type));
+        // xarray and GDAL keep their nodata here, but 0 is also what every other writer leaves by default.
+        let means_zero = variable.attributes.scaling() != Scaling::NONE || is_of_gdal(&variable);
+        variable.fill = fill(document, &variable, means_zero);
 
         let mut codecs = Vec::new();
         if document["order"] == "F" && variable.shape.len() > 1 {
@@ -148,10 +154,15 @@ fn variable(path: &str, document: &Value, attributes: &Value, element: &Element)
         pixel_type: element.pixel_type(),
         attributes: Attributes(attributes),
         fill: None,
+        container: Container::Other,
     })
 }
 
-/// xarray keeps `_FillValue` as Zarr 2's fill value, but 0 is also what every other writer leaves there by default.
-fn v2_nodata(fill_value: &Value, pixel_type: PixelType) -> Option<Nodata> {
-    crate::cube::missing_value(fill_value, pixel_type).filter(|nodata| nodata.to_f64(pixel_type) != 0.0)
+fn is_of_gdal(variable: &Variable) -> bool {
+    variable.attributes.get("_CRS").is_some()
+}
+
+fn fill(document: &Value, variable: &Variable, may_be_zero: bool) -> Option<Nodata> {
+    let pixel_type = variable.pixel_type?;
+    missing_value(&document["fill_value"], pixel_type).filter(|fill| may_be_zero || fill.to_f64(pixel_type) != 0.0)
 }

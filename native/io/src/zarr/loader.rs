@@ -10,7 +10,7 @@ use sedonaj_raster::{Block, Error, Raster, Region, Result, Shape};
 use super::Store;
 use super::array::Array;
 use super::uri::ArrayUri;
-use crate::cube::{Unpack, Variable, whole_raster};
+use crate::cube::{Variable, planes_as_bands};
 use crate::open::OpenOptions;
 use crate::store::redact;
 use crate::{Access, Layout, LoadRequest, Loader, Metadata, Query, Source};
@@ -57,7 +57,6 @@ async fn open(source: &Source, query: &Query) -> Result<(Arc<Array>, Shape)> {
 
 #[async_trait]
 impl Loader for ZarrLoader {
-    /// A band for each plane of one array, as GDAL shows a NetCDF variable.
     async fn describe(&self, location: &str, options: &OpenOptions, query: &Query) -> Result<Raster> {
         let described = async {
             if options.overview > 0 {
@@ -65,12 +64,7 @@ impl Loader for ZarrLoader {
             }
             let store = Store::open(location, query).await?;
             let variable = Variable::find(&store, options.variable.as_deref().unwrap_or_default()).await?;
-            let unpack = if options.unscale { Unpack::Always } else { Unpack::Never };
-            let whole = whole_raster(&store, &variable, true, unpack).await?;
-            let planes =
-                whole.bands[0].shape().iter().rev().skip(2).fold(1_i64, |count, &length| count.saturating_mul(length));
-            Raster::check_band_count(planes as usize)?;
-            Ok(whole.with_bands(whole.bands[0].planes()))
+            planes_as_bands(&store, &variable, options).await
         };
         described.await.map_err(|error| error.within(redact(location)))
     }

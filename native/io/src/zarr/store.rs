@@ -183,6 +183,14 @@ fn child(path: &str, name: &str) -> String {
 
 #[async_trait]
 impl Dataset for Store {
+    fn location(&self) -> &str {
+        &self.location
+    }
+
+    fn query(&self) -> &Query {
+        &self.query
+    }
+
     async fn attributes(&self, path: &str) -> Result<Attributes> {
         let mut attributes = Map::new();
         for group in [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash])).collect_vec() {
@@ -222,6 +230,16 @@ impl Dataset for Store {
             Node::Array(header) => Ok(Some(header.variable.clone())),
             _ => Ok(None),
         }
+    }
+
+    /// Those in the same group.
+    async fn siblings(&self, path: &str) -> Vec<Variable> {
+        if path.is_empty() {
+            return Vec::new();
+        }
+        let paths = self.children(path.rsplit_once('/').map_or("", |(group, _)| group)).await.unwrap_or_default();
+        let found = futures::future::join_all(paths.iter().map(|path| self.variable(path))).await;
+        found.into_iter().filter_map(|found| found.ok()?).collect()
     }
 
     async fn values(&self, variable: &Variable) -> Result<ArrayRef> {

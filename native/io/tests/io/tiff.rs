@@ -273,10 +273,11 @@ fn band_uris_keep_any_location_and_variable() {
     let uri = BandUri {
         overview: 2,
         unscale: true,
+        second_rules: true,
         variable: Some("a&b#c%20".into()),
         ..BandUri::new("odd #1/b#band=9.tif", 3)
     };
-    assert_eq!(uri.to_string(), "odd #1/b#band=9.tif#band=3&overview=2&unscale=true&variable=a%26b%23c%2520");
+    assert_eq!(uri.to_string(), "odd #1/b#band=9.tif#band=3&overview=2&unscale=true&rules=2&variable=a%26b%23c%2520");
     assert_eq!(BandUri::parse(&uri.to_string()).unwrap(), uri);
     assert_eq!(BandUri::parse("a.tif#other").unwrap(), BandUri::new("a.tif#other", 1));
     for fragment in ["band=0", "band=-1", "band=", "band=2147483648", "band=1&later=1", "band=1&mask=maybe"] {

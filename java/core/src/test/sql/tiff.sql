@@ -1,7 +1,7 @@
 # The fixtures' pixels are spelled out in testdata/tiff/make.py; expected values are arithmetic on them.
 
 statement
-CREATE TABLE t AS SELECT RS_FromPath('{testdata}/tiff/read/described.tif') AS r
+CREATE TABLE t AS SELECT RS_FromPath('{testdata}/tiff/read/described.tif', 'unscale=false') AS r
 
 query
 SELECT RS_Width(r), RS_Height(r), RS_NumBands(r), RS_BandPixelType(r), RS_BandNoDataValue(r), RS_SRID(r), RS_BandPath(r, 2) FROM t
@@ -40,10 +40,10 @@ SELECT RS_NumBands(r), RS_BandName(r, 1), RS_BandName(r, 2) FROM (SELECT RS_From
 query
 SELECT options, RS_BandPixelType(r), RS_SummaryStats(r, 'sum', 1), RS_SummaryStats(r, 'sum', 2), RS_SummaryStats(r, 'count', 2)
 FROM (SELECT options, RS_FromPath('{testdata}/tiff/read/described.tif', options) AS r
-      FROM (VALUES (''), (' Unscale = TRUE; format=tiff;'), (NULL)) AS o(options))
+      FROM (VALUES ('unscale=false'), (' Unscale = TRUE; format=tiff;'), (NULL)) AS o(options))
 ORDER BY length(options)
 ----
-(empty) | SIGNED_16BITS | 3 | 80 | 2
+unscale=false | SIGNED_16BITS | 3 | 80 | 2
  Unscale = TRUE; format=tiff; | REAL_64BITS | 21.5 | 20 | 2
 NULL | NULL | NULL | NULL | NULL
 

@@ -59,12 +59,12 @@ packed | [time, lat, lon] | [4, 3, 4] | SIGNED_16BITS | NULL | NULL
 t | [time, lat, lon] | [4, 3, 4] | REAL_32BITS | K | Air temperature
 t | [time, lat, lon] | [4, 3, 4] | REAL_32BITS | K | Air temperature
 
-# RS_FromPath gives a band for each step, still packed unless asked.
+# RS_FromPath gives a band for each step.
 query
 SELECT RS_NumBands(r), RS_Value(r, ST_Point(12.2, 51.2), 3), count(*)
 FROM (SELECT RS_FromPath('{testdata}/cubes/' || file, options) AS r
       FROM (VALUES ('weather3.zarr'), ('weather4.nc')) AS f(file),
-           (VALUES ('variable=packed'), ('variable=packed;unscale=true')) AS o(options))
+           (VALUES ('variable=packed'), ('variable=packed;unscale=false')) AS o(options))
 GROUP BY 1, 2 ORDER BY 2
 ----
 4 | 212 | 2

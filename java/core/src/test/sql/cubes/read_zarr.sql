@@ -2,7 +2,7 @@
 query
 SELECT RS_NumBands(raster), RS_UpperLeftX(raster), RS_DimSize(raster, 'time'), split_part(RS_BandPath(raster, 2), '#', 2),
        RS_SummaryStats(RS_Slice(raster, 'time', 0), 'sum', 1)
-FROM read_zarr('{testdata}/cubes/weather3.zarr')
+FROM read_zarr('{testdata}/cubes/weather3.zarr', 'unscale=false')
 ----
 2 | 10 | 3 | array=t&chunk=0,0,0 | 63
 2 | 12 | 3 | array=t&chunk=0,0,1 | 75
@@ -11,7 +11,7 @@ FROM read_zarr('{testdata}/cubes/weather3.zarr')
 
 query
 SELECT DISTINCT RS_NumBands(raster), RS_BandPixelType(raster, 1), RS_BandNoDataValue(raster, 1)
-FROM read_zarr('{testdata}/cubes/weather2.zarr', 'arrays=packed')
+FROM read_zarr('{testdata}/cubes/weather2.zarr', 'arrays=packed;unscale=false')
 ----
 1 | SIGNED_16BITS | -1
 

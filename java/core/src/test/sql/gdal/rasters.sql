@@ -31,7 +31,7 @@ ORDER BY 2
 query
 SELECT RS_BandPixelType(r, 1), RS_Count(r, 1), RS_SummaryStats(r, 'sum', 1), RS_Count(r, 2)
 FROM (SELECT RS_FromPath('{testdata}/gdal/rich.tif', options) AS r
-      FROM (VALUES ('format=gdal'), ('format=gdal;mask=false'), ('format=gdal;unscale=true')) AS o(options))
+      FROM (VALUES ('format=gdal;unscale=false'), ('format=gdal;unscale=false;mask=false'), ('format=gdal')) AS o(options))
 ORDER BY 3
 ----
 SIGNED_16BITS | 19 | 325 | 20

@@ -8,7 +8,8 @@ import java.util.Optional;
  *
  * @param uri the location as the query gave it
  * @param overview 0 for full resolution, 1 for the first reduced level, and so on
- * @param unscale whether to give Float64 bands with scale and offset applied and nodata NaN
+ * @param unscale whether the query says {@code unscale=true}, and so wants Float64 bands with scale
+ *     and offset applied and nodata NaN
  * @param mask whether the source's mask or alpha band counts
  * @param variable which array of a NetCDF or HDF file to open
  * @param storeOptions as {@link LoadRequest#storeOptions}

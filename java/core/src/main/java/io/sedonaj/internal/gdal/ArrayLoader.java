@@ -16,6 +16,7 @@ import org.apache.arrow.memory.BufferAllocator;
 /** The loader of the format {@code gdal-array}: whole variables, with all their axes. */
 final class ArrayLoader implements AsyncByteLoader {
   private static final String FRAGMENT = "#array=";
+  private static final String GRIB_LONGITUDES = "GRIB_ADJUST_LONGITUDE_RANGE";
 
   private final Sources sources;
 
@@ -81,7 +82,13 @@ final class ArrayLoader implements AsyncByteLoader {
             == null) {
       throw Gdal.refused("the format " + driver.get() + " has no variables; use RS_FromPath");
     }
-    return Dataset.open(path, Dataset.ARRAYS);
+    // GDAL would move the longitudes of a global GRIB by half a turn, but not its values.
+    api.CPLSetThreadLocalConfigOption(GRIB_LONGITUDES, "NO");
+    try {
+      return Dataset.open(path, Dataset.ARRAYS);
+    } finally {
+      api.CPLSetThreadLocalConfigOption(GRIB_LONGITUDES, null);
+    }
   }
 
   Map<String, Object> contents(Location location) {

@@ -79,6 +79,8 @@ public interface GdalApi {
 
   long GDALGetSpatialRef(long dataset);
 
+  int GDALGetGCPCount(long dataset);
+
   int GDALGetRasterCount(long dataset);
 
   long GDALGetRasterBand(long dataset, int number);
@@ -100,6 +102,8 @@ public interface GdalApi {
   double GDALGetRasterScale(long band, int[] isSet);
 
   double GDALGetRasterOffset(long band, int[] isSet);
+
+  String GDALGetRasterUnitType(long band);
 
   int GDALGetRasterColorInterpretation(long band);
 

@@ -122,6 +122,34 @@ final class GdalLoader implements AsyncByteLoader {
         });
   }
 
+  /** Returns what {@code gdal/describe.rs} needs beside the description of a band's raster. */
+  Map<String, Object> inspect(Location location, String uri) {
+    return sources.call(
+        location,
+        () -> {
+          Dataset dataset = dataset(location, BandUri.parse(uri));
+          return Map.of(
+              "scalings", dataset.bands().stream().map(RasterBand::scaling).toList(),
+              "file_tags", Gdal.metadata(dataset.handle, null),
+              "other_placement", otherPlacement(dataset.handle));
+        });
+  }
+
+  /** Returns what a dataset has instead of a transform. */
+  private static Optional<String> otherPlacement(long dataset) {
+    if (Gdal.api().GDALGetGeoTransform(dataset, new double[6]) == 0) {
+      return Optional.empty();
+    }
+    if (Gdal.api().GDALGetGCPCount(dataset) > 0) {
+      return Optional.of("ground control points");
+    }
+    if (!Gdal.metadata(dataset, "RPC").isEmpty()) {
+      return Optional.of("RPCs");
+    }
+    return Optional.of("a longitude and a latitude for each cell")
+        .filter(placement -> !Gdal.metadata(dataset, "GEOLOCATION").isEmpty());
+  }
+
   Map<String, Object> metadata(Location location, String uri) {
     BandUri band = BandUri.parse(uri);
     return sources.call(

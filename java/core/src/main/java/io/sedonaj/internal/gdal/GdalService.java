@@ -98,6 +98,7 @@ public final class GdalService implements AutoCloseable {
       case "references" -> Json.write(sources.call(location, () -> References.in(path)));
       case "package_tables" -> Json.write(sources.call(location, () -> PackageWriter.tables(path)));
       case "metadata" -> Json.write(bands.metadata(location, request.text("uri")));
+      case "inspect" -> Json.write(bands.inspect(location, request.text("uri")));
       case "arrays" -> Json.write(arrays.contents(location));
       case "values" -> arrays.values(location, request.text("array"), allocator);
       case "layer" -> {

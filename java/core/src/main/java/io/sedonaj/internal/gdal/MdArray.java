@@ -43,6 +43,11 @@ final class MdArray implements AutoCloseable {
     long array = 0;
     if (group != 0) {
       array = api.GDALGroupOpenMDArray(group, names[names.length - 1], 0);
+      if (array == 0) {
+        // The coordinates of an HDF-EOS grid exist only once the group has been listed.
+        api.CSLDestroy(api.GDALGroupGetMDArrayNames(group, 0));
+        array = api.GDALGroupOpenMDArray(group, names[names.length - 1], 0);
+      }
       api.GDALGroupRelease(group);
     }
     if (array == 0) {

@@ -121,6 +121,8 @@ final class RasterBand {
   }
 
   private Optional<Number> storedNoData() {
+    // GDAL 3.6 finds the bitmap of a later GRIB message only once its metadata has been read.
+    api.GDALGetMetadataItem(full, "GRIB_PDS_PDTN", null);
     int[] isSet = {0};
     Number value =
         switch (storedType()) {
@@ -167,7 +169,19 @@ final class RasterBand {
         "band_tags", Gdal.metadata(full, null),
         "description", Optional.of(api.GDALGetDescription(full)).filter(text -> !text.isEmpty()),
         "palette", palette,
-        "overviews", overviews);
+        "overviews", overviews,
+        "scaling", uri.mask() || uri.unscale() ? Map.of() : scaling(full),
+        "unit", api.GDALGetRasterUnitType(full),
+        "crs", Gdal.wkt(api.GDALGetSpatialRef(dataset.handle)).filter(crs -> crs.contains("VERT")));
+  }
+
+  /** Returns the scale and the offset of one of GDAL's bands, as far as they are numbers. */
+  static Map<String, Object> scaling(long band) {
+    int[] isSet = {0};
+    return Map.of(
+        "scale", Optional.of(Gdal.api().GDALGetRasterScale(band, isSet)).filter(Double::isFinite),
+        "offset",
+            Optional.of(Gdal.api().GDALGetRasterOffset(band, isSet)).filter(Double::isFinite));
   }
 
   /** Reads a request's window into {@code buffer}, strip by strip. */

@@ -1,0 +1,1 @@
+<PAMDataset><PAMRasterBand band=1><Description>R&D</Description><NoDataValue>23</nodatavalue>
