@@ -1,4 +1,4 @@
-"""Writes this folder's files with rasterio, netCDF4, xarray, zarr-python, h5py and pyhdf.
+"""Writes this folder's files with rasterio, netCDF4, xarray, zarr-python, h5py, pyhdf and ecCodes.
 
 Each stores 10 y + x on 3 rows and 4 columns, which sums to 138, with odd numbers in the first cells where it says so.
 Cells are one degree wide, and the first lies at 10.5 east and 52.5 north.
@@ -10,6 +10,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import eccodes
 import h5py
 import netCDF4
 import numpy as np
@@ -29,7 +30,7 @@ LON, LAT = [10.5, 11.5, 12.5, 13.5], [52.5, 51.5, 50.5]
 PLACE = {"crs": "EPSG:4326", "transform": from_origin(10, 53, 1, 1)}
 
 
-def plane(dtype: str, *first: float) -> np.ndarray:
+def plane(dtype: str, *first: Any) -> np.ndarray:
     numbers = np.add.outer(10 * np.arange(3), np.arange(4)).astype(dtype)
     numbers.flat[: len(first)] = first
     return numbers
@@ -98,11 +99,14 @@ def write_fills() -> None:
         "unwritten_and_missing": (plane("i2", default["i2"], -9), {"missing_value": i2(-9)}),
         "two_fills": (plane("i2", -8, -9), {"_FillValue": i2(-8), "missing_value": i2(-9)}),
         "nodata": (plane("i2", -9, -9), {"nodata": i2(-9)}),
-        "flags": (plane("i2", 255, 250), {"_FillValue": i2(255), "valid_range": i2([0, 23]), "scale_factor": 0.5}),
-        "flags_in_values": (plane("i2", 24, -1), {"valid_range": np.float32([0, 2.3]), "scale_factor": 0.1}),
+        "flags": (
+            plane("i2", 255, 250),
+            {"_FillValue": i2(255), "valid_range": np.array([0, 23], i2), "scale_factor": 0.5},
+        ),
+        "flags_in_values": (plane("i2", 24, -1), {"valid_range": np.array([0, 2.3], "f4"), "scale_factor": 0.1}),
         "flags_without_fill": (plane("i1", 100, 101), {"valid_max": np.int8(23)}),
         "floats_in_range": (plane("f4", -5, 1e9), {"valid_min": np.float32(0), "valid_max": np.float32(23)}),
-        "unsigned": (plane("i2", -1, -2), {"_Unsigned": "true", "valid_range": i2([0, -6])}),
+        "unsigned": (plane("i2", -1, -2), {"_Unsigned": "true", "valid_range": np.array([0, -6], i2)}),
     }
     with netcdf("fills.nc") as file:
         add(file, "lat", ("lat",), LAT[::-1], units="degrees_north")
@@ -151,7 +155,7 @@ def write_places() -> None:
     stated = {"proj:code": "EPSG:4326", "spatial:transform": [1, 0, 10, 0, -1, 53]}
     whole = xr.Dataset({"v": (("y", "x"), plane("i2"))}, {"y": LAT, "x": LON}, stated)
     whole.isel(x=slice(2, None), y=slice(None, None, -1)).to_zarr(HERE / "stale.zarr", consolidated=False)
-    nodes = {**stated, "spatial:transform": [1, 0, 10.5, 0, -1, 52.5], "spatial:registration": "node"}
+    nodes: dict[str, Any] = {**stated, "spatial:transform": [1, 0, 10.5, 0, -1, 52.5], "spatial:registration": "node"}
     zarr.create_array(HERE / "nodes.zarr", data=plane("i2"), attributes=nodes)
     zarr.create_array(HERE / "zero.zarr", data=plane("i2"), zarr_format=2, fill_value=0, attributes={"add_offset": 100})
 
@@ -160,6 +164,22 @@ def write_places() -> None:
         with memory.open(driver="GTiff", count=1, dtype="f4", **grid) as file:
             file.write(plane("f4"), 1)
         rasterio.shutil.copy(memory.name, HERE / "globe.grib2", driver="GRIB")
+
+
+def write_bitmaps() -> None:
+    """Two messages, each with a bitmap that leaves out its first cell."""
+    with (HERE / "bitmaps.grib2").open("wb") as file:
+        for step in (0, 6):
+            message = eccodes.codes_grib_new_from_samples("regular_ll_sfc_grib2")
+            keys: dict[str, Any] = {"shortName": "sp", "forecastTime": step, "Ni": 4, "Nj": 3, "bitmapPresent": 1}
+            for axis, letter, centres in [("longitude", "i", LON), ("latitude", "j", LAT)]:
+                keys[f"{axis}OfFirstGridPointInDegrees"] = centres[0]
+                keys[f"{axis}OfLastGridPointInDegrees"] = centres[-1]
+                keys[f"{letter}DirectionIncrementInDegrees"] = 1.0
+            for key, value in keys.items():
+                eccodes.codes_set(message, key, value)
+            eccodes.codes_set_values(message, plane("f8", 9999).ravel())
+            eccodes.codes_write(message, file)
 
 
 def write_hdf() -> None:
@@ -190,4 +210,5 @@ if __name__ == "__main__":
     write_fills()
     write_series()
     write_places()
+    write_bitmaps()
     write_hdf()

@@ -87,3 +87,8 @@ ORDER BY 1
 1169
 1169
 1269
+
+query
+SELECT RS_SummaryStats(r, 'sum', 1), RS_SummaryStats(r, 'sum', 2) FROM (SELECT RS_FromPath('{testdata}/values/bitmaps.grib2') AS r)
+----
+138 | 138
