@@ -69,5 +69,8 @@ def any_cube(dice: Dice, scene: Scene) -> Cube:
     if scene.pixel_type in ("int8", "int16", "int32", "float32", "float64"):
         kinds.append("NETCDF3_CLASSIC")
     kind = dice.pick("kind", kinds)
+    # Zarr 2 cannot tell a nodata of 0 from its default fill, unless the values are packed.
+    if kind == 2 and scene.nodata == 0 and not scene.packing:
+        kind = 3
     chunks = dice.pick("chunks", [(1, 600, 600), (2, 16, 20), (5, 11, 13)])
     return Cube(kind, chunks, dice.pick("fill", ["_FillValue", "missing_value"]), dice.chance("x first", 0.1))

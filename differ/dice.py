@@ -25,7 +25,7 @@ class Dice:
 
     def shared(self, name: str) -> "Dice":
         """Dice that fall alike for all jobs of a batch, which so share their files and transformations."""
-        return replace(self, seed=self.batch_seed, prefix=f"{name}.")
+        return replace(self, seed=self.batch_seed, prefix=f"batch {name}.")
 
     def unit(self, name: str) -> float:
         key = self.prefix + name

@@ -123,8 +123,8 @@ def followed(grid: Grid, zone: Zone) -> Geometry | None:
     if size * zone.system.metres > 3e6:
         return None
     dense = shapely.segmentize(zone.shape, size / 200)
-    moved = shapely.transform(dense, lambda points: np.column_stack(grid.locate(zone.system, *points.T)))
-    if not np.isfinite(shapely.get_coordinates(moved)).all() or not moved.is_valid:
+    points = np.column_stack(grid.locate(zone.system, *shapely.get_coordinates(dense).T))
+    if not np.isfinite(points).all() or not (moved := shapely.transform(dense, lambda _: points)).is_valid:
         return None
     lattice = np.meshgrid(np.linspace(west, east, 9), np.linspace(south, north, 9))
     places = np.array(grid.locate(zone.system, *lattice))

@@ -58,6 +58,9 @@ class System:
             return round(2 * math.pi * EARTH_RADIUS / self.metres)
         return 2 * self.whole[2] if self.whole and self.cylindrical else None
 
+    def is_like(self, other: "System") -> bool:
+        return self.crs.equals(other.crs, ignore_axis_order=True)
+
     def is_home(self, longitude: float, latitude: float) -> bool:
         west, south, east, north = self.home
         return (longitude - west) % 360 <= east - west and south <= latitude <= north

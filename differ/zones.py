@@ -22,6 +22,7 @@ class Zone:
     system: System
     spelled: Geometry
     shape: Geometry
+    is_valid: bool = True
 
     @property
     def sql(self) -> str:
@@ -99,22 +100,25 @@ def _spell(dice: Dice, system: System, drawn: Geometry) -> Zone:
     assume(shape.geom_type != "GeometryCollection")
     turn = system.turn
     if not turn or not system.geographic:
-        return Zone(system, drawn, shape)
+        return Zone(system, drawn, shape, drawn.is_valid)
     spelling = dice.pick("spelling", ["runs on", "jumps", "cut", "from 0"])
 
     def wrapped(points: Array) -> Array:
         return np.column_stack([nearest_turn(points[:, 0], 0, turn), points[:, 1]])
 
     if spelling == "jumps":
-        return Zone(system, shapely.transform(drawn, wrapped), shape)
+        # Only an edge that seems to span three quarters of a turn is taken for a jump.
+        assume(drawn.is_valid or drawn.bounds[2] - drawn.bounds[0] < turn / 4)
+        short = shapely.segmentize(drawn, turn / 4.1) if drawn.is_valid else drawn
+        return Zone(system, shapely.transform(short, wrapped), shape, drawn.is_valid)
     if spelling == "cut" and shape.area:
         world = shapely.box(-turn / 2, -turn / 4, turn / 2, turn / 4)
         parts = shapely.get_parts([translate(shape, k * turn).intersection(world) for k in (-1, 0, 1)])
         cut = shapely.MultiPolygon([part for part in parts if part.area])
         return Zone(system, cut, cut)
     if spelling == "from 0" and drawn.bounds[0] < 0:
-        return Zone(system, translate(drawn, turn), shape)
-    return Zone(system, drawn, shape)
+        return Zone(system, translate(drawn, turn), shape, drawn.is_valid)
+    return Zone(system, drawn, shape, drawn.is_valid)
 
 
 def _global(dice: Dice, system: System, near: float) -> Zone:
@@ -123,7 +127,7 @@ def _global(dice: Dice, system: System, near: float) -> Zone:
     pole = math.copysign(90, latitude)
     kind = dice.pick("kind", ["world", "cap", "rest", "belt", "sector", "ring"])
     if kind == "ring" and abs(latitude) > 10:
-        corners = dice.integer("corners", 4, 40)
+        corners = dice.integer("corners", 5, 40)
         longitudes = (np.arange(corners) + dice.real("start", 0.3, 0.9)) * 360 / corners - 180
         latitudes = latitude + dice.bulk("ring").uniform(-0.1, 0.1, corners) * (90 - abs(latitude))
         ring = list(zip(longitudes, latitudes, strict=True))

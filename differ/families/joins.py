@@ -16,7 +16,7 @@ def run(job: Job) -> None:
             zone = any_line_or_points(part, grid) if part.chance("no area", 0.2) else any_zone(part, grid)
         except Unfit:
             continue
-        if part.chance("taken", 0.8) and zone.spelled.is_valid and len(zone.sql) < 5000:
+        if part.chance("taken", 0.8) and zone.is_valid and len(zone.sql) < 5000:
             zones.append(f"({index}, {zone.sql})")
     assume(zones)
     side = max(grid.shape) // dice.integer("tiles", 1, 5) + 1

@@ -53,8 +53,10 @@ def _check_against_pixels(grid: Grid, zone: Zone, meets: bool, contains: bool, w
 
 def _raster_and_zone(job: Job, grid: Grid) -> None:
     dice = job.dice.part("zone")
-    # A part of the grid, so that many zones miss it or hold it.
     zone = any_line_or_points(dice, grid) if dice.chance("no area", 0.15) else any_zone(dice, grid)
+    # Predicates have no meaning for parts that overlap or rings that cross themselves.
+    assume(zone.is_valid)
+    # A part of the grid, so that many zones miss it or hold it.
     if job.dice.chance("part of the grid", 0.5):
         grid = grid.window(grid.width // 3, grid.height // 3, grid.width // 5 + 1, grid.height // 5 + 1)
     _check_against_pixels(grid, zone, *_mirrored(job, "RS_", grid.sql, zone.sql))
@@ -73,7 +75,7 @@ def _two_rasters(job: Job, grid: Grid) -> None:
 
 def _two_zones(job: Job, grid: Grid) -> None:
     a, b = (any_zone(job.dice.part(name), grid) for name in "ab")
-    assume(a.spelled.is_valid and b.spelled.is_valid)
+    assume(a.is_valid and b.is_valid)
     if a.system is not b.system:
         _mirrored(job, "ST_", a.sql, b.sql)
         return
@@ -87,7 +89,7 @@ def _two_zones(job: Job, grid: Grid) -> None:
 
 def _point_and_zone(job: Job, grid: Grid) -> None:
     zone = any_zone(job.dice.part("zone"), grid)
-    assume(zone.system is not grid.system and zone.shape.area and shapely.is_valid(zone.spelled))
+    assume(not zone.system.is_like(grid.system) and zone.is_valid)
     x, y = spot(job.dice.part("point"), grid, grid.system)
     there_x, there_y = move(grid.system, zone.system, x, y)
     assume(np.isfinite(there_x))

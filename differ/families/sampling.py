@@ -26,6 +26,7 @@ def run(job: Job) -> None:
             x, y = spread[0] * 300 - 150, spread[1] * 145 - 72.5
     columns, rows = grid.locate(system, x, y)
     clear = np.isfinite(x) & ~(np.minimum(*(np.abs(each - np.round(each)) for each in (columns, rows))) < DOUBT)
+    clear &= np.abs(y) <= (system.turn / 4 if system.turn and system.geographic else np.inf)
     assume(clear.any())
     x, y, columns, rows = x[clear], y[clear], columns[clear], rows[clear]
 

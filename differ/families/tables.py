@@ -63,7 +63,7 @@ def _geometry(job: Job) -> None:
     path = quoted(job.folder.new(suffix := job.dice.pick("format", [".parquet", ".geojson", ".gpkg"])))
     if suffix == ".geojson":
         vertices = move(zone.system, DEGREES, *shapely.get_coordinates(zone.shape).T)
-        assume(zone.spelled.is_valid and np.isfinite(vertices).all() and not grid.wide)
+        assume(zone.is_valid and np.isfinite(vertices).all() and not grid.wide)
     job.rows(f"COPY (SELECT {zone.sql} AS geometry) TO {path}")
     ours = shapely.from_wkt(job.value(f"ST_AsText(geometry) FROM read_vector({path})"))
     if suffix != ".geojson":

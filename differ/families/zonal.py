@@ -9,7 +9,7 @@ from differ.files import any_file, numbered
 from differ.grids import Grid
 from differ.job import Job
 from differ.rasters import Raster
-from differ.selection import Bounds, by_centre, by_touch, counts_by_pixel, first_turn
+from differ.selection import Bounds, by_centre, by_touch, counts_by_pixel, first_turn, margin, squares
 from differ.zones import Zone, any_line_or_points, any_zone
 
 
@@ -42,8 +42,11 @@ def _select(job: Job, raster: Raster, band: int, zone: Zone, call: str) -> tuple
 
 
 def _without_area(grid: Grid, zone: Zone) -> Bounds:
-    touched = by_touch(grid, zone)
-    return touched if zone.shape.geom_type == "MultiPoint" else Bounds(np.zeros(grid.shape, bool), touched.may)
+    if zone.shape.geom_type == "MultiPoint":
+        return by_touch(grid, zone)
+    # GDAL draws a line between the centres of its ends' pixels.
+    near = squares(grid, zone.system, 1 + margin(grid, zone))
+    return Bounds(np.zeros(grid.shape, bool), near.meeting(zone) | near.torn)
 
 
 def _touched(job: Job, grid: Grid, zone: Zone) -> None:
