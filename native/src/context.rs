@@ -174,6 +174,10 @@ impl Context {
         gdal::install(&self.reader, service)
     }
 
+    pub async fn read_for_gdal(&self, request: &[u8]) -> Result<Vec<u8>> {
+        gdal::read_remote(&self.reader, request).await
+    }
+
     pub fn registered_formats(&self) -> Vec<String> {
         self.reader.formats()
     }

@@ -5,8 +5,10 @@ mod arrays;
 mod classic_netcdf;
 mod confinement;
 mod describe;
+mod inner_names;
 mod loader;
 mod package;
+mod remote;
 mod vectors;
 
 use std::sync::{Arc, Weak};
@@ -24,7 +26,7 @@ pub use loader::decode;
 pub use package::Package;
 pub use vectors::Layer;
 
-use crate::store::{Part, changed, is_remote, local_path, not_found, redact, redact_text};
+use crate::store::{Part, Piece, changed, is_remote, local_path, not_found, redact, redact_text};
 use crate::{Query, Reader, Reservation};
 
 /// The loader of 2-D bands, as GDAL's raster drivers show them.
@@ -32,6 +34,7 @@ pub const FORMAT: &str = "gdal";
 /// The loader of whole N-dimensional variables. Its URIs are `<location>#array=<path>`.
 pub const ARRAY_FORMAT: &str = "gdal-array";
 
+const SIGNATURE_BYTES: usize = 8;
 const MOST_CACHE_BYTES: usize = 128 << 20;
 
 /// Java's `GdalService`.
@@ -45,6 +48,7 @@ pub(crate) struct Gdal {
     service: Arc<dyn Service>,
     /// The room for GDAL's block cache, which the queries that use GDAL at one time share.
     cache: Mutex<Weak<Reservation>>,
+    mounts: Arc<remote::Mounts>,
 }
 
 /// Takes over Java's loaders of [`FORMAT`] and [`ARRAY_FORMAT`], which must be registered already.
@@ -52,13 +56,22 @@ pub fn install(reader: &Reader, service: Arc<dyn Service>) -> Result<()> {
     for format in [FORMAT, ARRAY_FORMAT] {
         reader.register(format, Arc::new(loader::GdalLoader { java: reader.loader(format)?, format }));
     }
-    *reader.gdal.write() = Some(Arc::new(Gdal { service, cache: Mutex::default() }));
+    *reader.gdal.write() = Some(Arc::new(Gdal { service, cache: Mutex::default(), mounts: Arc::default() }));
     Ok(())
+}
+
+/// Answers GDAL, which wants a part of a remote file that a query has it read.
+pub async fn read_remote(reader: &Reader, request: &[u8]) -> Result<Vec<u8>> {
+    Gdal::serving(reader)?.mounts.answer(parse(request)?).await
 }
 
 impl Gdal {
     fn of(query: &Query) -> Result<Arc<Self>> {
-        query.reader().gdal.read().clone().ok_or_else(|| Error::query("this context has no GDAL"))
+        Self::serving(query.reader())
+    }
+
+    fn serving(reader: &Reader) -> Result<Arc<Self>> {
+        reader.gdal.read().clone().ok_or_else(|| Error::query("this context has no GDAL"))
     }
 
     async fn send(&self, request: &Value, rows: &[ArrayRef]) -> Result<Vec<u8>> {
@@ -93,6 +106,8 @@ struct Admitted {
     location: String,
     version: Option<Arc<str>>,
     signature: Vec<u8>,
+    /// While this lasts, GDAL can read a remote location.
+    mount: Option<Arc<remote::Mount>>,
     _cache: Arc<Reservation>,
 }
 
@@ -103,16 +118,21 @@ impl Admitted {
 
     async fn new(location: &str, origin: confinement::Origin, query: &Query) -> Result<Self> {
         let gdal = Gdal::of(query)?;
-        confinement::check(&gdal, location, origin, query).await?;
-        let version = version(location, query).await?;
+        confinement::check_name(location, origin, query)?;
+        let (version, signature, mount) = if is_remote(location) && !location.starts_with("vrt://") {
+            let mount = gdal.mounts.mount(location, query.stores()).await?;
+            (mount.version(), mount.head()[..mount.head().len().min(SIGNATURE_BYTES)].to_vec(), Some(mount))
+        } else {
+            let start = local_start(location, query).await?;
+            let (version, signature) =
+                start.map(|piece| (piece.info.version, piece.bytes.to_vec())).unwrap_or_default();
+            (version, signature, None)
+        };
         let cache = gdal.reserve_cache(query);
         let request = json!({"op": "refresh", "version": version, "cache_bytes": cache.bytes()});
-        let signature = match version {
-            Some(_) => query.stores().open(location, 8).await?.1.to_vec(),
-            None => Vec::new(),
-        };
-        let admitted = Self { gdal, location: location.to_owned(), version, signature, _cache: cache };
-        admitted.ask::<Value>(request, query).await.map(|_| admitted)
+        let admitted = Self { gdal, location: location.to_owned(), version, signature, mount, _cache: cache };
+        admitted.ask::<Value>(request, query).await?;
+        confinement::check_contents(&admitted.gdal, location, origin, query).await.map(|()| admitted)
     }
 
     async fn ask_for_bytes(&self, mut request: Value, query: &Query) -> Result<Vec<u8>> {
@@ -125,27 +145,25 @@ impl Admitted {
         parse(&self.ask_for_bytes(request, query).await?)
     }
 
-    /// GDAL itself would mix the blocks of a file that is replaced while it is open.
+    /// GDAL itself would mix the blocks of a file that is replaced while it is open. A mount minds that too.
     async fn check_unchanged(&self, query: &Query) -> Result<()> {
-        if self.version.is_some() && version(&self.location, query).await? != self.version {
+        if self.mount.is_none()
+            && self.version.is_some()
+            && local_start(&self.location, query).await?.and_then(|piece| piece.info.version) != self.version
+        {
             return Err(changed(&self.location));
         }
         Ok(())
     }
 }
 
-/// `None` for a folder, a connection string, or a server that tells none. Asking our own stores first also gives
-/// their retries and their messages for a wrong key or a missing file.
-async fn version(location: &str, query: &Query) -> Result<Option<Arc<str>>> {
-    let is_file = match local_path(location) {
-        Some(path) => path.is_file(),
-        None => is_remote(location) && !location.starts_with("vrt://"),
-    };
-    if !is_file {
+/// `None` for a folder or a connection string.
+async fn local_start(location: &str, query: &Query) -> Result<Option<Piece>> {
+    if !local_path(location).is_some_and(|path| path.is_file()) {
         return Ok(None);
     }
-    let piece = query.stores().read(location, Part::Range(0..1)).await?;
-    Ok(piece.ok_or_else(|| not_found(location))?.info.version)
+    let piece = query.stores().read(location, Part::Range(0..SIGNATURE_BYTES as u64)).await?;
+    piece.ok_or_else(|| not_found(location)).map(Some)
 }
 
 fn parse<T: DeserializeOwned>(answer: &[u8]) -> Result<T> {

@@ -4,17 +4,21 @@
 //! through [`Stores::place`], which is where a context is confined to its allowed locations.
 
 mod allowed;
+mod beside;
 mod bucket;
 mod credentials;
+mod encoding;
 mod file;
 mod http;
 mod list;
 mod local;
 mod place;
 mod redact;
+mod retry;
 mod settings;
 mod staged;
 mod tables;
+mod transport;
 mod upload;
 
 use std::collections::BTreeMap;
@@ -24,14 +28,17 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures::stream::BoxStream;
 use sedonaj_raster::{Error, Result};
+use tempfile::TempPath;
 use tokio::sync::Semaphore;
 
 pub use allowed::Allowed;
+pub use beside::{Beside, Owner};
 pub use credentials::{CredentialSupplier, Credentials};
 pub use file::{File, Parts};
+pub use http::Request;
 pub use list::{Entry, Found};
 use place::Place;
-pub use place::{is_remote, join, local_path};
+pub use place::{is_remote, join, local_path, split_query};
 pub use redact::{is_signed, redact, redact_text};
 pub use settings::{Setting, StoreSettings};
 pub use staged::Staged;
@@ -39,6 +46,10 @@ pub use upload::Upload;
 
 /// Enough to hide a bucket's latency, and few enough for a limit of 256 descriptors.
 const MOST_REQUESTS_IN_FLIGHT: usize = 128;
+/// With more in flight, a needless request delays others by more than it may save.
+const FEW_REQUESTS: usize = 8;
+
+type Chunks = BoxStream<'static, Result<Bytes>>;
 
 /// The clients, credentials and confinement of one context. Clones share their connections.
 #[derive(Clone, Default)]
@@ -52,14 +63,32 @@ struct Shared {
     web: http::Clients,
     buckets: bucket::Clients,
     supplied: credentials::Supplied,
+    absences: beside::Absences,
     in_flight: Semaphore,
+    sidecars_in_flight: Semaphore,
 }
 
 impl Default for Shared {
     fn default() -> Self {
-        let (allowed, web, buckets, supplied) = Default::default();
-        Self { allowed, web, buckets, supplied, in_flight: Semaphore::new(MOST_REQUESTS_IN_FLIGHT) }
+        let (allowed, web, buckets, supplied, absences) = Default::default();
+        let in_flight = Semaphore::new(MOST_REQUESTS_IN_FLIGHT);
+        let sidecars_in_flight = Semaphore::new((most_descriptors() / 8).clamp(1, 2 * MOST_REQUESTS_IN_FLIGHT));
+        Self { allowed, web, buckets, supplied, absences, in_flight, sidecars_in_flight }
     }
+}
+
+fn most_descriptors() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: 256, rlim_max: 256 };
+    // SAFETY: the call only writes to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
+    limit.rlim_cur.try_into().unwrap_or(usize::MAX)
+}
+
+/// Where a request waits for its turn. Sidecars have their own, so that they run beside the headers.
+#[derive(Clone, Copy)]
+enum Lane {
+    Files,
+    Sidecars,
 }
 
 /// Which bytes of a file to read. A range or suffix is cut short where the file ends.
@@ -92,13 +121,28 @@ pub struct Info {
     pub version: Option<Arc<str>>,
 }
 
+impl Info {
+    fn remote(size: u64, validator: Option<&str>) -> Self {
+        Self { size, version: validator.map(|validator| format!("{size}:{validator}").into()) }
+    }
+}
+
 /// Some bytes of a file.
 #[derive(Clone, Debug)]
 pub struct Piece {
     pub info: Info,
     pub bytes: Bytes,
-    /// Whether the server sent the file from its start although a range was asked for.
-    ignores_range: bool,
+    ranges: Ranges,
+}
+
+/// How other parts of a file can be had.
+#[derive(Clone, Debug)]
+enum Ranges {
+    Served,
+    /// The server sent the file from its start although a range was asked for.
+    Ignored,
+    /// It had to be downloaded whole.
+    Copied(Arc<TempPath>),
 }
 
 impl Stores {
@@ -133,17 +177,25 @@ impl Stores {
         }
     }
 
+    /// Whether many requests are in flight.
+    pub fn is_busy(&self) -> bool {
+        self.shared.in_flight.available_permits() + FEW_REQUESTS < MOST_REQUESTS_IN_FLIGHT
+    }
+
     fn place(&self, location: &str) -> Result<Place> {
         self.shared.allowed.admit(Place::parse(location)?, location)
     }
 
     /// Reads with one request. `None` means that there is no such file.
     pub async fn read(&self, location: &str, part: Part) -> Result<Option<Piece>> {
-        self.read_place(&self.place(location)?, location, part).await
+        self.read_place(Lane::Files, &self.place(location)?, location, part).await
     }
 
-    async fn read_place(&self, place: &Place, location: &str, part: Part) -> Result<Option<Piece>> {
-        let turn = self.shared.in_flight.acquire();
+    async fn read_place(&self, lane: Lane, place: &Place, location: &str, part: Part) -> Result<Option<Piece>> {
+        let turn = match lane {
+            Lane::Files => self.shared.in_flight.acquire(),
+            Lane::Sidecars => self.shared.sidecars_in_flight.acquire(),
+        };
         match place {
             Place::Local(path) => local::read(path, location, &part),
             Place::Web(url) => {
@@ -161,6 +213,15 @@ impl Stores {
     /// All of a file that must exist, and have at most `most` bytes.
     pub async fn read_whole(&self, location: &str, most: u64) -> Result<Bytes> {
         Ok(self.read(location, Part::Whole { most }).await?.ok_or_else(|| not_found(location))?.bytes)
+    }
+
+    /// As [`Self::read_whole`], and where the document really lies, after redirects. Only a web server takes `request`.
+    pub async fn read_document(&self, location: &str, request: &Request, most: u64) -> Result<(String, Bytes)> {
+        let Place::Web(url) = self.place(location)? else {
+            return Ok((location.to_owned(), self.read_whole(location, most).await?));
+        };
+        let _turn = self.shared.in_flight.acquire().await;
+        http::read_document(self, &url, location, request, most).await?.ok_or_else(|| not_found(location))
     }
 
     /// All of a file that must exist, piece by piece. A broken download is resumed.
@@ -205,4 +266,15 @@ fn too_large(location: &str, most: u64) -> Error {
 
 fn failed(location: &str, cause: impl std::fmt::Display) -> Error {
     Error::io(format!("{}: {cause}", redact(location)))
+}
+
+/// The cause of an error that a server gave as its considered answer.
+struct Denial;
+
+fn denied(location: &str, cause: impl std::fmt::Display) -> Error {
+    failed(location, cause).with_cause(Arc::new(Denial))
+}
+
+fn is_denial(error: &Error) -> bool {
+    error.cause().is_some_and(|cause| cause.is::<Denial>())
 }

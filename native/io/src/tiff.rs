@@ -20,6 +20,7 @@ mod sidecar;
 mod table;
 mod xml;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -29,7 +30,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_raster::{Band, Block, Error, PixelBuffer, Raster, Result, Window};
 
-use self::dataset::{Dataset, Planes};
+use self::dataset::{Dataset, Levels, Planes};
 use self::image::Readable;
 use self::input::Input;
 pub(crate) use self::pam::check_sidecar;
@@ -46,25 +47,30 @@ pub struct TiffLoader;
 
 /// Whether this is a TIFF that [`TiffLoader`] reads. A damaged one is an error.
 pub(crate) async fn serves(location: &str, query: &Query) -> Result<bool> {
-    Ok(open(location, query).await?.is_ok())
+    Ok(open(location, Levels::AtHand, query).await?.is_ok())
 }
 
-async fn open(location: &str, query: &Query) -> Result<Arc<Readable<Arc<Dataset>>>> {
+async fn open(location: &str, levels: Levels, query: &Query) -> Result<Arc<Readable<Arc<Dataset>>>> {
     // Boxed only when it runs, since every load passes through here.
-    let parse = async { Ok(Box::pin(Dataset::open(location, query)).await?.map(Arc::new)) };
-    query.once(location, parse).await.map_err(|error| error.within(redact(location)))
+    let parse = async { Ok(Box::pin(Dataset::open(location, levels, query)).await?.map(Arc::new)) };
+    let key = if levels == Levels::All { Cow::from(format!("\0{location}")) } else { location.into() };
+    query.once(&key, parse).await.map_err(|error| error.within(redact(location)))
 }
 
-async fn dataset(location: &str, query: &Query) -> Result<Arc<Dataset>> {
+async fn dataset(location: &str, needs_overviews: bool, query: &Query) -> Result<Arc<Dataset>> {
     let refuse =
         |what| Error::data(format!("{}: the format '{FORMAT}' cannot read {what}; 'gdal' may", redact(location)));
-    Result::clone(&*open(location, query).await?).map_err(refuse)
+    let dataset = Result::clone(&*open(location, Levels::AtHand, query).await?).map_err(refuse)?;
+    if !(needs_overviews && dataset.may_have_more_levels) {
+        return Ok(dataset);
+    }
+    Result::clone(&*open(location, Levels::All, query).await?).map_err(refuse)
 }
 
 /// The planes behind a source, which must be as its band claims, and their version.
 async fn resolve(source: &Source, query: &Query) -> Result<(Planes, Option<Arc<str>>)> {
     let uri = BandUri::parse(&source.uri)?;
-    let dataset = dataset(&uri.location, query).await?;
+    let dataset = dataset(&uri.location, uri.overview > 0, query).await?;
     let planes = dataset.planes(&uri).map_err(|error| error.within(redact(&uri.location)))?;
     let (shape, pixel_type) = ([planes[0].image.height as i64, planes[0].image.width as i64], planes[0].pixel_type());
     if source.shape[..] != shape || source.pixel_type != pixel_type {
@@ -125,12 +131,12 @@ async fn read_combined(windows: &[(Planes, Window)], query: &Query) -> Result<Ve
 #[async_trait]
 impl Loader for TiffLoader {
     async fn describe(&self, location: &str, options: &OpenOptions, query: &Query) -> Result<Raster> {
-        dataset(location, query).await?.raster(location, options)
+        dataset(location, options.overview > 0, query).await?.raster(location, options)
     }
 
     async fn metadata(&self, uri: &str, query: &Query) -> Result<Metadata> {
         let uri = BandUri::parse(uri)?;
-        dataset(&uri.location, query).await?.metadata(&uri).map_err(|error| error.within(redact(&uri.location)))
+        dataset(&uri.location, true, query).await?.metadata(&uri).map_err(|error| error.within(redact(&uri.location)))
     }
 
     async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, AsArray, BinaryArray, RecordBatch};
+use arrow::buffer::OffsetBuffer;
 use async_trait::async_trait;
-use jni::objects::JClass;
+use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
 use sedonaj_io::gdal::Service;
 use sedonaj_raster::Result;
 
 use super::Id;
 use super::call::Callback;
-use super::entry::enter;
+use super::entry::{bytes, enter, new_bytes};
+use super::objects::Object;
 use super::session::Session;
 
 struct JavaService(Callback);
@@ -28,5 +30,32 @@ pub fn serve_gdal<'local>(env: EnvUnowned<'local>, class: JClass<'local>, sessio
     enter(env, &class, |_| {
         let session = Session::get(session)?;
         session.context.serve_gdal(Arc::new(JavaService(Callback::new(&session, callback))))
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn read_for_gdal<'local>(
+    env: EnvUnowned<'local>,
+    class: JClass<'local>,
+    session: Id,
+    task: Id,
+    request: JByteArray<'local>,
+) {
+    enter(env, &class, |env| {
+        let (session, request) = (Session::get(session)?, bytes(env, &request)?);
+        let owner = session.clone();
+        session.spawn(task, async move {
+            let answer = owner.context.read_for_gdal(&request).await?;
+            let value = BinaryArray::new(OffsetBuffer::from_lengths([answer.len()]), answer.into(), None);
+            Ok(Object::Batch(RecordBatch::try_from_iter([("answer", Arc::new(value) as ArrayRef)])?))
+        })
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn take_bytes<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id) -> JByteArray<'local> {
+    enter(env, &class, |env| {
+        let batch = Session::get(session)?.objects.take_batch(task)?;
+        new_bytes(env, batch.column(0).as_binary::<i32>().value(0))
     })
 }

@@ -6,14 +6,16 @@ use std::path::Path;
 
 use itertools::Itertools;
 use sedonaj_raster::{Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::{Gdal, parse};
+use super::{Gdal, inner_names, parse};
 use crate::Query;
 use crate::store::{local_path, redact};
 
-/// The drivers that read only their file and its sidecars. Others follow names and URLs that the file holds.
-const SELF_CONTAINED: [&str; 31] = [
+/// The drivers that read only their file, its sidecars and the files whose names we can list.
+const SELF_CONTAINED: [&str; 32] = [
     "AAIGrid",
     "BIGGIF",
     "BMP",
@@ -23,6 +25,7 @@ const SELF_CONTAINED: [&str; 31] = [
     "EHdr",
     "ENVI",
     "ESRI Shapefile",
+    "ESRIJSON",
     "FlatGeobuf",
     "GIF",
     "GPKG",
@@ -61,34 +64,69 @@ pub(super) enum Origin {
     Temporary,
 }
 
-pub(super) async fn check(gdal: &Gdal, location: &str, origin: Origin, query: &Query) -> Result<()> {
+/// What can be told without reading the location.
+pub(super) fn check_name(location: &str, origin: Origin, query: &Query) -> Result<()> {
+    if !query.stores().is_confined() {
+        return Ok(());
+    }
+    if origin == Origin::User {
+        query.stores().check(location)?;
+    }
+    match local_path(location) {
+        None if location.get(..4).is_some_and(|scheme| scheme.eq_ignore_ascii_case("http")) => Err(refusal(
+            location,
+            "GDAL does not read from web servers, which could send other bytes than were checked",
+        )),
+        Some(path) if path.is_dir() => Err(refusal(location, "GDAL does not read folders; name a file")),
+        _ => Ok(()),
+    }
+}
+
+fn refusal(location: &str, why: &str) -> Error {
+    Error::query(format!("{}: with allowLocations, {why}", redact(location)))
+}
+
+pub(super) async fn check_contents(gdal: &Gdal, location: &str, origin: Origin, query: &Query) -> Result<()> {
     if !query.stores().is_confined() {
         return Ok(());
     }
     let (mut pending, mut seen) = (vec![(location.to_owned(), origin)], HashSet::new());
+    let mut checked = Vec::new();
     while let Some((file, origin)) = pending.pop() {
-        let named = check_one(gdal, &file, origin, query).await.map_err(|error| error.within(redact(location)))?;
+        let named = check_one(gdal, &file, origin, &mut checked, query)
+            .await
+            .map_err(|error| error.within(redact(location)))?;
         pending.extend(named.into_iter().filter(|name| seen.insert(name.clone())).map(|name| (name, Origin::User)));
         if seen.len() > MOST_FILES {
             return Err(Error::data(format!("{}: it names more than {MOST_FILES} files", redact(location))));
         }
     }
+    // This opens them, which may follow their links, and so comes last.
+    for file in checked {
+        if let [Some(_)] = ask::<[Option<String>; 1]>(gdal, "overview_file", &file, query).await? {
+            let why = "GDAL does not read a file whose metadata names another as its OVERVIEW_FILE";
+            return Err(refusal(&file, why).within(redact(location)));
+        }
+    }
     Ok(())
 }
 
-/// Checks one dataset, and gives those that it leads to.
-async fn check_one(gdal: &Gdal, location: &str, origin: Origin, query: &Query) -> Result<Vec<String>> {
-    let refuse = |why: &str| Err(Error::query(format!("{}: with allowLocations, {why}", redact(location))));
-    if origin == Origin::User {
-        query.stores().check(location)?;
-    }
+async fn ask<T: DeserializeOwned>(gdal: &Gdal, op: &str, location: &str, query: &Query) -> Result<T> {
+    let request = json!({"op": op, "location": location, "options": query.stores().options(location).await?});
+    parse(&gdal.send(&request, &[]).await?)
+}
+
+/// Checks one dataset, and gives those that it leads to. Unless it is a VRT, it is added to `checked`.
+async fn check_one(
+    gdal: &Gdal,
+    location: &str,
+    origin: Origin,
+    checked: &mut Vec<String>,
+    query: &Query,
+) -> Result<Vec<String>> {
+    let refuse = |why: &str| Err(refusal(location, why));
+    check_name(location, origin, query)?;
     let path = local_path(location);
-    if path.is_none() && location.get(..4).is_some_and(|scheme| scheme.eq_ignore_ascii_case("http")) {
-        return refuse("GDAL does not read from web servers, since it would follow their redirects");
-    }
-    if path.as_deref().is_some_and(Path::is_dir) {
-        return refuse("GDAL does not read folders; name a file");
-    }
     let mut named = Vec::new();
     if let Some(path) = path.as_deref().filter(|_| origin == Origin::User) {
         for (sidecar, extension) in sidecars(path, query).await? {
@@ -96,24 +134,27 @@ async fn check_one(gdal: &Gdal, location: &str, origin: Origin, query: &Query) -
             if DATASET_SIDECARS.contains(&&*extension) {
                 named.push(sidecar);
             } else if sidecar.to_lowercase().ends_with(".aux.xml") {
-                named.extend(references(gdal, &sidecar).await?);
+                named.extend(ask::<Vec<_>>(gdal, "references", &sidecar, query).await?);
+            } else if extension == "rdc" {
+                check_plain(&sidecar, inner_names::idrisi_references(Path::new(&sidecar)), query)?;
             }
         }
     }
-    let mut request =
-        json!({"op": "identify", "location": location, "options": query.stores().options(location).await?});
-    let [driver]: [Option<String>; 1] = parse(&gdal.send(&request, &[]).await?)?;
+    let [driver]: [Option<String>; 1] = ask(gdal, "identify", location, query).await?;
     match driver.as_deref() {
         // GDAL looks for a linked VRT's sources beside the link's target.
         Some(VRT) if let Some(path) = &path => {
             let target = path.canonicalize().map_err(|error| Error::io(format!("{location}: {error}")))?;
-            named.extend(references(gdal, &target.to_string_lossy()).await?);
+            named.extend(ask::<Vec<_>>(gdal, "references", &target.to_string_lossy(), query).await?);
         }
         Some(driver) if SELF_CONTAINED.contains(&driver) => {
-            request["op"] = "overview_file".into();
-            if let [Some(_)] = parse::<[Option<String>; 1]>(&gdal.send(&request, &[]).await?)? {
-                return refuse("GDAL does not read a file whose metadata names another as its OVERVIEW_FILE");
+            let (read, Links { datasets, plain }): (String, Links) = ask(gdal, "links", location, query).await?;
+            check_plain(location, Ok(plain), query)?;
+            if Path::new(&read).is_file() {
+                check_plain(location, inner_names::hdf4_elements(Path::new(&read)), query)?;
             }
+            named.extend(datasets);
+            checked.push(location.to_owned());
         }
         Some(driver) => {
             return refuse(&format!("GDAL's {driver} driver is not used here, since it may open other locations"));
@@ -123,9 +164,18 @@ async fn check_one(gdal: &Gdal, location: &str, origin: Origin, query: &Query) -
     Ok(named)
 }
 
-/// The files that a VRT or an `.aux.xml` names.
-async fn references(gdal: &Gdal, location: &str) -> Result<Vec<String>> {
-    parse(&gdal.send(&json!({"op": "references", "location": location, "options": {}}), &[]).await?)
+/// The files that an HDF5 file names.
+#[derive(Deserialize)]
+struct Links {
+    datasets: Vec<String>,
+    plain: Vec<String>,
+}
+
+/// Checks the files from which `location` takes bare bytes.
+fn check_plain(location: &str, names: std::io::Result<Vec<String>>, query: &Query) -> Result<()> {
+    let names = names.map_err(|error| refusal(location, &format!("the files it names must be listed: {error}")))?;
+    // With a folder in front, no name passes for a URL.
+    names.iter().try_for_each(|name| query.stores().check(&Path::new(".").join(name).to_string_lossy()))
 }
 
 /// A folder's names in lower case, sorted, each with its own spelling and whether it is a link.

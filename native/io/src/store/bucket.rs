@@ -3,28 +3,30 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
-use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use lru::LruCache;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey, AwsCredential};
 use object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
-use object_store::client::{HttpClient, HttpConnector, ReqwestConnector};
 use object_store::gcp::{GcpCredential, GoogleCloudStorageBuilder, GoogleConfigKey};
 use object_store::list::PaginatedListStore;
 use object_store::path::Path as Key;
 use object_store::{
-    BackoffConfig, ClientConfigKey, ClientOptions, GetOptions, GetRange, ObjectMeta, ObjectStore, ObjectStoreExt,
+    Attribute, BackoffConfig, ClientOptions, GetOptions, GetRange, GetResult, ObjectMeta, ObjectStore, ObjectStoreExt,
     RetryConfig, StaticCredentialProvider,
 };
 use parking_lot::Mutex;
 use sedonaj_raster::{Error, Result};
 
 use super::place::{Bucket, Service};
-use super::{Info, Part, Piece, Stores, failed, http, redact_text};
+use super::transport::Transport;
+use super::{Chunks, Info, Part, Piece, Ranges, Stores, denied, encoding, failed, redact_text, retry};
 
 const MOST_CLIENTS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+/// The transport does the patient ones. These are for broken downloads and writes, and for a machine's credentials.
+const OWN_RETRIES: usize = 5;
 
 type Options = BTreeMap<String, String>;
 
@@ -33,7 +35,7 @@ pub(super) trait BucketStore: ObjectStore + PaginatedListStore {}
 impl<T: ObjectStore + PaginatedListStore> BucketStore for T {}
 
 /// A client is kept because it holds the tokens that it has fetched.
-pub(super) struct Clients(Mutex<LruCache<(Bucket, Options), Client>>);
+pub(super) struct Clients(Mutex<LruCache<(Bucket, Options, Duration), Client>>);
 
 impl Default for Clients {
     fn default() -> Self {
@@ -49,8 +51,9 @@ pub(super) struct Client {
 
 impl Stores {
     pub(super) async fn client(&self, bucket: &Bucket) -> Result<Client> {
-        let key = (bucket.clone(), self.bucket_options(bucket).await?);
-        let connector = Connector(self.shared.web.get(true)?);
+        let key = (bucket.clone(), self.bucket_options(bucket).await?, self.settings.patience());
+        let web = &self.shared.web;
+        let connector = Transport::new(web.get(true)?, web.answered.clone(), key.2, self.is_confined());
         let mut clients = self.shared.buckets.0.lock();
         if let Some(client) = clients.get(&key) {
             return Ok(client.clone());
@@ -78,11 +81,12 @@ impl Client {
             Part::Suffix(_) => return self.read_after_head(key, location, &part).await,
         };
         match self.store.get_opts(key, GetOptions { range, ..GetOptions::default() }).await {
+            Ok(result) if is_gzip(&result, location)? => self.read_decoded(key, location, &part).await,
             Ok(result) => {
                 let info = info(&result.meta);
                 part.within(info.size, location)?;
                 let bytes = result.bytes().await.map_err(|error| self.error(location, &error))?;
-                Ok(Some(Piece { info, bytes, ignores_range: false }))
+                Ok(Some(Piece { info, bytes, ranges: Ranges::Served }))
             }
             Err(object_store::Error::NotFound { .. }) => Ok(None),
             Err(error) if is_unsatisfiable(&part, &error) => self.read_after_head(key, location, &part).await,
@@ -92,12 +96,18 @@ impl Client {
 
     /// Learns the size first: Azure serves no suffix, and no service a range that holds no byte.
     async fn read_after_head(&self, key: &Key, location: &str, part: &Part) -> Result<Option<Piece>> {
-        let Some(info) = self.head(key, location).await? else { return Ok(None) };
+        let head = match self.store.get_opts(key, GetOptions::new().with_head(true)).await {
+            Ok(head) if is_gzip(&head, location)? => return self.read_decoded(key, location, part).await,
+            Ok(head) => head,
+            Err(object_store::Error::NotFound { .. }) => return Ok(None),
+            Err(error) => return Err(self.error(location, &error)),
+        };
+        let info = info(&head.meta);
         let bytes = match part.within(info.size, location)? {
             range if range.is_empty() => Bytes::new(),
             range => self.store.get_range(key, range).await.map_err(|error| self.error(location, &error))?,
         };
-        Ok(Some(Piece { info, bytes, ignores_range: false }))
+        Ok(Some(Piece { info, bytes, ranges: Ranges::Served }))
     }
 
     pub async fn head(&self, key: &Key, location: &str) -> Result<Option<Info>> {
@@ -108,20 +118,31 @@ impl Client {
         }
     }
 
-    pub async fn stream(self, key: &Key, location: &str) -> Result<Option<BoxStream<'static, Result<Bytes>>>> {
-        let location = location.to_owned();
-        match self.store.get(key).await {
-            Ok(result) => Ok(Some(result.into_stream().map_err(move |error| self.error(&location, &error)).boxed())),
-            Err(object_store::Error::NotFound { .. }) => Ok(None),
-            Err(error) => Err(self.error(&location, &error)),
-        }
+    async fn read_decoded(&self, key: &Key, location: &str, part: &Part) -> Result<Option<Piece>> {
+        let Some((meta, chunks)) = self.clone().download(key, location).await? else { return Ok(None) };
+        encoding::piece(chunks, Some(&validator(&meta)), part, location).await.map(Some)
+    }
+
+    pub async fn stream(self, key: &Key, location: &str) -> Result<Option<Chunks>> {
+        Ok(self.download(key, location).await?.map(|(_, chunks)| chunks))
+    }
+
+    async fn download(self, key: &Key, location: &str) -> Result<Option<(ObjectMeta, Chunks)>> {
+        let result = match self.store.get(key).await {
+            Ok(result) => result,
+            Err(object_store::Error::NotFound { .. }) => return Ok(None),
+            Err(error) => return Err(self.error(location, &error)),
+        };
+        let (meta, is_gzip, name) = (result.meta.clone(), is_gzip(&result, location)?, location.to_owned());
+        let chunks = result.into_stream().map_err(move |error| self.error(&name, &error)).boxed();
+        Ok(Some((meta, if is_gzip { encoding::decoded(chunks, location) } else { chunks })))
     }
 
     pub fn error(&self, location: &str, error: &object_store::Error) -> Error {
         let (prefix, message) = (self.service.settings_prefix(), explain(error));
         match error {
             object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. } => {
-                failed(location, format_args!("access is denied; check the sedona.{prefix}* credentials ({message})"))
+                denied(location, format_args!("access is denied; check the sedona.{prefix}* credentials ({message})"))
             }
             // With no credentials at hand, the client ends up asking a cloud machine's metadata service.
             _ if message.contains("169.254.") || message.contains("metadata.google.internal") => {
@@ -148,23 +169,17 @@ fn is_unsatisfiable(part: &Part, error: &object_store::Error) -> bool {
     holds_nothing || message.contains("416 Range Not Satisfiable") || message.contains("non-partial response")
 }
 
-fn info(meta: &ObjectMeta) -> Info {
-    let validator = meta.e_tag.clone().unwrap_or_else(|| meta.last_modified.to_string());
-    Info { size: meta.size, version: Some(format!("{}:{validator}", meta.size).into()) }
+fn validator(meta: &ObjectMeta) -> String {
+    meta.e_tag.clone().unwrap_or_else(|| meta.last_modified.to_string())
 }
 
-/// Lends buckets our own HTTP client, which bounds silence rather than the whole download.
-#[derive(Debug)]
-struct Connector(reqwest::Client);
+fn info(meta: &ObjectMeta) -> Info {
+    Info::remote(meta.size, Some(&validator(meta)))
+}
 
-impl HttpConnector for Connector {
-    fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        // Only requests for a machine's own credentials come with a time-out, a short one that must hold.
-        match options.get_config_value(&ClientConfigKey::ConnectTimeout) {
-            Some(_) => ReqwestConnector::default().connect(options),
-            None => Ok(HttpClient::new(super::upload::Conditional(self.0.clone()))),
-        }
-    }
+fn is_gzip(result: &GetResult, location: &str) -> Result<bool> {
+    let encoding = result.attributes.get(&Attribute::ContentEncoding).map(AsRef::as_ref);
+    encoding::is_gzip(encoding, result.meta.location.as_ref(), location)
 }
 
 fn client_options() -> ClientOptions {
@@ -172,11 +187,11 @@ fn client_options() -> ClientOptions {
 }
 
 fn retry() -> RetryConfig {
-    let backoff = BackoffConfig { init_backoff: http::FIRST_PAUSE, ..BackoffConfig::default() };
-    RetryConfig { backoff, max_retries: http::RETRIES as usize, ..RetryConfig::default() }
+    let backoff = BackoffConfig { init_backoff: retry::FIRST_PAUSE, ..BackoffConfig::default() };
+    RetryConfig { backoff, max_retries: OWN_RETRIES, ..RetryConfig::default() }
 }
 
-fn s3(bucket: &Bucket, options: &Options, connector: Connector) -> object_store::Result<Arc<dyn BucketStore>> {
+fn s3(bucket: &Bucket, options: &Options, connector: Transport) -> object_store::Result<Arc<dyn BucketStore>> {
     let mut builder = AmazonS3Builder::from_env();
     for (name, key) in [
         ("endpoint", AmazonS3ConfigKey::S3Endpoint),
@@ -198,11 +213,14 @@ fn s3(bucket: &Bucket, options: &Options, connector: Connector) -> object_store:
             return Err(object_store::Error::Generic { store: "S3", source });
         }
     }
-    let builder = builder.with_client_options(client_options()).with_retry(retry()).with_http_connector(connector);
-    Ok(Arc::new(builder.with_bucket_name(&bucket.name).build()?))
+    let region = builder.get_config_value(&AmazonS3ConfigKey::Region).unwrap_or_else(|| "us-east-1".into());
+    let builder = builder.with_client_options(client_options()).with_retry(retry()).with_region(&region);
+    let store = builder.with_http_connector(connector.clone()).with_bucket_name(&bucket.name).build()?;
+    connector.follow_regions(region, store.credentials());
+    Ok(Arc::new(store))
 }
 
-fn gcs(bucket: &Bucket, options: &Options, connector: Connector) -> object_store::Result<Arc<dyn BucketStore>> {
+fn gcs(bucket: &Bucket, options: &Options, connector: Transport) -> object_store::Result<Arc<dyn BucketStore>> {
     let mut builder = match options.get("service_account_key") {
         Some(key) => GoogleCloudStorageBuilder::new().with_service_account_key(key),
         None => GoogleCloudStorageBuilder::from_env(),
@@ -217,7 +235,7 @@ fn gcs(bucket: &Bucket, options: &Options, connector: Connector) -> object_store
     Ok(Arc::new(builder.with_bucket_name(&bucket.name).build()?))
 }
 
-fn azure(bucket: &Bucket, options: &Options, connector: Connector) -> object_store::Result<Arc<dyn BucketStore>> {
+fn azure(bucket: &Bucket, options: &Options, connector: Transport) -> object_store::Result<Arc<dyn BucketStore>> {
     let environment = MicrosoftAzureBuilder::from_env();
     // The environment's credentials would take precedence over some of ours.
     let has_credentials = ["account_key", "sas_token", "bearer_token"].iter().any(|name| options.contains_key(*name));

@@ -1,17 +1,15 @@
 //! One version of a file, read in ranges.
 
-use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures::TryStreamExt;
 use futures::future::try_join_all;
 use sedonaj_raster::{Error, Result};
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 use tokio::sync::OnceCell;
 
-use super::{Info, Part, Place, Stores, changed, failed, http, local, not_found, redact};
+use super::{Info, Lane, Part, Place, Ranges, Stores, changed, encoding, failed, http, local, not_found, redact};
 
 /// Fetching this many bytes for nothing is cheaper than another request.
 const LARGEST_GAP: u64 = 32 << 10;
@@ -25,8 +23,8 @@ pub struct File {
     location: Arc<str>,
     place: Place,
     info: Info,
-    /// Where the server ignores `Range`, the file is downloaded once, when it is first read.
-    download: Option<OnceCell<TempPath>>,
+    /// Where ranges cannot be had, the file is downloaded once, at the latest when it is first read.
+    download: Option<OnceCell<Arc<TempPath>>>,
 }
 
 impl Stores {
@@ -37,9 +35,17 @@ impl Stores {
 
     /// Opens a file and reads a first part of it, with one request. `None` means no such file.
     pub async fn try_open(&self, location: &str, first: Part) -> Result<Option<(File, Bytes)>> {
+        self.open_in(Lane::Files, location, first).await
+    }
+
+    pub(super) async fn open_in(&self, lane: Lane, location: &str, first: Part) -> Result<Option<(File, Bytes)>> {
         let place = self.place(location)?;
-        let Some(piece) = self.read_place(&place, location, first).await? else { return Ok(None) };
-        let download = piece.ignores_range.then(OnceCell::new);
+        let Some(piece) = self.read_place(lane, &place, location, first).await? else { return Ok(None) };
+        let download = match piece.ranges {
+            Ranges::Served => None,
+            Ranges::Ignored => Some(OnceCell::new()),
+            Ranges::Copied(copy) => Some(copy.into()),
+        };
         Ok(Some((
             File { stores: self.clone(), location: location.into(), place, info: piece.info, download },
             piece.bytes,
@@ -51,6 +57,10 @@ impl File {
     /// As it was given, secrets included.
     pub fn location(&self) -> &str {
         &self.location
+    }
+
+    pub(super) fn info(&self) -> &Info {
+        &self.info
     }
 
     pub fn size(&self) -> u64 {
@@ -100,9 +110,9 @@ impl File {
                 Some((file, info)) if info == self.info => Fetched::Local(file),
                 _ => return Err(changed(location)),
             },
-            (Place::Web(url), Some(download)) => {
-                let path = download.get_or_try_init(|| self.download(url)).await?;
-                Fetched::Local(std::fs::File::open(path).map_err(|error| failed(location, error))?)
+            (_, Some(download)) => {
+                let path = download.get_or_try_init(|| self.download()).await?;
+                Fetched::Local(std::fs::File::open(&**path).map_err(|error| failed(location, error))?)
             }
             _ => Fetched::Remote(self.request(ranges).await?),
         };
@@ -112,7 +122,7 @@ impl File {
     async fn request(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         let merged = merge(ranges);
         let request = |range: &Range<u64>| {
-            let piece = self.stores.read_place(&self.place, &self.location, Part::Range(range.clone()));
+            let piece = self.stores.read_place(Lane::Files, &self.place, &self.location, Part::Range(range.clone()));
             let length = range.end - range.start;
             async move {
                 match piece.await? {
@@ -133,17 +143,16 @@ impl File {
         Ok(ranges.iter().map(cut).collect())
     }
 
-    async fn download(&self, url: &url::Url) -> Result<TempPath> {
+    async fn download(&self) -> Result<Arc<TempPath>> {
         let location = &*self.location;
-        let unwritable = |error| failed(location, format_args!("cannot keep a temporary copy: {error}"));
+        let Place::Web(url) = &self.place else { unreachable!("only web servers ignore ranges") };
         let _turn = self.stores.shared.in_flight.acquire().await;
         let stream = http::stream(&self.stores, url, location, Some(&self.info)).await?;
-        let mut stream = stream.ok_or_else(|| changed(location))?;
-        let mut copy = NamedTempFile::with_prefix("sedonaj-").map_err(unwritable)?;
-        while let Some(bytes) = stream.try_next().await? {
-            copy.write_all(&bytes).map_err(unwritable)?;
+        let copy = encoding::temporary_copy(stream.ok_or_else(|| changed(location))?, location).await?;
+        match copy.metadata().map_err(|error| failed(location, error))?.len() {
+            size if size == self.info.size => Ok(copy),
+            size => Err(failed(location, format_args!("the server sent {size} bytes of {}", self.info.size))),
         }
-        Ok(copy.into_temp_path())
     }
 }
 

@@ -10,7 +10,7 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use sedonaj_raster::{Error, Result};
 
-use super::{Info, Part, Piece, changed, failed, redact};
+use super::{Info, Part, Piece, Ranges, changed, failed, redact};
 
 const STREAMED_BYTES: u64 = 256 << 10;
 
@@ -59,7 +59,7 @@ fn read_range(file: &std::fs::File, range: Range<u64>, location: &str) -> Result
 pub(super) fn read(path: &Path, location: &str, part: &Part) -> Result<Option<Piece>> {
     let Some((file, info)) = open(path, location)? else { return Ok(None) };
     let bytes = read_range(&file, part.within(info.size, location)?, location)?;
-    Ok(Some(Piece { info, bytes, ignores_range: false }))
+    Ok(Some(Piece { info, bytes, ranges: Ranges::Served }))
 }
 
 pub(super) fn stream(path: &Path, location: &str) -> Result<Option<BoxStream<'static, Result<Bytes>>>> {

@@ -125,6 +125,12 @@ pub fn is_remote(location: &str) -> bool {
     split_scheme(location).is_some_and(|(scheme, _)| scheme != "file")
 }
 
+/// A location up to the end of its file's name, and a web URL's query, which any file beside it needs too.
+pub fn split_query(location: &str) -> (&str, &str) {
+    let is_web = split_scheme(location).is_some_and(|(scheme, _)| matches!(&*scheme, "http" | "https"));
+    location.split_at(location.find(['?', '#']).filter(|_| is_web).unwrap_or(location.len()))
+}
+
 /// The location of `child`, a relative path, in `folder`. A URL's signature stays at its end.
 pub fn join(folder: &str, child: &str) -> String {
     match Place::parse(folder) {

@@ -1,6 +1,7 @@
-//! The `sedona.s3.*`, `sedona.gcs.*` and `sedona.azure.*` settings.
+//! The `sedona.http.*`, `sedona.s3.*`, `sedona.gcs.*` and `sedona.azure.*` settings.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use sedonaj_raster::{Error, Result};
 
@@ -12,6 +13,7 @@ enum Kind {
     Flag,
     /// A part of a host name.
     Name,
+    Seconds,
     Url,
     Secret,
 }
@@ -28,7 +30,12 @@ const fn setting(key: &'static str, kind: Kind, description: &'static str) -> Se
     Setting { key, description, kind }
 }
 
-const SETTINGS: [Setting; 17] = [
+const RETRY_SECONDS: &str = "http.retry_seconds";
+/// Long enough for a server to restart, or a bucket to stop throttling.
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
+
+const SETTINGS: [Setting; 18] = [
+    setting(RETRY_SECONDS, Kind::Seconds, "How long a request that fails is tried again; unset, 30"),
     setting("s3.endpoint", Kind::Url, "The URL of a service other than Amazon's"),
     setting("s3.region", Kind::Name, "The region of the buckets"),
     setting("s3.access_key_id", Kind::Secret, "The id of the access key"),
@@ -70,6 +77,7 @@ impl Setting {
             }
             Kind::Flag => "true or false",
             Kind::Name if !is_name(value) => "a name of letters, digits and dashes",
+            Kind::Seconds if value.parse::<u32>().is_err() => "a whole number of seconds",
             Kind::Url if !value.parse().is_ok_and(is_web) || value.contains(char::is_whitespace) => {
                 "an http or https URL"
             }
@@ -79,7 +87,8 @@ impl Setting {
             }
             _ => return Ok(value.into()),
         };
-        Err(Error::query(format!("sedona.{} must be {wanted}, not '{}'", self.key, redact(value))))
+        // The value may be a key that was pasted into the wrong setting.
+        Err(Error::query(format!("sedona.{} must be {wanted}", self.key)))
     }
 }
 
@@ -103,6 +112,10 @@ impl StoreSettings {
     pub fn shown(&self, setting: &Setting) -> Option<String> {
         let value = self.0.get(setting.key)?;
         Some(if setting.kind == Kind::Secret { "***".into() } else { redact(value).into_owned() })
+    }
+
+    pub(super) fn patience(&self) -> Duration {
+        self.0.get(RETRY_SECONDS).and_then(|seconds| seconds.parse().ok()).map_or(DEFAULT_PATIENCE, Duration::from_secs)
     }
 
     /// These settings with supplied values, whose keys lack the service, in place of all its secrets.

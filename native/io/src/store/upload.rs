@@ -163,7 +163,9 @@ impl Written {
             Target::Object(bucket, key) => {
                 let file = std::fs::File::open(&temporary).map_err(|error| unwritable(&location, error))?;
                 let client = stores.client(&bucket).await?;
-                object::Object { client, service: bucket.service, key, location, overwrite }.send(&file, &stores).await
+                let object =
+                    object::Object { client, service: bucket.service, key, location: location.clone(), overwrite };
+                object.send(&file, &stores).await.inspect(|()| stores.forget_absence(&location))
             }
         }
     }

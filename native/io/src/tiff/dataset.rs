@@ -12,7 +12,7 @@ use super::input::Input;
 use super::properties::Properties;
 use super::pyramid::Pyramid;
 use super::read::{Plane, Reading};
-use super::sidecar::Sidecars;
+use super::sidecar::{MASK, MASK_OVERVIEWS, OVERVIEWS, PAM, Sidecars};
 use super::{FORMAT, pam};
 use crate::open::{OpenOptions, resized};
 use crate::packing::rounding::may_be_rounded;
@@ -28,25 +28,35 @@ pub(super) struct Dataset {
     properties: Properties,
     /// Of the file and its sidecars.
     pub version: Option<Arc<str>>,
+    /// Whether an `.ovr` file would count, and was not asked for.
+    pub may_have_more_levels: bool,
+}
+
+/// Most queries read no overview, and are spared the request for a remote `.ovr` file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Levels {
+    AtHand,
+    All,
 }
 
 /// What a URI stands for: one plane or, for a mask, all the planes that must not be 0.
 pub(super) type Planes = smallvec::SmallVec<[Plane; 1]>;
 
 impl Dataset {
-    pub async fn open(location: &str, query: &Query) -> Result<Readable<Self>> {
+    pub async fn open(location: &str, levels: Levels, query: &Query) -> Result<Readable<Self>> {
         let head_bytes = if is_remote(location) { REMOTE_HEAD_BYTES } else { LOCAL_HEAD_BYTES };
+        let mut sidecars = Sidecars::of(location, query.stores());
         let (file, head) = query.stores().open(location, head_bytes).await?;
         query.metrics().add(Counter::BytesFetched, head.len());
+        sidecars.belong_to(&file, &head);
         let version = file.version().cloned();
         let mut dataset = match Self::parse(Input::File(file), head).await? {
             Ok(dataset) => Self { version, ..dataset },
             Err(reason) => return Ok(Err(reason)),
         };
-        Ok(match Sidecars::of(location, query.stores()) {
-            Some(sidecars) => dataset.add_sidecars(sidecars).await?.map(|()| dataset),
-            None => Ok(dataset),
-        })
+        dataset.may_have_more_levels =
+            dataset.pyramid.levels.len() == 1 && levels == Levels::AtHand && is_remote(location);
+        Ok(dataset.add_sidecars(sidecars).await?.map(|()| dataset))
     }
 
     pub async fn parse(input: Input, head: Bytes) -> Result<Readable<Self>> {
@@ -60,38 +70,45 @@ impl Dataset {
             Err(reason) => return Ok(Err(reason)),
         };
         let properties = Properties::parse(&mut parser, &first, pyramid.levels[0].bands).await?;
-        Ok(properties.map(|properties| Self { pyramid, properties, version: None }))
+        Ok(properties.map(|properties| Self { pyramid, properties, version: None, may_have_more_levels: false }))
     }
 
     /// In GDAL's order: an `.aux.xml` file overrides the TIFF, and the others only fill its gaps.
     async fn add_sidecars(&mut self, mut sidecars: Sidecars<'_>) -> Result<Readable<()>> {
-        if let Some((name, text)) = sidecars.text(".aux.xml").await? {
+        let lacks_mask = self.pyramid.mask_of(&self.pyramid.levels[0]).is_none();
+        let lacks_overviews = self.pyramid.levels.len() == 1 && !self.may_have_more_levels;
+        let wanted = [(PAM, true), (MASK, lacks_mask), (OVERVIEWS, lacks_overviews)];
+        wanted.into_iter().filter(|(_, is_wanted)| *is_wanted).for_each(|(ending, _)| sidecars.expect(ending));
+        if self.properties.transform.is_none() {
+            sidecars.expect_world_file();
+        }
+        if let Some((name, text)) = sidecars.text(PAM).await? {
             pam::apply(&text, &mut self.properties).map_err(|error| error.within(name))?;
         }
         if self.properties.transform.is_none() {
             self.properties.transform = sidecars.world_file().await?;
         }
-        if self.pyramid.mask_of(&self.pyramid.levels[0]).is_none() {
-            match sidecars.pyramid(".msk").await? {
+        if lacks_mask {
+            match sidecars.pyramid(MASK).await? {
                 Some(Ok(mask)) => self.pyramid.masks.extend(mask.levels),
                 Some(Err(reason)) => return Ok(Err(reason)),
                 None => {}
             }
         }
-        if self.pyramid.levels.len() == 1 {
+        if lacks_overviews {
             match self.add_overviews(&mut sidecars).await {
                 Err(error) if error.kind() == ErrorKind::Data => self.pyramid.damage = Some(error),
                 Ok(Ok(())) => {}
                 other => return other,
             }
         }
-        self.version = self.version.take().map(|version| sidecars.version(version));
+        self.version = self.version.take().and_then(|version| sidecars.version(version));
         Ok(Ok(()))
     }
 
     async fn add_overviews(&mut self, sidecars: &mut Sidecars<'_>) -> Result<Readable<()>> {
-        let Some(overviews) = sidecars.pyramid(".ovr").await? else { return Ok(Ok(())) };
-        let masks = sidecars.pyramid(".msk.ovr").await?.transpose();
+        let Some(overviews) = sidecars.pyramid(OVERVIEWS).await? else { return Ok(Ok(())) };
+        let masks = sidecars.pyramid(MASK_OVERVIEWS).await?.transpose();
         Ok(overviews.and_then(|overviews| {
             self.pyramid.add_overviews(overviews);
             self.pyramid.masks.extend(masks?.into_iter().flat_map(|masks| masks.levels));

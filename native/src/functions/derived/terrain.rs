@@ -36,9 +36,7 @@ fn terrain(args: &Args, rows: Rows, measure: Measure, units: &Units) -> Result<M
 
 async fn in_stated_units(args: Args, query: Query, measure: Measure) -> Result<ArrayRef> {
     let rasters = args.rasters("r")?;
-    let unstated = (0..args.rows())
-        .filter_map(|row| rasters.get(row))
-        .filter(|raster| raster.grid.crs.is_some());
+    let unstated = (0..args.rows()).filter_map(|row| rasters.get(row)).filter(|raster| raster.grid.crs.is_some());
     let bands = unstated.filter_map(|raster| raster.bands.first());
     let bands = bands.unique_by(|band| band.origin.as_ref().map(|origin| origin.uri.clone()));
     let asked = bands.map(|band| unit_of_file(band, &query)).collect_vec();

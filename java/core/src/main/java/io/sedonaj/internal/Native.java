@@ -74,6 +74,12 @@ final class Native {
   /** Follows the registration of GDAL's two loaders. */
   static native void serveGdal(long session, long callback);
 
+  /** Reads a part of a remote file that GDAL has open. {@code request} is JSON. */
+  static native void readForGdal(long session, long task, byte[] request);
+
+  /** Returns the outcome of {@link #readForGdal}. */
+  static native byte[] takeBytes(long session, long task);
+
   /** {@code declaration} is JSON. */
   static native void registerFunction(long session, byte[] declaration, long callback);
 

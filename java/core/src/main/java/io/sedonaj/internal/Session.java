@@ -46,7 +46,7 @@ public final class Session {
     this.id = id;
     callbacks = new Callbacks(id, allocator);
     mailbox = new Mailbox(id, callbacks);
-    gdal = new GdalService(confined);
+    gdal = new GdalService(confined, this::readForGdal);
   }
 
   /** Opens a context. A {@code memoryLimit} of 0 is none; null {@code locations} allow all. */
@@ -68,6 +68,11 @@ public final class Session {
     registerLoader("gdal-array", gdal.arrayLoader());
     Native.serveGdal(
         id, callbacks.register(call -> call.answerBytes(gdal.answer(call.arguments()))));
+  }
+
+  private byte[] readForGdal(byte[] request, Runnable tick) {
+    long outcome = run(task -> Native.readForGdal(id, task, request), new Watch(null), tick);
+    return Native.takeBytes(id, outcome);
   }
 
   private static byte[][] utf8(List<String> texts) {

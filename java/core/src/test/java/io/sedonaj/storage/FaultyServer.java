@@ -3,6 +3,7 @@ package io.sedonaj.storage;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.BufferedReader;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
@@ -14,11 +15,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.zip.GZIPOutputStream;
 
 /** A web server on loopback that notes each request, and misbehaves on demand. */
 final class FaultyServer implements AutoCloseable {
@@ -29,11 +33,19 @@ final class FaultyServer implements AutoCloseable {
     HANGS_UP,
     BREAKS_OFF,
     IGNORES_RANGE,
-    GIVES_NO_LENGTH
+    GIVES_NO_LENGTH,
+    /** Sends all of the file with {@code Content-Encoding: gzip}. */
+    COMPRESSES,
+    /** As a bucket does with an object that was stored so: ranges count compressed bytes. */
+    HOLDS_GZIP
   }
 
   /** {@code target} is the path and query as they were sent; header names are in lower case. */
-  record Request(String method, String target, Map<String, String> headers, int bytes) {}
+  record Request(String method, String target, Map<String, String> headers, int bytes) {
+    String path() {
+      return target.split("\\?", 2)[0];
+    }
+  }
 
   private static final Pattern RANGE = Pattern.compile("bytes=(\\d*)-(\\d*)");
 
@@ -43,6 +55,7 @@ final class FaultyServer implements AutoCloseable {
   private final List<Request> requests = new CopyOnWriteArrayList<>();
   private IntFunction<Fault> faults = number -> Fault.NONE;
   private int answered;
+  private volatile Function<Request, Optional<String>> interceptor = request -> Optional.empty();
 
   FaultyServer() throws IOException {
     inBackground(this::accept);
@@ -64,7 +77,7 @@ final class FaultyServer implements AutoCloseable {
     return url() + path;
   }
 
-  /** Sets the fault of each request from now on, counted from 0. */
+  /** Sets the fault of each request for a file that exists from now on, counted from 0. */
   synchronized void misbehave(IntFunction<Fault> faults) {
     this.faults = faults;
     answered = 0;
@@ -72,6 +85,16 @@ final class FaultyServer implements AutoCloseable {
 
   List<Request> requests() {
     return requests;
+  }
+
+  /** Returns the requests for files that exist. */
+  List<Request> hits() {
+    return requests.stream().filter(request -> files.containsKey(request.path())).toList();
+  }
+
+  /** Has {@code interceptor} see each request first, and give its status and headers if it will. */
+  void intercept(Function<Request, Optional<String>> interceptor) {
+    this.interceptor = interceptor;
   }
 
   @Override
@@ -126,8 +149,14 @@ final class FaultyServer implements AutoCloseable {
   }
 
   private void answer(Request request, OutputStream out) throws IOException {
-    Fault fault = nextFault();
-    String path = request.target().split("\\?", 2)[0];
+    Optional<String> intercepted = interceptor.apply(request);
+    if (intercepted.isPresent()) {
+      requests.add(request);
+      out.write(head(intercepted.get() + "\r\nContent-Length: 0"));
+      return;
+    }
+    String path = request.path();
+    Fault fault = files.containsKey(path) ? nextFault() : Fault.NONE;
     byte[] file = files.get(path);
     if (file != null
         && !List.of(Fault.UNAVAILABLE, Fault.FORBIDDEN, Fault.HANGS_UP).contains(fault)) {
@@ -148,19 +177,34 @@ final class FaultyServer implements AutoCloseable {
     }
   }
 
-  private void send(Request request, byte[] file, Fault fault, OutputStream out)
+  static byte[] gzip(byte[] plain) throws IOException {
+    var bytes = new ByteArrayOutputStream();
+    try (var out = new GZIPOutputStream(bytes)) {
+      out.write(plain);
+    }
+    return bytes.toByteArray();
+  }
+
+  private void send(Request request, byte[] plain, Fault fault, OutputStream out)
       throws IOException {
+    boolean isGzip = fault == Fault.COMPRESSES || fault == Fault.HOLDS_GZIP;
+    byte[] file = isGzip ? gzip(plain) : plain;
     Matcher range = RANGE.matcher(request.headers().getOrDefault("range", ""));
     int start = 0;
     int end = file.length;
     String head = "200 OK";
-    if (range.matches() && fault != Fault.IGNORES_RANGE && fault != Fault.GIVES_NO_LENGTH) {
+    if (range.matches()
+        && !List.of(Fault.IGNORES_RANGE, Fault.GIVES_NO_LENGTH, Fault.COMPRESSES).contains(fault)) {
       long last = range.group(2).isEmpty() ? end : Long.parseUnsignedLong(range.group(2));
       if (range.group(1).isEmpty()) {
         start = (int) Math.max(0, end - last);
       } else {
         start = Integer.parseInt(range.group(1));
         end = (int) Math.min(end, last + 1);
+      }
+      if (start >= file.length) {
+        out.write(head("416 Range Not Satisfiable\r\nContent-Range: bytes */" + file.length));
+        return;
       }
       head =
           "206 Partial Content\r\nContent-Range: bytes %d-%d/%d"
@@ -171,6 +215,7 @@ final class FaultyServer implements AutoCloseable {
             + Arrays.hashCode(file)
             + "\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
     head += fault == Fault.GIVES_NO_LENGTH ? "" : "\r\nContent-Length: " + (end - start);
+    head += isGzip ? "\r\nContent-Encoding: gzip" : "";
     int bytes =
         request.method().equals("HEAD") ? 0 : (end - start) / (fault == Fault.BREAKS_OFF ? 2 : 1);
     requests.add(new Request(request.method(), request.target(), request.headers(), bytes));

@@ -21,17 +21,23 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class HttpTest {
   private static final byte[] COG = Samples.cog(1);
   private static final String SIGNATURE = "?X-Sig=top%2Fsecret%2B1&se=2030-01-01T00%3A00Z";
 
-  @AutoClose private final SedonaContext sedona = SedonaContext.create();
+  @AutoClose
+  private final SedonaContext sedona =
+      SedonaContext.builder().set("sedona.http.retry_seconds", 3).build();
+
   @AutoClose private final FaultyServer server = new FaultyServer();
   private final String url = server.put("/a.tif", COG);
 
@@ -40,16 +46,16 @@ class HttpTest {
   @Test
   void metadataTakesOneRequest() {
     assertEquals(1024, row(sedona, "SELECT RS_Width(RS_FromPath($1))", url).getInt(0));
-    assertEquals(List.of("GET"), server.requests().stream().map(Request::method).toList());
-    assertTrue(server.requests().get(0).bytes() <= 64 << 10);
+    assertEquals(List.of("GET"), server.hits().stream().map(Request::method).toList());
+    assertTrue(server.hits().get(0).bytes() <= 64 << 10);
   }
 
   @Test
   void onePointTakesTwoRequests() {
     assertEquals(
         PatternLoader.pixel(1, 700, 600), row(sedona, Samples.pixel(700, 600), url).getDouble(0));
-    assertEquals(2, server.requests().size());
-    assertEquals(Samples.TILE_BYTES, server.requests().get(1).bytes());
+    assertEquals(2, server.hits().size());
+    assertEquals(Samples.TILE_BYTES, server.hits().get(1).bytes());
   }
 
   @ParameterizedTest
@@ -60,11 +66,11 @@ class HttpTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"IGNORES_RANGE", "GIVES_NO_LENGTH"})
+  @EnumSource(names = {"IGNORES_RANGE", "GIVES_NO_LENGTH", "COMPRESSES", "HOLDS_GZIP"})
   void aServerWithoutRangesIsNotAskedForEachBlock(Fault fault) {
     server.misbehave(number -> fault);
     assertEquals(Samples.sum(1), row(sedona, SUM, url).getDouble(0));
-    assertTrue(server.requests().size() <= 4, server.requests()::toString);
+    assertTrue(server.hits().size() <= 4, server.requests()::toString);
   }
 
   @Test
@@ -75,6 +81,75 @@ class HttpTest {
     assertEquals(Samples.sum(1), row(sedona, SUM, url).getDouble(0));
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aLongOutageIsOutlasted(boolean isBucket) {
+    server.put("/bucket/a", COG);
+    sedona.sql("RESET sedona.http.retry_seconds");
+    useAsS3();
+    server.misbehave(number -> number < 7 ? Fault.UNAVAILABLE : Fault.NONE);
+    assertEquals(Samples.sum(1), row(sedona, SUM, isBucket ? "s3://bucket/a" : url).getDouble(0));
+  }
+
+  private void useAsS3() {
+    sedona.sql("SET sedona.s3.endpoint = '" + server.url() + "'");
+    sedona.sql("SET sedona.s3.region = 'us-east-1'");
+    sedona.sql("SET sedona.s3.access_key_id = 'id'");
+    sedona.sql("SET sedona.s3.secret_access_key = 'key'");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"301 Moved Permanently", "400 Bad Request"})
+  void aBucketIsFollowedToItsRegion(String status) {
+    server.put("/bucket/a.tif", COG);
+    server.put("/bucket/t.csv", "n\n1\n2\n".getBytes(UTF_8));
+    useAsS3();
+    Predicate<Request> isMisdirected =
+        request -> !request.headers().getOrDefault("authorization", "").contains("/eu-west-2/s3/");
+    server.intercept(
+        request ->
+            Optional.of(status + "\r\nx-amz-bucket-region: eu-west-2")
+                .filter(answer -> isMisdirected.test(request)));
+    assertEquals(3, row(sedona, "SELECT sum(n) FROM 's3://bucket/t.csv'").getLong(0));
+    assertEquals(Samples.sum(1), row(sedona, SUM, "s3://bucket/a.tif").getDouble(0));
+    assertEquals(1, server.requests().stream().filter(isMisdirected).count());
+  }
+
+  @Test
+  void aBucketIsFollowedToAnotherEndpoint() throws IOException {
+    try (var other = new FaultyServer()) {
+      other.put("/bucket/a.tif", COG);
+      useAsS3();
+      server.intercept(
+          request -> Optional.of("307 Temporary\r\nLocation: " + other.url() + request.target()));
+      assertEquals(Samples.sum(1), row(sedona, SUM, "s3://bucket/a.tif").getDouble(0));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"COMPRESSES", "HOLDS_GZIP"})
+  void tablesSentAsGzipAreDecoded(Fault fault, @TempDir Path folder) throws IOException {
+    server.misbehave(number -> fault);
+    for (String name : List.of("t.parquet", "t.csv", "t.json")) {
+      sedona.sql("COPY (SELECT value AS n FROM range(100)) TO '" + folder.resolve(name) + "'");
+      String table = server.put("/" + name, Files.readAllBytes(folder.resolve(name)));
+      assertEquals(4950, row(sedona, "SELECT sum(n) FROM '" + table + "'").getLong(0), name);
+    }
+    // The encoding is this file's own compression.
+    String packed = server.put("/t.csv.gz", "n\n1\n2\n".getBytes(UTF_8));
+    assertEquals(3, row(sedona, "SELECT sum(n) FROM '" + packed + "'").getLong(0));
+  }
+
+  @Test
+  void anObjectStoredAsGzipIsDecoded() {
+    server.put("/bucket/a.tif", COG);
+    server.put("/bucket/t.csv", "n\n1\n2\n".getBytes(UTF_8));
+    useAsS3();
+    server.misbehave(number -> Fault.HOLDS_GZIP);
+    assertEquals(Samples.sum(1), row(sedona, SUM, "s3://bucket/a.tif").getDouble(0));
+    assertEquals(3, row(sedona, "SELECT sum(n) FROM 's3://bucket/t.csv'").getLong(0));
+  }
+
   @Test
   void aMissingFileIsNamed() {
     fails(
@@ -82,7 +157,7 @@ class HttpTest {
         () -> row(sedona, SUM, server.url() + "/b.tif"),
         "b.tif",
         "no such file");
-    assertEquals(1, server.requests().size());
+    assertEquals(1, server.requests().stream().filter(sent -> sent.path().equals("/b.tif")).count());
   }
 
   @Test
@@ -118,7 +193,7 @@ class HttpTest {
     DataFrame sum = sedona.sql(SUM, signed);
     assertEquals(Samples.sum(1), sum.collect().get(0).getDouble(0));
     server
-        .requests()
+        .hits()
         .forEach(request -> assertEquals("/x//a%2Bb.tif" + SIGNATURE, request.target()));
     assertKeepsSecret(sum);
   }

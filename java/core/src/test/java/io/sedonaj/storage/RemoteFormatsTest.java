@@ -7,30 +7,44 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.sedonaj.InvalidQueryException;
+import io.sedonaj.QueryCancelledException;
 import io.sedonaj.SedonaContext;
 import io.sedonaj.SedonaException;
 import io.sedonaj.StorageException;
 import io.sedonaj.storage.FaultyServer.Fault;
 import io.sedonaj.storage.FaultyServer.Request;
+import io.sedonaj.testing.Await;
+import io.sedonaj.testing.Background;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Zarr and GDAL's formats on servers. The scripts in testdata say what the files hold. */
 class RemoteFormatsTest {
   private static final Path TESTDATA = Path.of(System.getProperty("sedonaj.root"), "testdata");
   private static final String SUM = "SELECT RS_SummaryStats(RS_FromPath($1), 'sum', 1)";
+  private static final String WIDTH = "SELECT RS_Width(RS_FromPath($1))";
   private static final String PLANES =
       "SELECT sum(RS_SummaryStats(raster, 'sum')) FROM read_cube($1, $2)";
   private static final double WEATHER = 138 + 1238 + 2538 + 3738;
 
   @AutoClose private final FaultyServer server = new FaultyServer();
-  @AutoClose private final SedonaContext sedona = SedonaContext.create();
+
+  @AutoClose
+  private final SedonaContext sedona =
+      SedonaContext.builder().set("sedona.http.retry_seconds", 1).build();
 
   RemoteFormatsTest() throws IOException {}
 
@@ -75,9 +89,9 @@ class RemoteFormatsTest {
     String store = serve("cubes/weather2.zarr");
     sedona.sql("CREATE TABLE planes AS SELECT * FROM read_cube($1, 't') LIMIT 1", store);
     String value = "SELECT RS_Value(raster, ST_Point(11.5, 52.5)) FROM planes";
-    int before = server.requests().size();
+    int before = server.hits().size();
     assertEquals(1, row(sedona, value).getDouble(0));
-    int forMetadata = server.requests().size() - before - 1;
+    int forMetadata = server.hits().size() - before - 1;
     server.misbehave(number -> number < forMetadata ? Fault.NONE : Fault.UNAVAILABLE);
     fails(StorageException.class, () -> row(sedona, value), "weather2.zarr/t/0.0.0");
   }
@@ -88,11 +102,82 @@ class RemoteFormatsTest {
     assertEquals(405, row(sedona, SUM, url).getDouble(0));
     server.put("/gdal/alpha.png", Files.readAllBytes(TESTDATA.resolve("gdal/palette.png")));
     assertEquals(12, row(sedona, SUM, url).getDouble(0));
-    assertTrue(server.requests().stream().allMatch(request -> url.endsWith(request.target())));
+    assertTrue(server.hits().stream().allMatch(request -> url.endsWith(request.target())));
 
     server.put("/gdal/alpha.png", Files.readAllBytes(TESTDATA.resolve("gdal/towns.cpg")));
     var thrown = fails(SedonaException.class, () -> row(sedona, SUM, url), "alpha.png");
     assertFalse(String.valueOf(thrown.getMessage()).contains("secret"));
+  }
+
+  @ParameterizedTest
+  @EnumSource(
+      names = {"NONE", "BREAKS_OFF", "HANGS_UP", "IGNORES_RANGE", "GIVES_NO_LENGTH", "HOLDS_GZIP"})
+  void gdalReadsFromAnOddServerAsFromDisk(Fault fault) throws IOException {
+    String folder = serve("gdal");
+    String cube = serve("cubes/weather4.nc");
+    serve("remote/tiles.jp2");
+    boolean isPassing = fault == Fault.BREAKS_OFF || fault == Fault.HANGS_UP;
+    server.misbehave(number -> isPassing && number % 2 == 1 ? Fault.NONE : fault);
+    String raster =
+        "SELECT RS_SummaryStats(r, 'sum', 1) || ' ' || RS_SRID(r) FROM (SELECT RS_FromPath($1) r)";
+    for (String name :
+        List.of("grid.asc", "alpha.png", "mosaic.vrt", "fax.tif", "two.grib2", "../remote/tiles.jp2")) {
+      assertEquals(
+          row(sedona, raster, TESTDATA + "/gdal/" + name).getString(0),
+          row(sedona, raster, folder + "/" + name).getString(0),
+          name);
+    }
+    String layer = "SELECT max(name) || max(ST_SRID(geometry)) FROM read_vector($1, $2)";
+    for (String name : List.of("towns.shp", "towns.fgb", "towns.zip", "layers.gpkg")) {
+      assertEquals("Köln32633", row(sedona, layer, folder + "/" + name, "layer=towns").getString(0));
+    }
+    assertEquals(WEATHER, row(sedona, PLANES, cube, "t").getDouble(0));
+  }
+
+  @Test
+  void aProjectionThatNeverArrivesIsAnError() throws IOException {
+    String folder = serve("gdal");
+    server.intercept(
+        request -> Optional.of("503 Unavailable").filter(status -> request.path().endsWith(".prj")));
+    String srid = "SELECT RS_SRID(RS_FromPath($1))";
+    fails(StorageException.class, () -> row(sedona, srid, folder + "/grid.asc"), "grid.prj", "503");
+    String layer = "SELECT max(ST_SRID(geometry)) FROM read_vector($1)";
+    fails(StorageException.class, () -> row(sedona, layer, folder + "/towns.shp"), "towns.prj");
+    server.intercept(request -> Optional.empty());
+    assertEquals(32633, row(sedona, srid, folder + "/grid.asc").getLong(0));
+  }
+
+  /** With its own kind of name, GDAL waits where no cancel reaches it. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void readsOfAStalledServerHoldUpNoOtherFile(boolean isGdalsName) throws Exception {
+    byte[] image = Files.readAllBytes(TESTDATA.resolve("remote/tiles.jp2"));
+    // Otherwise each file's first bytes come, so that the wait is inside GDAL.
+    var stall = new CountDownLatch(1);
+    Set<String> stalled = ConcurrentHashMap.newKeySet();
+    server.intercept(
+        request -> {
+          String range = request.headers().getOrDefault("range", "bytes=0-");
+          if (isGdalsName || !range.startsWith("bytes=0-")) {
+            stalled.add(request.path());
+            Await.until("the test ends", () -> stall.getCount() == 0);
+          }
+          return Optional.empty();
+        });
+    try {
+      for (int file = 0; file < 33; file++) {
+        String path = "/stalled/" + file + ".jp2";
+        String url = server.put(path, image);
+        var read = Background.start(() -> row(sedona, SUM, isGdalsName ? "/vsicurl/" + url : url));
+        Await.until("GDAL waits", () -> stalled.contains(path));
+        read.thread().interrupt();
+        read.failure(QueryCancelledException.class);
+      }
+      assertEquals(420, row(sedona, SUM, TESTDATA + "/gdal/grid.asc").getDouble(0));
+      assertEquals(280, row(sedona, WIDTH, TESTDATA + "/remote/tiles.jp2").getInt(0));
+    } finally {
+      stall.countDown();
+    }
   }
 
   @Test
@@ -109,7 +194,7 @@ class RemoteFormatsTest {
   void aConfinedContextKeepsGdalOffWebServers() throws IOException {
     String url = serve("gdal/alpha.png");
     try (SedonaContext confined = SedonaContext.builder().allowLocations(server.url()).build()) {
-      fails(InvalidQueryException.class, () -> row(confined, SUM, url), "redirects");
+      fails(InvalidQueryException.class, () -> row(confined, SUM, url), "web servers");
       String store = serve("cubes/weather3.zarr");
       assertEquals(WEATHER, row(confined, PLANES, store, "t").getDouble(0));
     }

@@ -66,8 +66,8 @@ class S3Test {
       assertEquals(
           PatternLoader.pixel(1, 700, 600),
           row(sedona, Samples.pixel(700, 600), "s3://scenes/a.tif").getDouble(0));
-      assertEquals(2, server.requests().size());
-      assertEquals(Samples.TILE_BYTES, server.requests().get(1).bytes());
+      assertEquals(2, server.hits().size());
+      assertEquals(Samples.TILE_BYTES, server.hits().get(1).bytes());
       List<Fault> faults = List.of(Fault.UNAVAILABLE, Fault.HANGS_UP, Fault.NONE, Fault.BREAKS_OFF);
       server.misbehave(number -> number < faults.size() ? faults.get(number) : Fault.NONE);
       assertEquals(Samples.sum(1), row(sedona, SUM, "s3://scenes/a.tif").getDouble(0));

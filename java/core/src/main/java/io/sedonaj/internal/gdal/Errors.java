@@ -33,7 +33,7 @@ final class Errors {
       System.getLogger("io.sedonaj.gdal").log(Level.DEBUG, () -> message.replaceAll("\\?\\S*", ""));
     } else if (messages.size() < MOST_MESSAGES) {
       firstCode = messages.isEmpty() ? code : firstCode;
-      messages.add(message);
+      messages.add(RemoteFiles.withoutMounts(message));
     }
   }
 

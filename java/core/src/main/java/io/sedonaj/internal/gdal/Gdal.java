@@ -52,9 +52,10 @@ final class Gdal {
     }
     // At exit GDAL would close datasets that our daemon threads may still be reading.
     loaded.CPLSetConfigOption("GDAL_DESTROY", "NO");
-    // See LocalCopy.
+    // Its way to remote NetCDF hangs for good, holding the library's lock, if one request fails.
     loaded.CPLSetConfigOption("CPL_ENABLE_USERFAULTFD", "NO");
     loaded.GDALAllRegister();
+    RemoteFiles.install(loaded);
     api = loaded;
     return loaded;
   }

@@ -19,6 +19,48 @@ public interface GdalApi {
     void handle(int severity, int code, long message);
   }
 
+  /** The {@code stat} of a virtual file system. */
+  interface StatFile {
+    @Delegate
+    int stat(long user, long name, long stat, int flags);
+  }
+
+  /** The {@code open} of a virtual file system. */
+  interface OpenFile {
+    @Delegate
+    long open(long user, long name, long access);
+  }
+
+  /** The {@code tell} of a virtual file system. */
+  interface TellFile {
+    @Delegate
+    long tell(long file);
+  }
+
+  /** The {@code seek} of a virtual file system. */
+  interface SeekFile {
+    @Delegate
+    int seek(long file, long offset, int whence);
+  }
+
+  /** The {@code read} of a virtual file system. */
+  interface ReadFile {
+    @Delegate
+    long read(long file, long buffer, long size, long count);
+  }
+
+  /** The {@code eof} or {@code close} of a virtual file system. */
+  interface AskFile {
+    @Delegate
+    int ask(long file);
+  }
+
+  /** Receives each link of an HDF5 file. */
+  interface LinkVisitor {
+    @Delegate
+    int visit(long group, long name, long info, long data);
+  }
+
   void GDALAllRegister();
 
   String GDALVersionInfo(String request);
@@ -50,8 +92,6 @@ public interface GdalApi {
   int VSIStatL(String path, long[] stat);
 
   void VSICurlClearCache();
-
-  void VSICurlPartialClearCache(String prefix);
 
   long GDALIdentifyDriver(String path, long siblings);
 
@@ -286,4 +326,59 @@ public interface GdalApi {
   int OGR_G_ExportToIsoWkb(long geometry, int littleEndian, byte[] wkb);
 
   void OGR_G_DestroyGeometry(long geometry);
+
+  int OGR_F_GetFieldAsDateTimeEx(
+      long feature,
+      int field,
+      int[] year,
+      int[] month,
+      int[] day,
+      int[] hour,
+      int[] minute,
+      float[] second,
+      int[] zone);
+
+  long GDALDatasetExecuteSQL(long dataset, String sql, long filter, @Nullable String dialect);
+
+  void GDALDatasetReleaseResultSet(long dataset, long layer);
+
+  long CPLStrdup(String text);
+
+  long VSIFOpenL(String path, String access);
+
+  int VSIFCloseL(long file);
+
+  int VSIStatL(String path, long stat);
+
+  long VSIAllocFilesystemPluginCallbacksStruct();
+
+  int VSIInstallPluginHandler(long prefix, long callbacks);
+
+  int H5Fis_hdf5(String path);
+
+  long H5Fopen(String path, int flags, long access);
+
+  int H5Lvisit(long group, int index, int order, LinkVisitor visitor, long data);
+
+  int H5Lvisit2(long group, int index, int order, LinkVisitor visitor, long data);
+
+  int H5Lget_val(long group, String name, byte[] value, long bytes, long access);
+
+  long H5Oopen(long group, String name, long access);
+
+  int H5Iget_type(long id);
+
+  int H5Idec_ref(long id);
+
+  long H5Dget_create_plist(long dataset);
+
+  int H5Pget_layout(long properties);
+
+  int H5Pget_external_count(long properties);
+
+  int H5Pget_external(long properties, int index, long bytes, byte[] name, long offset, long size);
+
+  int H5Pget_virtual_count(long properties, long[] count);
+
+  long H5Pget_virtual_filename(long properties, long index, byte[] name, long bytes);
 }

@@ -33,8 +33,8 @@ public final class GdalService implements AutoCloseable {
   private boolean closed;
 
   /** Loads nothing yet. {@code confined} says whether the context has allowed locations. */
-  public GdalService(boolean confined) {
-    sources = new Sources(confined);
+  public GdalService(boolean confined, Stores stores) {
+    sources = new Sources(confined, stores);
     bands = new GdalLoader(sources);
     arrays = new ArrayLoader(sources);
   }
@@ -94,15 +94,16 @@ public final class GdalService implements AutoCloseable {
     return switch (op) {
       case "identify" -> Json.write(List.of(sources.call(location, () -> Dataset.identify(path))));
       case "overview_file" ->
-          Json.write(List.of(sources.call(location, () -> Dataset.overviewFile(path))));
+          Json.write(List.of(sources.call(location, () -> Dataset.overviewFile(LocalCopy.pathOf(location)))));
       case "references" -> Json.write(sources.call(location, () -> References.in(path)));
       case "package_tables" -> Json.write(sources.call(location, () -> PackageWriter.tables(path)));
+      case "links" -> Json.write(sources.call(location, () -> links(location)));
       case "metadata" -> Json.write(bands.metadata(location, request.text("uri")));
       case "inspect" -> Json.write(bands.inspect(location, request.text("uri")));
       case "arrays" -> Json.write(arrays.contents(location));
       case "values" -> arrays.values(location, request.text("array"), allocator);
       case "layer" -> {
-        pin(request, new LayerCursor(location, allocator));
+        pin(request, path, new LayerCursor(location, allocator));
         yield on(
             request,
             LayerCursor.class,
@@ -119,6 +120,15 @@ public final class GdalService implements AutoCloseable {
       }
       default -> throw new IllegalArgumentException("GDAL has no answer to " + op);
     };
+  }
+
+  /** Returns the file that GDAL will really read, and the files that it names inside. */
+  private static List<Object> links(Location location) {
+    String path = LocalCopy.pathOf(location);
+    if (Dataset.identify(path).orElse("").equals("GPKG")) {
+      VirtualTables.refuseIn(path);
+    }
+    return List.of(path, Hdf5Links.in(path));
   }
 
   /** The process has one cache, so it is as small as the tightest context needs. */
@@ -139,7 +149,7 @@ public final class GdalService implements AutoCloseable {
                             (String) field.get(0),
                             PackageWriter.Kind.valueOf((String) field.get(1))))
                 .toList();
-    pin(request, new PackageWriter());
+    pin(request, "", new PackageWriter());
     return write(
         request,
         writer ->
@@ -161,11 +171,11 @@ public final class GdalService implements AutoCloseable {
         });
   }
 
-  private synchronized void pin(Request request, OpenLayer layer) {
+  private synchronized void pin(Request request, String path, OpenLayer layer) {
     if (closed || Thread.currentThread().isInterrupted()) {
       throw cancelled();
     }
-    layers.put(request.number("id"), new Pinned(Worker.forPath(""), layer));
+    layers.put(request.number("id"), new Pinned(Worker.forPath(path), layer));
   }
 
   private synchronized Pinned pinned(long id) {

@@ -35,7 +35,7 @@ final class LayerCursor implements OpenLayer {
   private @Nullable Dataset secondPass;
   private @Nullable ArrowReader reader;
   private Optional<String> name = Optional.empty();
-  private final EarlyDates earlyDates = new EarlyDates(this::openAgain);
+  private final Times times = new Times(this::openAgain);
 
   LayerCursor(Location location, BufferAllocator allocator) {
     this.location = location;
@@ -130,7 +130,7 @@ final class LayerCursor implements OpenLayer {
           Errors.check(true, "");
           VectorSchemaRoot root = openReader().getVectorSchemaRoot();
           if (hasBatch) {
-            earlyDates.correct(root);
+            times.correct(root);
           }
           int column = geometryColumn(root).orElse(-1);
           if (!hasBatch

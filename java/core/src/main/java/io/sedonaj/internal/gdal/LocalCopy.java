@@ -11,8 +11,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A remote NetCDF file on local disk. The NetCDF library reads only real files, and GDAL's way
- * round that, userfaultfd, hangs for good, holding the library's lock, if one request fails.
+ * A remote file on local disk, since the libraries of NetCDF and HDF4 read only real files. So does
+ * that of HDF5 when it lists a file's links.
  */
 final class LocalCopy {
   private static final long KEPT_SECONDS = 60;
@@ -26,10 +26,17 @@ final class LocalCopy {
   /** Returns the path under which GDAL can open a location. Call it where that is configured. */
   static String pathOf(Location location) {
     String path = location.path();
-    if (!location.isRemote() || !Dataset.identify(path).orElse("").equals("netCDF")) {
+    if (!location.isRemote() || !isNeeded(location)) {
       return path;
     }
     return BY_PATH.computeIfAbsent(path, key -> new LocalCopy()).use(path);
+  }
+
+  private static boolean isNeeded(Location location) {
+    String driver = Dataset.identify(location.path()).orElse("");
+    return driver.equals("netCDF")
+        || driver.equals("HDF4")
+        || (location.isConfined() && driver.startsWith("HDF5"));
   }
 
   /** Datasets that have the copy open go on reading it. */

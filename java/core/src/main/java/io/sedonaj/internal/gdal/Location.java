@@ -8,6 +8,8 @@ import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,13 +17,15 @@ import java.util.regex.Pattern;
 /**
  * A location as GDAL names it.
  *
- * @param config the options, credentials among them, that hold while GDAL reads it
+ * @param config the options that hold while GDAL reads it. The credentials among them are for the
+ *     names such as {@code /vsis3/…} in a VRT, which GDAL fetches by itself
  */
-record Location(String path, boolean isRemote, Map<String, String> config) {
+record Location(
+    String path, Optional<Mount> mount, boolean isConfined, Map<String, String> config) {
   private static final Pattern BUCKET =
-      Pattern.compile("(?is)(s3a?|gs|gcs|az|azure|abfss?)://([^/@]+)(?:@[^/]*)?(/.*)?");
+      Pattern.compile("(?is)(s3a?|gs|gcs|az|abfss?|wasbs?)://[^/]+(.*)");
   private static final Pattern FILE = Pattern.compile("(?is)file:(?://(?:localhost)?)?(/.*)");
-  private static final Pattern WEB = Pattern.compile("(?is)https?://.*");
+  private static final Pattern WEB = Pattern.compile("(?is)https?://[^/?#]*([^?#]*).*");
 
   private static final Map<String, String> ALWAYS =
       Map.of(
@@ -53,35 +57,37 @@ record Location(String path, boolean isRemote, Map<String, String> config) {
   /**
    * Translates a path or URL. Anything else, such as {@code NETCDF:"a.nc":tas}, stays as it is.
    *
-   * @param confined whether the context has allowed locations, against which the sidecars in a
-   *     bucket are not checked
+   * @param confined whether the context has allowed locations
    */
-  static Location of(String location, Map<String, String> options, boolean confined) {
+  static Location of(
+      String location,
+      Map<String, String> options,
+      boolean confined,
+      Function<String, Mount> mounts) {
     if (location.indexOf('\0') >= 0) {
       throw Gdal.refused("a location cannot hold a NUL");
     }
     Map<String, String> config = new HashMap<>(ALWAYS);
     Matcher bucket = BUCKET.matcher(location);
-    boolean isWeb = WEB.matcher(location).matches();
-    if (!isWeb && !bucket.matches()) {
-      return new Location(localPath(location), false, config);
+    Matcher web = WEB.matcher(location);
+    if (!web.matches() && !bucket.matches()) {
+      return new Location(localPath(location), Optional.empty(), confined, config);
     }
-    // A signature is good for one URL, so no sidecar could be fetched with it.
-    boolean alone = confined || (isWeb && location.contains("?"));
-    config.put("GDAL_DISABLE_READDIR_ON_OPEN", alone ? "EMPTY_DIR" : "YES");
-    if (isWeb) {
-      // A signature is also good for one method only.
-      config.put("CPL_VSIL_CURL_USE_HEAD", alone ? "NO" : "YES");
-      return new Location("/vsicurl/" + location.replace(" ", "%20"), true, config);
+    config.put("GDAL_DISABLE_READDIR_ON_OPEN", "YES");
+    if (bucket.matches()) {
+      switch (bucket.group(1).toLowerCase(Locale.ROOT).charAt(0)) {
+        case 's' -> s3(options, config);
+        case 'g' -> gcs(options, config);
+        default -> rename(options, AZURE_KEYS, config);
+      }
     }
-    String root =
-        switch (bucket.group(1).toLowerCase(Locale.ROOT).charAt(0)) {
-          case 's' -> s3(options, config);
-          case 'g' -> gcs(options, config);
-          default -> azure(options, config);
-        };
-    String key = bucket.group(3) == null ? "" : bucket.group(3);
-    return new Location(root + bucket.group(2) + key, true, config);
+    Mount mount = mounts.apply(location);
+    String path = RemoteFiles.PREFIX + mount.id() + (web.matches() ? web.group(1).replaceFirst("^$", "/") : bucket.group(2));
+    return new Location(path, Optional.of(mount), confined, config);
+  }
+
+  boolean isRemote() {
+    return mount.isPresent();
   }
 
   private static String localPath(String location) {
@@ -94,7 +100,7 @@ record Location(String path, boolean isRemote, Map<String, String> config) {
     return isRelative ? "./" + location : location;
   }
 
-  private static String s3(Map<String, String> options, Map<String, String> config) {
+  private static void s3(Map<String, String> options, Map<String, String> config) {
     rename(options, S3_KEYS, config);
     if (options.containsKey("access_key_id")) {
       // The environment's token belongs to the environment's key.
@@ -110,10 +116,9 @@ record Location(String path, boolean isRemote, Map<String, String> config) {
       config.put("AWS_HTTPS", "https".equalsIgnoreCase(url.getScheme()) ? "YES" : "NO");
       config.put("AWS_VIRTUAL_HOSTING", "NO");
     }
-    return "/vsis3/";
   }
 
-  private static String gcs(Map<String, String> options, Map<String, String> config) {
+  private static void gcs(Map<String, String> options, Map<String, String> config) {
     rename(options, Map.of("anonymous", "GS_NO_SIGN_REQUEST"), config);
     String endpoint = options.get("endpoint");
     if (endpoint != null) {
@@ -129,12 +134,6 @@ record Location(String path, boolean isRemote, Map<String, String> config) {
       config.put("GS_OAUTH2_PRIVATE_KEY", String.valueOf(key.get("private_key")));
       config.put("GS_OAUTH2_CLIENT_EMAIL", String.valueOf(key.get("client_email")));
     }
-    return "/vsigs/";
-  }
-
-  private static String azure(Map<String, String> options, Map<String, String> config) {
-    rename(options, AZURE_KEYS, config);
-    return "/vsiaz/";
   }
 
   private static void rename(
@@ -153,7 +152,7 @@ record Location(String path, boolean isRemote, Map<String, String> config) {
     GdalApi api = Gdal.api();
     config.forEach(api::CPLSetThreadLocalConfigOption);
     try {
-      return work.get();
+      return mount.isPresent() ? mount.get().during(work) : work.get();
     } finally {
       config.keySet().forEach(key -> api.CPLSetThreadLocalConfigOption(key, null));
     }

@@ -89,8 +89,7 @@ final class References {
             .toList();
     List<String> files = new ArrayList<>();
     for (String name : source.texts()) {
-      // These make a connection string, a URL or an inline dataset of a name.
-      if (name.matches("(?s)/vsi.*|.*[:<\\\\].*")) {
+      if (!isPlainPath(name)) {
         throw refusal(name);
       }
       boolean isAbsolute = name.startsWith("/");
@@ -104,6 +103,11 @@ final class References {
       }
     }
     return files;
+  }
+
+  /** Returns false for what GDAL takes for a connection string, a URL or an inline dataset. */
+  static boolean isPlainPath(String name) {
+    return !name.matches("(?s)/vsi.*|.*[:<\\\\].*");
   }
 
   private static RuntimeException refusal(String what) {

@@ -1,5 +1,7 @@
 package io.sedonaj.internal.gdal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.sedonaj.AsyncByteLoader;
 import io.sedonaj.BlockingLoader;
 import io.sedonaj.LoadRequest;
@@ -11,8 +13,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -22,17 +26,27 @@ import org.apache.arrow.memory.BufferAllocator;
 final class Sources {
   private static final int MOST_REMOTE_VERSIONS = 4096;
 
-  /** By path, the oldest first. Like GDAL's cache of remote bytes, this is the process's. */
+  /** By path, the oldest first. */
   private static final Map<String, String> REMOTE_VERSIONS = new LinkedHashMap<>();
 
   private final boolean confined;
+  private final Stores stores;
 
-  Sources(boolean confined) {
+  /** Keeps a context from naming the mounts of another. */
+  private final long salt = ThreadLocalRandom.current().nextLong();
+
+  Sources(boolean confined, Stores stores) {
     this.confined = confined;
+    this.stores = stores;
   }
 
   Location locate(String location, Map<String, String> storeOptions) {
-    return Location.of(location, storeOptions, confined);
+    return Location.of(location, storeOptions, confined, this::mount);
+  }
+
+  private Mount mount(String location) {
+    UUID id = UUID.nameUUIDFromBytes((salt + location).getBytes(UTF_8));
+    return new Mount(id.toString(), location, stores);
   }
 
   /** Runs {@code work} on a worker that is set up to read {@code location}, and waits. */
@@ -105,7 +119,7 @@ final class Sources {
     if (!location.isRemote()) {
       Predicate<Worker> isCurrent =
           worker -> worker.holding(path).stream().allMatch(Dataset::isCurrent);
-      if (!Worker.ALL.stream().allMatch(isCurrent)) {
+      if (!Worker.all().stream().allMatch(isCurrent)) {
         forget(location);
       }
       return;
@@ -117,9 +131,6 @@ final class Sources {
       REMOTE_VERSIONS.remove(path);
     }
     forget(location);
-    // Without its extension, the path is how those of the sidecars begin too.
-    String stem = path.replaceFirst("\\.\\w+$", "");
-    Worker.forPath(path).call(() -> location.configured(() -> clearRemoteCache(stem)));
     synchronized (REMOTE_VERSIONS) {
       version.ifPresent(known -> REMOTE_VERSIONS.put(path, known));
       if (REMOTE_VERSIONS.size() > MOST_REMOTE_VERSIONS) {
@@ -133,16 +144,11 @@ final class Sources {
     return true;
   }
 
-  private static boolean clearRemoteCache(String prefix) {
-    Gdal.api().VSICurlPartialClearCache(prefix);
-    return true;
-  }
-
-  /** Closes a location in every context, and waits: the NetCDF driver shares an open file. */
+  /** Closes a location, and waits: the NetCDF driver shares an open file, among contexts too. */
   void forget(Location location) {
     LocalCopy.forget(location.path());
     Predicate<Worker.Key> ofPath = key -> key.location().path().equals(location.path());
-    for (Worker worker : Worker.ALL) {
+    for (Worker worker : Worker.all()) {
       if (!worker.holding(ofPath).isEmpty()) {
         worker.call(
             () -> {
@@ -156,7 +162,7 @@ final class Sources {
   /** Has this context's datasets closed, without waiting for a read that is stuck. */
   void close() {
     Predicate<Worker.Key> own = key -> key.owner() == this;
-    for (Worker worker : Worker.ALL) {
+    for (Worker worker : Worker.all()) {
       if (!worker.holding(own).isEmpty()) {
         worker.execute(() -> worker.close(own));
       }

@@ -11,7 +11,7 @@ final class Stamps {
   /** Where 64-bit Linux keeps the inode, the size, and the times of the last write and change. */
   private static final int[] TELLING_WORDS = {1, 6, 11, 12, 13, 14};
 
-  private static final int SIZE_WORD = 6;
+  static final int SIZE_WORD = 6;
   private static final long MIXER = 0x9E3779B97F4A7C15L;
 
   private Stamps() {}

@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
@@ -15,7 +16,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One of the process's threads for GDAL, with the datasets that it has open. A dataset stays with
@@ -25,15 +27,17 @@ final class Worker implements Executor {
   private static final int THREADS =
       Math.max(8, Math.min(32, Runtime.getRuntime().availableProcessors()));
 
-  /** All threads together stay well within a limit of 256 descriptors. */
+  /** All threads for local files together stay well within a limit of 256 descriptors. */
   private static final int MOST_DATASETS = 64 / THREADS;
 
   /** An open NetCDF-4 file is locked against writers, so an idle thread ends and closes its own. */
   private static final long IDLE_SECONDS = 3;
 
+  private static final Pattern REMOTE = Pattern.compile("://|/vsi(sedonaj|curl|s3|gs|az)");
   private static final long STACK_BYTES = 16 << 20;
   private static final ThreadLocal<Worker> CURRENT = new ThreadLocal<>();
-  static final List<Worker> ALL = Stream.generate(Worker::new).limit(THREADS).toList();
+
+  private static final List<Worker> ALL = new CopyOnWriteArrayList<>();
 
   /**
    * What makes two openings the same.
@@ -51,7 +55,13 @@ final class Worker implements Executor {
   /** The least recently used first. Guarded by itself, since other threads look at it. */
   private final Map<Key, Dataset> datasets = new LinkedHashMap<>(16, 0.75f, true);
 
-  private Worker() {
+  /** Local files have workers of their own, which no slow server holds up. */
+  private final boolean isForRemote;
+
+  private volatile @Nullable Thread running;
+
+  private Worker(boolean isForRemote) {
+    this.isForRemote = isForRemote;
     thread.allowCoreThreadTimeOut(true);
   }
 
@@ -59,11 +69,37 @@ final class Worker implements Executor {
     return CURRENT.get();
   }
 
+  static List<Worker> all() {
+    return ALL;
+  }
+
   /** Returns the least busy worker; of several, one that has {@code path} open. */
   static Worker forPath(String path) {
     Comparator<Worker> byLoad = Comparator.comparingInt(worker -> worker.pending.get());
     Comparator<Worker> byWarmth = Comparator.comparing(worker -> worker.holding(path).isEmpty());
-    return ALL.stream().min(byLoad.thenComparing(byWarmth)).orElseThrow();
+    boolean isRemote = REMOTE.matcher(path).find();
+    return crew(isRemote).stream().min(byLoad.thenComparing(byWarmth)).orElseThrow();
+  }
+
+  /** Others stand in for the workers that GDAL keeps waiting although their query has ended. */
+  private static synchronized List<Worker> crew(boolean isRemote) {
+    List<Worker> crew = new ArrayList<>();
+    for (Worker worker : ALL) {
+      if (crew.size() < THREADS && worker.isForRemote == isRemote && !worker.isAbandoned()) {
+        crew.add(worker);
+      }
+    }
+    while (crew.size() < THREADS) {
+      var added = new Worker(isRemote);
+      ALL.add(added);
+      crew.add(added);
+    }
+    return crew;
+  }
+
+  private boolean isAbandoned() {
+    Thread busy = running;
+    return busy != null && busy.isInterrupted();
   }
 
   private Thread newThread(Runnable work) {
@@ -100,9 +136,11 @@ final class Worker implements Executor {
     pending.incrementAndGet();
     thread.execute(
         () -> {
+          running = Thread.currentThread();
           try {
             handlingErrors(task);
           } finally {
+            running = null;
             pending.decrementAndGet();
           }
         });
