@@ -6,6 +6,7 @@
 
 mod builder;
 mod column;
+mod edges;
 mod geoparquet;
 mod import;
 mod index;

@@ -5,6 +5,7 @@
 mod columns;
 mod feature;
 mod geometry;
+mod kin;
 mod split;
 mod write;
 
@@ -111,9 +112,10 @@ fn map_chunks<T: Send + 'static>(
 }
 
 impl Layer {
-    /// Whether a file that starts so is JSON at all, in any Unicode encoding.
+    /// Whether a file that starts so is JSON, in any Unicode encoding, and no other format of features.
     pub fn recognises(head: &[u8]) -> bool {
-        encoding_rs::UTF_8.decode(head).0.trim_start_matches(split::is_blank).starts_with('{')
+        let text = encoding_rs::UTF_8.decode(head).0;
+        text.trim_start_matches(split::is_blank).starts_with('{') && !kin::is_other_format(&text)
     }
 
     pub async fn survey(stores: &Stores, locations: Vec<String>) -> Result<Self> {

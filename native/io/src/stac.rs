@@ -2,7 +2,9 @@
 
 mod item;
 mod link;
+mod paging;
 mod search;
+mod text;
 
 use std::collections::{HashSet, VecDeque};
 
@@ -10,20 +12,21 @@ use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use sedonaj_raster::{Error, Result};
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub use self::item::Item;
-use self::link::Link;
+pub use self::item::{Asset, Item};
+use self::link::{Link, Target};
+use self::paging::{Next, Page, Progress};
 use self::search::Endpoint;
 pub use self::search::Search;
-use crate::store::{Stores, is_remote, redact};
+use crate::store::{Request, Stores, is_remote, redact};
 use crate::tasks;
 
 const MOST_DOCUMENT_BYTES: u64 = 1 << 30;
 const FETCHED_AT_ONCE: usize = 32;
-/// These two end a server that makes up ever new links.
+/// This ends a server that makes up ever new links.
 const MOST_DEPTH: usize = 64;
-const MOST_FRUITLESS_PAGES: usize = 100;
 
 /// Any document, as far as it is not an item.
 #[derive(Default, Deserialize)]
@@ -37,6 +40,10 @@ struct Document<'a> {
     links: Option<Vec<Link>>,
     #[serde(rename = "conformsTo")]
     conforms_to: Vec<String>,
+    #[serde(rename = "numberMatched")]
+    matched: Value,
+    /// Where older servers have that.
+    context: Value,
     #[serde(borrow)]
     features: Option<Vec<&'a RawValue>>,
     #[serde(borrow)]
@@ -47,27 +54,50 @@ struct Document<'a> {
 #[derive(Clone, Default)]
 struct Visit {
     location: String,
+    /// See [`Target::decoded`].
+    decoded: Option<String>,
+    request: Request,
     /// For the items that name none.
     collection: Option<String>,
     depth: usize,
-    /// How many pages in a row, before this one, had nothing new.
-    fruitless: usize,
+    progress: Progress,
 }
 
 #[derive(Default)]
 struct Findings {
     items: Vec<Item>,
     is_page: bool,
+    matched: Option<usize>,
     next_page: Option<Visit>,
     below: Vec<Visit>,
 }
 
 impl Visit {
-    async fn fetch(self, stores: Stores, search: Search) -> Result<Findings> {
-        let bytes = stores.read_whole(&self.location, MOST_DOCUMENT_BYTES).await?;
+    fn key(&self) -> (String, Request) {
+        (self.location.clone(), self.request.clone())
+    }
+
+    /// Gives what was asked for too.
+    async fn fetch(mut self, stores: Stores, search: Search) -> Result<(Self, Findings)> {
+        link::settle(&mut self.location, self.decoded.take(), &stores).await;
+        let (location, bytes) = stores.read_document(&self.location, &self.request, MOST_DOCUMENT_BYTES).await?;
         let (text, mut findings) = (encoding_rs::UTF_8.decode(&bytes).0, Findings::default());
-        self.read(&text, &search, &mut findings).map_err(|error| error.within(redact(&self.location)))?;
-        Ok(findings)
+        let found = Self { location, ..self.clone() };
+        let read = found.read_each(&text::with_non_finite_quoted(&text), &search, &mut findings);
+        read.map_err(|error| error.within(redact(&self.location)))?;
+        for asset in findings.items.iter_mut().flat_map(|item| &mut item.assets) {
+            link::settle(&mut asset.location, asset.decoded.take(), &stores).await;
+        }
+        Ok((self, findings))
+    }
+
+    /// An export may have a document on each line.
+    fn read_each(&self, text: &str, search: &Search, findings: &mut Findings) -> Result<()> {
+        if text.trim().is_empty() {
+            return Err(Error::data("not valid STAC: it is empty"));
+        }
+        let mut documents = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+        documents.try_for_each(|document| self.read(document.map_err(not_stac)?.get(), search, findings))
     }
 
     fn read(&self, text: &str, search: &Search, findings: &mut Findings) -> Result<()> {
@@ -76,8 +106,11 @@ impl Visit {
         match (&*document.kind, &document.features, &document.collections) {
             ("Feature", ..) => findings.items.push(Item::parse(text, self, false)?),
             (_, Some(features), _) => {
-                findings.items =
-                    features.iter().map(|feature| Item::parse(feature.get(), self, true)).collect::<Result<_>>()?;
+                for feature in features {
+                    findings.items.push(Item::parse(feature.get(), self, true)?);
+                }
+                let matched = document.matched.as_u64().or_else(|| document.context["matched"].as_u64());
+                findings.matched = matched.map(|matched| matched as usize);
                 findings.is_page = true;
                 findings.next_page = self.next_page(links)?;
             }
@@ -103,12 +136,10 @@ impl Visit {
     fn next_page(&self, links: &[Link]) -> Result<Option<Self>> {
         let next =
             links.iter().filter(|link| link.rel == "next" && (is_remote(&self.location) || !is_remote(&link.href)));
-        match next.min_by_key(|link| !link.is_get()) {
-            Some(link) if !link.is_get() => {
-                Err(Error::data("the next page can only be had by POST, which is not supported"))
-            }
-            link => link.map(|link| Ok(Self { location: link.target(&self.location)?, ..self.clone() })).transpose(),
-        }
+        let Some(link) = next.min_by_key(|link| !link.is_get()) else { return Ok(None) };
+        let Target { location, decoded } = link.target(&self.location)?;
+        let request = link.request(&location, (&self.location, &self.request));
+        Ok(Some(Self { location, decoded, request, ..self.clone() }))
     }
 
     /// Takes the shortest way to the items: a search, a collection's list of them, or else every link down.
@@ -124,8 +155,11 @@ impl Visit {
         let collection = own_id.or_else(|| self.collection.clone());
         let has_wanted_items = document.kind != "Collection" || search.takes_collection(collection.as_deref());
         let mut visit = |link: &Link, endpoint| {
-            let location = search.request(link.target(&self.location)?, endpoint);
-            findings.below.push(Self { location, collection: collection.clone(), depth: self.depth + 1, fruitless: 0 });
+            let Target { location, decoded } = link.target(&self.location)?;
+            let location = search.request(location, endpoint);
+            let request = link.request(&location, (&location, &Request::default()));
+            let (collection, depth, progress) = (collection.clone(), self.depth + 1, Progress::default());
+            findings.below.push(Self { location, decoded, request, collection, depth, progress });
             Ok(())
         };
         let best =
@@ -156,17 +190,15 @@ struct Crawl {
     stores: Stores,
     search: Search,
     waiting: VecDeque<Visit>,
-    visited: HashSet<String>,
+    visited: HashSet<(String, Request)>,
     /// A server repeats items when its pages shift, or lead in a circle.
     paged: HashSet<(Option<String>, String)>,
 }
 
 impl Crawl {
-    fn enqueue(&mut self, visit: Visit, is_urgent: bool) {
-        match (self.visited.insert(visit.location.clone()), is_urgent) {
-            (true, true) => self.waiting.push_front(visit),
-            (true, false) => self.waiting.push_back(visit),
-            (false, _) => {}
+    fn enqueue(&mut self, visit: Visit) {
+        if self.visited.insert(visit.key()) {
+            self.waiting.push_back(visit);
         }
     }
 
@@ -175,23 +207,25 @@ impl Crawl {
         let visits = self.waiting.drain(..self.waiting.len().min(FETCHED_AT_ONCE));
         let fetches = visits.map(|visit| visit.fetch(self.stores.clone(), self.search.clone())).collect();
         let mut items = Vec::new();
-        for mut findings in tasks::all(fetches, FETCHED_AT_ONCE).await? {
+        for (visit, mut findings) in tasks::all(fetches, FETCHED_AT_ONCE).await? {
+            let listed = findings.items.len();
             if findings.is_page {
                 let key = |item: &Item| (item.collection.clone(), item.id.clone());
                 findings.items.retain(|item| !self.paged.contains(&key(item)));
                 self.paged.extend(findings.items.iter().map(key));
             }
             if let Some(mut page) = findings.next_page {
-                page.fruitless = if findings.items.is_empty() { page.fruitless + 1 } else { 0 };
-                if page.fruitless == MOST_FRUITLESS_PAGES {
-                    return Err(Error::data(format!(
-                        "{}: {MOST_FRUITLESS_PAGES} pages in a row held no new item",
-                        redact(&page.location)
-                    )));
+                let next = match self.visited.insert(page.key()) {
+                    true => Next::New,
+                    false if page.key() == visit.key() => Next::Itself,
+                    false => Next::Earlier,
+                };
+                let last = Page { items: listed, new_items: findings.items.len(), matched: findings.matched, next };
+                if page.progress.goes_on(last).map_err(|error| error.within(redact(&visit.location)))? {
+                    self.waiting.push_front(page);
                 }
-                self.enqueue(page, true);
             }
-            findings.below.into_iter().for_each(|visit| self.enqueue(visit, false));
+            findings.below.into_iter().for_each(|visit| self.enqueue(visit));
             for item in findings.items {
                 items.extend(self.search.takes(&item)?.then_some(item));
             }
@@ -208,7 +242,7 @@ pub fn items(stores: Stores, location: String, search: Search) -> BoxStream<'sta
             Crawl { stores, search, waiting: VecDeque::new(), visited: HashSet::new(), paged: HashSet::new() };
         for location in link::starting_points(&location, found)? {
             let location = crawl.search.request(location.clone(), Endpoint::of(&location));
-            crawl.enqueue(Visit { location, ..Visit::default() }, false);
+            crawl.enqueue(Visit { location, ..Visit::default() });
         }
         Ok::<_, Error>(futures::stream::try_unfold(crawl, |mut crawl| async move {
             if crawl.waiting.is_empty() { Ok(None) } else { Ok(Some((crawl.step().await?, crawl))) }

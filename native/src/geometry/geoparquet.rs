@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use arrow::datatypes::Field;
-use datafusion::parquet::basic::LogicalType;
+use datafusion::parquet::basic::{EdgeInterpolationAlgorithm, LogicalType};
 use datafusion::parquet::file::metadata::{FileMetaData, RowGroupMetaData};
 use datafusion::parquet::file::statistics::Statistics;
 use geo::Rect;
@@ -11,22 +11,30 @@ use sedonaj_raster::{Crs, Error, Result};
 use serde_json::Value;
 
 use super::builder::extension_field;
+use super::edges::Edges;
 
 #[derive(Default)]
 pub struct GeoMetadata {
     geo: Value,
     /// The GeoArrow type and the CRS of each column.
     columns: HashMap<String, (String, Option<Crs>)>,
+    /// Of the columns whose edges are not straight.
+    edges: HashMap<String, Edges>,
 }
 
 impl GeoMetadata {
     pub fn of(file: &FileMetaData) -> Result<Self> {
         let value_of = |key: &str| file.key_value_metadata()?.iter().find(|pair| pair.key == key)?.value.as_deref();
-        let mut columns = HashMap::new();
+        let (mut columns, mut edges) = (HashMap::new(), HashMap::new());
         for field in file.schema_descr().root_schema().get_fields() {
             let text = match field.get_basic_info().logical_type_ref() {
                 Some(LogicalType::Geometry(geometry)) => geometry.crs.as_deref(),
-                Some(LogicalType::Geography(geography)) => geography.crs.as_deref(),
+                Some(LogicalType::Geography(geography)) => {
+                    let is_spherical = geography.algorithm() == Some(EdgeInterpolationAlgorithm::SPHERICAL);
+                    edges
+                        .insert(field.name().to_owned(), if is_spherical { Edges::Spherical } else { Edges::Geodesic });
+                    geography.crs.as_deref()
+                }
                 _ => continue,
             };
             let crs =
@@ -46,9 +54,10 @@ impl GeoMetadata {
                 Some(Value::String(text)) => crs_of(text),
                 Some(projjson) => crs_of(&projjson.to_string()),
             };
+            edges.extend(column["edges"].as_str().and_then(Edges::named).map(|own| (name.clone(), own)));
             columns.insert(name.clone(), (column["encoding"].as_str().unwrap_or("wkb").to_lowercase(), crs));
         }
-        Ok(Self { geo, columns })
+        Ok(Self { geo, columns, edges })
     }
 
     pub fn primary(&self) -> Option<&str> {
@@ -58,13 +67,20 @@ impl GeoMetadata {
     /// The field as GeoArrow would have it, if it is a geometry.
     pub fn labelled(&self, field: &Field) -> Field {
         match self.columns.get(field.name()) {
-            Some((encoding, crs)) => extension_field(field.name(), field.data_type().clone(), encoding, crs.as_ref()),
+            Some((encoding, crs)) => {
+                let labelled = extension_field(field.name(), field.data_type().clone(), encoding, crs.as_ref());
+                self.edges.get(field.name()).into_iter().fold(labelled, |field, edges| edges.label(field))
+            }
             None => field.clone(),
         }
     }
 
     /// A box around a column's geometries in one row group: from its covering columns, else the whole file's.
     pub fn bounds(&self, column: &str, row_group: &RowGroupMetaData) -> Option<Rect> {
+        // Writers bound the vertices, beyond which a great circle bulges.
+        if self.edges.contains_key(column) {
+            return None;
+        }
         let column = &self.geo["columns"][column];
         let edge = |name: &str| {
             let path: Vec<String> = serde_json::from_value(column["covering"]["bbox"][name].clone()).ok()?;

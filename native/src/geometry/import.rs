@@ -7,6 +7,7 @@ use sedonaj_raster::layout::{is_raster, raster_field, read_rasters, write_raster
 use sedonaj_raster::{Error, Result};
 
 use super::builder::EXTENSION_NAME;
+use super::edges::Edges;
 use super::{GeometryColumn, field_crs, geometry_type, is_item_level, with_crs};
 
 /// Any other field stays as it is.
@@ -27,7 +28,14 @@ pub fn import(array: &ArrayRef, field: &Field) -> Result<ArrayRef> {
     if imported_field(field).data_type() == array.data_type() {
         return Ok(array.clone());
     }
-    convert(array, field).map_err(|error| error.within(format_args!("column {}", field.name())))
+    let converted = convert(array, field).and_then(|converted| match Edges::of(field) {
+        Some(edges) => {
+            let column = GeometryColumn::new(&converted, &imported_field(field))?;
+            edges.straightened(column.wkb(), field_crs(field)?.as_ref())
+        }
+        None => Ok(converted),
+    });
+    converted.map_err(|error| error.within(format_args!("column {}", field.name())))
 }
 
 fn convert(array: &ArrayRef, field: &Field) -> Result<ArrayRef> {

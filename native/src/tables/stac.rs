@@ -33,18 +33,22 @@ static SCHEMA: LazyLock<SchemaRef> = LazyLock::new(|| rows(&[]).expect("the colu
 
 fn rows(items: &[Item]) -> Result<RecordBatch> {
     let texts = |text: fn(&Item) -> Option<&str>| Arc::new(items.iter().map(text).collect::<StringArray>()) as ArrayRef;
-    let (mut geometries, mut assets) =
-        (GeometryBuilder::default(), MapBuilder::new(None, StringBuilder::new(), StringBuilder::new()));
+    let mut geometries = GeometryBuilder::default();
+    let [mut assets, mut metadata] =
+        [(); 2].map(|()| MapBuilder::new(None, StringBuilder::new(), StringBuilder::new()));
     for item in items {
         match &item.geometry {
             Some((wkb, crs)) => geometries.push(wkb, crs.as_ref()),
             None => geometries.push_null(),
         }
-        for (name, location) in &item.assets {
-            assets.keys().append_value(name);
-            assets.values().append_value(location);
+        for asset in &item.assets {
+            for (map, value) in [(&mut assets, &asset.location), (&mut metadata, &asset.metadata)] {
+                map.keys().append_value(&asset.name);
+                map.values().append_value(value);
+            }
         }
         assets.append(true)?;
+        metadata.append(true)?;
     }
     let times: TimestampMicrosecondArray = items.iter().map(|item| item.datetime).collect();
     let columns = [
@@ -54,6 +58,7 @@ fn rows(items: &[Item]) -> Result<RecordBatch> {
         (GEOMETRY, geometries.finish()),
         ("properties", texts(|item| Some(&item.properties))),
         ("assets", Arc::new(assets.finish())),
+        ("asset_metadata", Arc::new(metadata.finish())),
     ];
     Ok(RecordBatch::try_from_iter_with_nullable(columns.map(|(name, column)| (name, column, true)))?)
 }

@@ -4,6 +4,7 @@ mod geojson;
 mod geoparquet;
 mod ogr;
 mod scan;
+mod union;
 
 use std::sync::Arc;
 
@@ -15,12 +16,14 @@ use datafusion::catalog::{Session, TableFunctionArgs, TableFunctionImpl, TablePr
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_io::store::{File, Found, redact};
 use sedonaj_io::{Options, Query, tasks};
 use sedonaj_raster::{Error, Result};
 
 use self::scan::VectorScanExec;
+use self::union::Union;
 use super::area::Area;
 use super::location_and_options;
 use crate::error::to_datafusion;
@@ -30,7 +33,9 @@ pub const GEOMETRY: &str = "geometry";
 
 /// What counts as data in a folder.
 const EXTENSIONS: [&str; 8] = ["parquet", "geoparquet", "geojson", "geojsonl", "geojsons", "json", "jsonl", "ndjson"];
-const HEAD_BYTES: u64 = 1024;
+const EXTENSIONS_OF_OGR: [&str; 14] =
+    ["dxf", "fgb", "gml", "gpkg", "gpx", "kml", "kmz", "mif", "shp", "shz", "sqlite", "tab", "topojson", "zip"];
+const HEAD_BYTES: u64 = 16 << 10;
 const OPENED_AT_ONCE: usize = 32;
 
 /// Features in one format.
@@ -61,7 +66,7 @@ impl TableFunctionImpl for ReadVector {
         let query = query_of(args.session().config());
         let table = wait(async {
             let (location, options) = location_and_options("read_vector", args.exprs(), &["layer"])?;
-            let files = find(&location, &query).await?;
+            let files = find(&location, &options, &query).await?;
             let layer = open(&location, &options, &files, &query).await?;
             Ok(VectorTable { location, options, versions: versions(&files), layer })
         });
@@ -70,14 +75,9 @@ impl TableFunctionImpl for ReadVector {
 }
 
 /// Each file, with its first bytes. A folder that OGR takes for one data set gives none.
-async fn find(location: &str, query: &Query) -> Result<Vec<(Arc<File>, Bytes)>> {
+async fn find(location: &str, options: &Options, query: &Query) -> Result<Vec<(Arc<File>, Bytes)>> {
     let locations = match query.stores().find(location).await? {
-        Found::Folder(files) => {
-            let is_data = |file: &String| {
-                file.rsplit_once('.').is_some_and(|(_, end)| EXTENSIONS.contains(&&*end.to_lowercase()))
-            };
-            files.into_iter().filter(is_data).collect()
-        }
+        Found::Folder(files) => data_among(files, options.text("layer")),
         found => found.into_locations(),
     };
     let open = |location: String| {
@@ -85,6 +85,24 @@ async fn find(location: &str, query: &Query) -> Result<Vec<(Arc<File>, Bytes)>> 
         async move { stores.open(&location, HEAD_BYTES).await.map(|(file, head)| (Arc::new(file), head)) }
     };
     tasks::all(locations.into_iter().map(open).collect(), OPENED_AT_ONCE).await
+}
+
+/// The files of a folder that hold features. To OGR, a folder of Shapefiles or the like has a layer for each.
+fn data_among(files: Vec<String>, layer: Option<&str>) -> Vec<String> {
+    let parts = |file: &str| file.rsplit_once('.').map(|(stem, end)| (stem.to_owned(), end.to_lowercase()));
+    let is_data = |end: &str| EXTENSIONS.contains(&end) || EXTENSIONS_OF_OGR.contains(&end);
+    let mut data = files.into_iter().filter_map(|file| Some((parts(&file)?, file))).collect_vec();
+    data.retain(|((_, end), _)| is_data(end));
+    let counts = data.iter().map(|((stem, _), _)| stem.clone()).counts();
+    // An archive that was unpacked beside itself holds the same features.
+    data.retain(|((stem, end), _)| end != "zip" || counts[stem] == 1);
+    let is_layer =
+        |stem: &str| stem.rsplit('/').next().zip(layer).is_some_and(|(own, layer)| own.eq_ignore_ascii_case(layer));
+    let is_one_layer = |end: &str| matches!(end, "shp" | "tab" | "mif" | "fgb");
+    if layer.is_some() && data.iter().any(|((stem, end), _)| is_one_layer(end) && is_layer(stem)) {
+        data.retain(|((stem, end), _)| is_one_layer(end) && is_layer(stem));
+    }
+    data.into_iter().map(|(_, file)| file).collect()
 }
 
 type Versions = Vec<(String, Option<Arc<str>>)>;
@@ -120,26 +138,26 @@ async fn open(
     if let Some((file, _)) = files.iter().find(|(_, head)| head.is_empty()) {
         return Err(Error::data(format!("{}: the file is empty", name(file))));
     }
-    if let Some(((one, _), (other, _))) =
-        files.iter().tuple_windows().find(|(one, other)| Format::of(&one.1) != Format::of(&other.1))
-    {
-        return Err(Error::data(format!("{} and {} have different formats", name(one), name(other))));
+    let of = |format| files.iter().filter(move |(_, head)| Format::of(head) == format).map(|(file, _)| file.clone());
+    let [json, parquet, others] =
+        [Format::GeoJson, Format::GeoParquet, Format::Other].map(|format| of(format).collect_vec());
+    let layer = options.text("layer");
+    if let Some(file) = json.iter().chain(&parquet).next().filter(|_| layer.is_some()) {
+        let name = name(file);
+        return Err(Error::query(format!("{name}: the option layer does not apply, as the format has no layers")));
     }
-    let format = files.first().map_or(Format::Other, |(_, head)| Format::of(head));
-    let files = files.iter().map(|(file, _)| file.clone()).collect_vec();
-    match format {
-        Format::Other => {
-            let mut locations = files.iter().map(|file| file.location().to_owned()).collect_vec();
-            locations.extend(files.is_empty().then(|| location.to_owned()));
-            Ok(Arc::new(ogr::Ogr::open(locations, options.text("layer"), query).await?))
-        }
-        _ if options.text("layer").is_some() => Err(Error::query(format!(
-            "{}: the option layer does not apply, as the format has no layers",
-            redact(location)
-        ))),
-        Format::GeoJson => Ok(Arc::new(geojson::GeoJson::open(&files, query).await?)),
-        Format::GeoParquet => Ok(Arc::new(geoparquet::GeoParquet::open(files).await?)),
+    let mut layers: Vec<(String, Arc<dyn Layer>)> = Vec::new();
+    if let Some(first) = json.first() {
+        layers.push((first.location().into(), Arc::new(geojson::GeoJson::open(&json, query).await?)));
     }
+    if let Some(first) = parquet.first() {
+        layers.push((first.location().into(), Arc::new(geoparquet::GeoParquet::open(parquet.clone()).await?)));
+    }
+    let others = others.iter().map(|file| file.location()).chain(files.is_empty().then_some(location));
+    let opened = others.map(|location| ogr::Ogr::open(location.to_owned(), layer, query)).collect_vec();
+    let opened: Vec<_> = futures::stream::iter(opened).buffered(OPENED_AT_ONCE).try_collect().await?;
+    layers.extend(opened.into_iter().map(|ogr| (ogr.location.clone(), Arc::new(ogr) as Arc<dyn Layer>)));
+    Union::of(layers)
 }
 
 struct VectorTable {
@@ -152,7 +170,7 @@ struct VectorTable {
 impl VectorTable {
     /// A frame or a view may run long after it was planned.
     async fn current_layer(&self, query: &Query) -> Result<Arc<dyn Layer>> {
-        let files = find(&self.location, query).await?;
+        let files = find(&self.location, &self.options, query).await?;
         if versions(&files) == self.versions {
             return Ok(self.layer.clone());
         }

@@ -4,12 +4,14 @@ use std::ops::RangeInclusive;
 
 use arrow::compute::kernels::cast_utils::string_to_datetime;
 use chrono::Utc;
+use geo::{Coord, MapCoords, Rect};
+use sedonaj_raster::geometry::{bounds, check_finite, cut_at_antimeridian, from_wkb, to_wkb};
 use sedonaj_raster::{Crs, Error, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::link::{Link, resolve};
+use super::link::{Link, Target, resolve};
 use super::{Visit, not_stac};
 use crate::geojson::geometry_to_wkb;
 use crate::store::is_remote;
@@ -24,8 +26,17 @@ pub struct Item {
     pub geometry: Option<(Vec<u8>, Option<Crs>)>,
     /// JSON.
     pub properties: String,
-    /// Each name, with an absolute location.
-    pub assets: Vec<(String, String)>,
+    pub assets: Vec<Asset>,
+}
+
+pub struct Asset {
+    pub name: String,
+    /// Absolute.
+    pub location: String,
+    /// See [`Target::decoded`].
+    pub(super) decoded: Option<String>,
+    /// Its members but `href`, as JSON.
+    pub metadata: String,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +48,8 @@ struct Members<'a> {
     geometry: Option<&'a RawValue>,
     #[serde(borrow)]
     properties: &'a RawValue,
+    #[serde(default)]
+    bbox: Value,
     assets: Option<Map<String, Value>>,
     links: Option<Vec<Link>>,
 }
@@ -69,17 +82,41 @@ impl Item {
             .map(|link| resolve(&visit.location, &link.href))
             .filter(|own| is_remote(own) || !is_remote(&visit.location));
         let base = own.as_ref().unwrap_or(&visit.location);
-        let asset = |(name, asset): (String, Value)| Some((name, resolve(base, asset["href"].as_str()?)));
+        let asset = |(name, mut members): (String, Value)| {
+            let href = members.as_object_mut()?.shift_remove("href")?;
+            let Target { location, decoded } = Target::of(base, href.as_str()?);
+            Some(Asset { name, location, decoded, metadata: members.to_string() })
+        };
         Ok(Self {
             id: members.id,
             collection: members.collection.or_else(|| visit.collection.clone()),
             datetime: times[0],
             span: times.iter().flatten().min().zip(times.iter().flatten().max()).map(|(start, end)| *start..=*end),
-            geometry: crs.map(|crs| (wkb, crs)),
+            geometry: crs
+                .map(|crs| cut_footprint(wkb, members.bbox, crs.as_ref()).map(|wkb| (wkb, crs)))
+                .transpose()?,
             properties: members.properties.get().to_owned(),
             assets: members.assets.into_iter().flatten().filter_map(asset).collect(),
         })
     }
+}
+
+/// The footprint as GeoJSON should have it: between -180 and 180, in parts if it crosses the antimeridian.
+fn cut_footprint(wkb: Vec<u8>, bbox: Value, crs: Option<&Crs>) -> Result<Vec<u8>> {
+    let may_cross = |bounds: Rect| bounds.width() > 180.0 || bounds.min().x < -180.0 || bounds.max().x > 180.0;
+    if !bounds(&wkb)?.is_some_and(may_cross) || crs.and_then(Crs::full_turn) != Some(360.0) {
+        return Ok(wkb);
+    }
+    let given = from_wkb(&wkb)?;
+    check_finite(&given)?;
+    let unrolled = match serde_json::from_value::<Vec<f64>>(bbox).unwrap_or_default()[..] {
+        [west, _, east, _] | [west, _, _, east, _, _] if west > east => {
+            given.map_coords(|at| Coord { x: if at.x < east.midpoint(west) { at.x + 360.0 } else { at.x }, ..at })
+        }
+        _ => given.clone(),
+    };
+    let cut = cut_at_antimeridian(unrolled);
+    Ok(if cut == given { wkb } else { to_wkb(&cut) })
 }
 
 /// Microseconds since 1970. A time without a zone is in UTC.

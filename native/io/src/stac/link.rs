@@ -1,10 +1,14 @@
 //! Links between documents, and to assets.
 
+use itertools::Itertools;
+use percent_encoding::percent_decode_str;
 use sedonaj_raster::{Error, Result};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use url::Url;
 
-use crate::store::{Found, is_remote, local_path, redact};
+use super::search::as_body;
+use crate::store::{Found, Part, Request, Stores, is_remote, local_path, redact};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -14,6 +18,10 @@ pub struct Link {
     #[serde(rename = "type")]
     media_type: Option<String>,
     method: Option<String>,
+    headers: Option<Map<String, Value>>,
+    body: Option<Map<String, Value>>,
+    /// Whether those two are added to the last request's.
+    merge: Option<bool>,
 }
 
 impl Link {
@@ -30,15 +38,63 @@ impl Link {
     }
 
     /// The document that this link, in the document at `base`, leads to.
-    pub fn target(&self, base: &str) -> Result<String> {
+    pub fn target(&self, base: &str) -> Result<Target> {
         if self.href.is_empty() {
             return Err(Error::data(format!("a link to \"{}\" has no href", self.rel)));
         }
-        let target = resolve(base, &self.href);
-        if is_remote(base) && !is_remote(&target) {
-            return Err(Error::data(format!("a remote catalogue may not link to the local file {target}")));
+        let target = Target::of(base, &self.href);
+        if is_remote(base) && !is_remote(&target.location) {
+            return Err(Error::data(format!("a remote catalogue may not link to the local file {}", target.location)));
         }
         Ok(target)
+    }
+
+    /// How to ask for `target`, where the document with this link came from the `last` URL and request.
+    pub fn request(&self, target: &str, (last_location, last): (&str, &Request)) -> Request {
+        let merges = self.merge == Some(true);
+        let origin = |location| Url::parse(location).ok().map(|url| url.origin());
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let header = |(name, value): (&String, &Value)| {
+            (name.clone(), value.as_array().map_or_else(|| text(value), |values| values.iter().map(text).join(", ")))
+        };
+        // Of two with one name, the later counts.
+        let kept = last.headers.iter().filter(|_| merges && origin(target) == origin(last_location)).cloned();
+        let headers = kept.chain(self.headers.iter().flatten().map(header)).rev();
+        let headers = headers.unique_by(|(name, _)| name.to_lowercase()).sorted().collect();
+        let mut body = match &last.body {
+            Some(body) if merges => serde_json::from_str(body).unwrap_or_default(),
+            None if merges => as_body(last_location),
+            _ if self.body.is_none() => as_body(target),
+            _ => Map::new(),
+        };
+        body.extend(self.body.clone().unwrap_or_default());
+        Request { headers, body: (!self.is_get()).then(|| Value::from(body).to_string()) }
+    }
+}
+
+/// Where an `href` leads.
+pub struct Target {
+    pub location: String,
+    /// An `href` is a URI, in which `%20` is a space, but some tools write a path as it is. This is the other
+    /// meaning, where there are two.
+    pub decoded: Option<String>,
+}
+
+impl Target {
+    pub fn of(base: &str, href: &str) -> Self {
+        let location = resolve(base, href);
+        let is_path = !is_remote(href) && !href.starts_with("file:") && !location.starts_with("http");
+        let decoded = percent_decode_str(href).decode_utf8().ok().filter(|decoded| is_path && decoded != href);
+        Self { location, decoded: decoded.map(|href| resolve(base, &href)) }
+    }
+}
+
+/// Takes the `decoded` meaning, unless a file has the literal name.
+pub async fn settle(location: &mut String, decoded: Option<String>, stores: &Stores) {
+    if let Some(decoded) = decoded
+        && matches!(stores.read(location, Part::Range(0..1)).await, Ok(None))
+    {
+        *location = decoded;
     }
 }
 
@@ -80,7 +136,9 @@ pub fn starting_points(location: &str, found: Found) -> Result<Vec<String>> {
             let root = ["/catalog.json", "/collection.json"]
                 .iter()
                 .find_map(|name| files.iter().find(|file| file.ends_with(name)).cloned());
-            files.retain(|file| root.as_ref().map_or(file.ends_with("json"), |root| file == root));
+            files.retain(|file| {
+                root.as_ref().map_or(file.ends_with("json") || file.ends_with(".jsonl"), |root| file == root)
+            });
             files
         }
         found => found.into_locations(),

@@ -3,11 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, RecordBatchOptions, new_null_array};
-use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use arrow::array::RecordBatch;
+use arrow::datatypes::{Field, SchemaRef};
 use bytes::Bytes;
-use datafusion::logical_expr::type_coercion::binary::type_union_resolution;
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
@@ -21,6 +19,7 @@ use sedonaj_io::store::{File, redact};
 use sedonaj_io::{Query, tasks};
 use sedonaj_raster::{Error, Result};
 
+use super::union::{conform, joined};
 use super::{Area, GEOMETRY, Layer, OPENED_AT_ONCE};
 use crate::geometry::{GeoMetadata, field_crs, import, imported_field, is_item_level};
 
@@ -88,25 +87,15 @@ impl Source {
                 .with_batch_size(BATCH_ROWS)
                 .build()
                 .map_err(parquet_error)?;
-        Ok(batches.map(move |batch| conform(&batch.map_err(parquet_error)?, &fields, &wanted)).boxed())
-    }
-}
-
-/// A column that this file lacks is NULL.
-fn conform(batch: &RecordBatch, fields: &[Field], wanted: &SchemaRef) -> Result<RecordBatch> {
-    let column = |wanted: &Arc<Field>| {
-        let Some(place) = fields.iter().position(|field| field.name() == wanted.name()) else {
-            return Ok(new_null_array(wanted.data_type(), batch.num_rows()));
+        let conformed = move |batch: ParquetResult<RecordBatch>| {
+            let batch = batch.map_err(parquet_error)?;
+            conform(&wanted, batch.num_rows(), |name| {
+                let place = fields.iter().position(|field| field.name() == name)?;
+                Some(import(batch.column(place), &fields[place]))
+            })
         };
-        let strict = CastOptions { safe: false, ..Default::default() };
-        Ok(cast_with_options(&import(batch.column(place), &fields[place])?, wanted.data_type(), &strict)?)
-    };
-    let columns = wanted.fields().iter().map(column).collect::<Result<_>>()?;
-    Ok(RecordBatch::try_new_with_options(
-        wanted.clone(),
-        columns,
-        &RecordBatchOptions::new().with_row_count(Some(batch.num_rows())),
-    )?)
+        Ok(batches.map(conformed).boxed())
+    }
 }
 
 impl GeoParquet {
@@ -114,39 +103,13 @@ impl GeoParquet {
         let open =
             |file: Arc<File>| Source::open(file.clone()).map_err(move |error| error.within(redact(file.location())));
         let sources = tasks::all(files.into_iter().map(open).collect(), OPENED_AT_ONCE).await?;
-        let mut fields: Vec<Field> = Vec::new();
-        for source in &sources {
-            for field in source.fields.iter().map(|field| imported_field(field).with_nullable(true)) {
-                match fields.iter_mut().find(|known| known.name() == field.name()) {
-                    Some(known) => known.set_data_type(
-                        widened(known, &field).map_err(|error| error.within(redact(source.file.location())))?,
-                    ),
-                    None => fields.push(field),
-                }
-            }
-        }
-        fields.sort_by_key(|field| field.name() == GEOMETRY);
+        let fields = |source: &Source| source.fields.iter().map(imported_field).collect();
+        let schema = joined(sources.iter().map(|source| (source.file.location(), fields(source))))?;
         let row_groups = |(file, source): (usize, &Source)| {
             (0..source.metadata.metadata().num_row_groups()).map(move |group| (file, group))
         };
-        Ok(Self {
-            parts: sources.iter().enumerate().flat_map(row_groups).collect(),
-            sources,
-            schema: Arc::new(Schema::new(fields)),
-        })
+        Ok(Self { parts: sources.iter().enumerate().flat_map(row_groups).collect(), sources, schema })
     }
-}
-
-fn widened(known: &Field, found: &Field) -> Result<DataType> {
-    let types = [known.data_type().clone(), found.data_type().clone()];
-    if types[0] == types[1] {
-        return Ok(known.data_type().clone());
-    }
-    // DataFusion would read text as numbers.
-    let is_sound = types[0].is_numeric() == types[1].is_numeric() || types.iter().any(DataType::is_null);
-    type_union_resolution(&types).filter(|_| is_sound).ok_or_else(|| {
-        Error::data(format!("the column {} is {}, but {} in an earlier file", known.name(), types[1], types[0]))
-    })
 }
 
 impl Layer for GeoParquet {

@@ -1,4 +1,4 @@
-//! Files of any format of OGR as a layer, with a part for each.
+//! A file of any format of OGR as a layer of one part.
 
 use std::sync::Arc;
 
@@ -15,20 +15,18 @@ use super::{Area, GEOMETRY, Layer};
 use crate::geometry::{geometry_type, with_crs};
 
 pub struct Ogr {
-    locations: Vec<String>,
+    pub location: String,
     layer: Option<String>,
-    /// That of the first file, which the others must have too.
     stated: SchemaRef,
     schema: SchemaRef,
 }
 
 impl Ogr {
-    /// `locations` is not empty.
-    pub async fn open(locations: Vec<String>, layer: Option<&str>, query: &Query) -> Result<Self> {
-        let stated = gdal::Layer::open(&locations[0], layer, query).await?.schema();
+    pub async fn open(location: String, layer: Option<&str>, query: &Query) -> Result<Self> {
+        let stated = gdal::Layer::open(&location, layer, query).await?.schema();
         let mut fields = stated.fields()[..stated.fields().len() - 1].to_vec();
         fields.push(Arc::new(Field::new(GEOMETRY, geometry_type(), true)));
-        Ok(Self { locations, layer: layer.map(String::from), stated, schema: Arc::new(Schema::new(fields)) })
+        Ok(Self { location, layer: layer.map(String::from), stated, schema: Arc::new(Schema::new(fields)) })
     }
 
     fn select(&self, batch: &RecordBatch, columns: &[usize], crs: Option<&Crs>) -> Result<RecordBatch> {
@@ -54,23 +52,21 @@ impl Layer for Ogr {
     }
 
     fn parts(&self, _: Option<&Area>) -> Vec<usize> {
-        (0..self.locations.len()).collect()
+        vec![0]
     }
 
     fn read(
         self: Arc<Self>,
-        part: usize,
+        _: usize,
         columns: Arc<[usize]>,
         query: &Query,
     ) -> BoxStream<'static, Result<RecordBatch>> {
         let query = query.clone();
         let open = async move {
-            let layer = gdal::Layer::open(&self.locations[part], self.layer.as_deref(), &query).await?;
+            let layer = gdal::Layer::open(&self.location, self.layer.as_deref(), &query).await?;
             if layer.schema() != self.stated {
-                let (own, first) = (redact(&self.locations[part]), redact(&self.locations[0]));
-                return Err(Error::data(format!(
-                    "{own}: its columns are not those that {first} had when the query was planned"
-                )));
+                let location = redact(&self.location);
+                return Err(Error::data(format!("{location}: the columns have changed since the query was planned")));
             }
             let crs = layer.crs();
             Ok(layer.into_batches().map(move |batch| self.select(&batch?, &columns, crs.as_ref())))

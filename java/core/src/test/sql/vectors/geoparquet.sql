@@ -115,4 +115,4 @@ cut.parquet
 error InvalidDataException
 SELECT * FROM read_vector('{testdata}/vectors/bad/cut.*')
 ----
-different formats
+cut.
