@@ -103,18 +103,18 @@ impl Item {
 
 /// The footprint as GeoJSON should have it: between -180 and 180, in parts if it crosses the antimeridian.
 fn cut_footprint(wkb: Vec<u8>, bbox: Value, crs: Option<&Crs>) -> Result<Vec<u8>> {
-    let may_cross = |bounds: Rect| bounds.width() > 180.0 || bounds.min().x < -180.0 || bounds.max().x > 180.0;
+    let gap = match serde_json::from_value::<Vec<f64>>(bbox).unwrap_or_default()[..] {
+        [west, _, east, _] | [west, _, _, east, _, _] if west > east => Some(east.midpoint(west)),
+        _ => None,
+    };
+    let may_cross = |own: Rect| gap.is_some() || own.width() > 180.0 || own.min().x < -180.0 || own.max().x > 180.0;
     if !bounds(&wkb)?.is_some_and(may_cross) || crs.and_then(Crs::full_turn) != Some(360.0) {
         return Ok(wkb);
     }
     let given = from_wkb(&wkb)?;
     check_finite(&given)?;
-    let unrolled = match serde_json::from_value::<Vec<f64>>(bbox).unwrap_or_default()[..] {
-        [west, _, east, _] | [west, _, _, east, _, _] if west > east => {
-            given.map_coords(|at| Coord { x: if at.x < east.midpoint(west) { at.x + 360.0 } else { at.x }, ..at })
-        }
-        _ => given.clone(),
-    };
+    let unroll = |at: Coord| if gap.is_some_and(|gap| at.x < gap) { Coord { x: at.x + 360.0, ..at } } else { at };
+    let unrolled = given.map_coords(unroll);
     let cut = cut_at_antimeridian(unrolled);
     Ok(if cut == given { wkb } else { to_wkb(&cut) })
 }
