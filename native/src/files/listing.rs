@@ -1,6 +1,5 @@
 //! A quoted location that DataFusion's own readers scan.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::catalog::TableProvider;
@@ -36,9 +35,11 @@ pub async fn open(
     let url = |location: &String| ListingTableUrl::try_new(stores.table_url(location)?, None).map_err(from_datafusion);
     let urls = locations.iter().map(url).try_collect()?;
     let compression = Ending::of(sample).compression.map(|name| ("format.compression".to_owned(), name));
+    // Splitting a large file among the cores would cut a value of several lines.
+    let newlines = (format == "csv").then(|| ("format.newlines_in_values".to_owned(), "true".to_owned()));
     let factory =
         state.get_file_format_factory(format).ok_or_else(|| Error::query(format!("there is no reader of {format}")))?;
-    let format = factory.create(state, &HashMap::from_iter(compression)).map_err(from_datafusion)?;
+    let format = factory.create(state, &compression.into_iter().chain(newlines).collect()).map_err(from_datafusion)?;
     table(state, urls, ListingOptions::new(format).with_file_extension(ending)).await.map_err(from_datafusion)
 }
 

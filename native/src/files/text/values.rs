@@ -1,5 +1,6 @@
 //! The type of a CSV column, from the text in it.
 
+use std::str::FromStr;
 use std::sync::Arc;
 
 use arrow::array::{
@@ -10,6 +11,10 @@ use arrow::datatypes::{DataType, Date32Type, TimeUnit};
 
 /// What programs write for a missing value. In a column of text they are text: NA is Namibia.
 const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"];
+/// What a spreadsheet saves for a formula that failed.
+const FAILED: [&str; 6] = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+/// The typographic sign, which Swedish and Finnish locales write.
+const MINUS: char = '\u{2212}';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -123,12 +128,12 @@ impl Kind {
 
 /// Whether it is a number or a time, as a name such as `inf` is not.
 pub fn is_value(cell: &str) -> bool {
-    cell.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
+    cell.starts_with(|first: char| first.is_ascii_digit() || ['+', '-', MINUS, '.'].contains(&first))
         && [Kind::Decimal('.'), Kind::Decimal(','), Kind::Timestamp].iter().any(|kind| kind.holds(cell))
 }
 
 pub fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell))
+    MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell)) || FAILED.contains(&cell)
 }
 
 fn boolean(cell: &str) -> Option<bool> {
@@ -145,16 +150,20 @@ fn is_code(cell: &str) -> bool {
         && (cell.starts_with('0') || cell.parse::<i64>().is_err())
 }
 
+fn number<T: FromStr>(cell: &str) -> Option<T> {
+    cell.parse().ok().or_else(|| cell.contains(MINUS).then(|| cell.replace(MINUS, "-").parse().ok())?)
+}
+
 fn integer(cell: &str) -> Option<i64> {
-    cell.parse().ok().filter(|_| !is_code(cell))
+    number(cell).filter(|_| !is_code(cell))
 }
 
 fn decimal(cell: &str, mark: char) -> Option<f64> {
     match mark {
         _ if is_code(cell) => None,
-        '.' => cell.parse().ok(),
+        '.' => number(cell),
         _ if cell.contains('.') => None,
-        _ => cell.replacen(mark, ".", 1).parse().ok(),
+        _ => number(&cell.replacen(mark, ".", 1)),
     }
 }
 

@@ -49,6 +49,7 @@ class TextTablesTest {
         "\uFEFFid,name,lon\r\n1,Zoë,13.25\r\n2,NA,-0.5\r\n3,\"a, b\",",
         "id,name,lon\r1,Zoë,13.25\r2,NA,-0.5\r3,\"a, b\"\r",
         "id;name;lon\n1;Zoë;13,25\n2;NA;-0,5\n3;a, b;\n",
+        "id;name;lon\n1;Zoë;13,25\n2;NA;−0,5\n3;a, b;#DIV/0!\n",
         "sep=;\nid;name;lon\n1;Zoë;13.25\n2;NA;-0.5\n3;a, b;#N/A\n",
         "id\tname\tlon\n1\tZoë\t1.325E+1\n2\tNA\t-.5\n3\ta, b\tNULL\n",
         "Sites of 2024,,,\n,,,\n id , name ,lon,\n1, \"Zoë\", +13.25,\n,,,\n\n2,NA,-0.5,\n3,\"a, b\",NA,\n,,,\n",
