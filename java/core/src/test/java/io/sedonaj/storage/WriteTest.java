@@ -59,7 +59,9 @@ class WriteTest {
   @ValueSource(strings = {"CSV", "JSON", "PARQUET", "ARROW"})
   void aFailedCopyLeavesTheOldFileAlone(String format) throws IOException {
     String rows = "(SELECT 1 / (50000 - value) AS n, value % 2 AS part FROM range(60000))";
-    for (String target : List.of("'" + old + "'", "'" + folder + "/' PARTITIONED BY (part) OPTIONS (overwrite true)")) {
+    for (String target :
+        List.of(
+            "'" + old + "'", "'" + folder + "/' PARTITIONED BY (part) OPTIONS (overwrite true)")) {
       fails(
           SedonaException.class,
           () -> sedona.sql("COPY " + rows + " TO " + target + " STORED AS " + format),
@@ -112,8 +114,7 @@ class WriteTest {
           CREATE TABLE t AS SELECT RS_Calc('b1 + 1', RS_OutDb('https://127.0.0.1/a.tif'
             || CASE value WHEN 0 THEN '?sig=hush' ELSE '' END, 'none', 'B', 4, 4)) AS r
           FROM range(9)""");
-      for (String rows :
-          List.of("SELECT [r] AS r FROM t OFFSET 1", "SELECT " + loaded + " AS r")) {
+      for (String rows : List.of("SELECT [r] AS r FROM t OFFSET 1", "SELECT " + loaded + " AS r")) {
         sedona.sql("COPY (" + rows + ") TO '" + folder + "/a.arrow'");
         assertFalse(Files.readString(folder.resolve("a.arrow"), ISO_8859_1).contains("hush"));
       }
@@ -199,7 +200,14 @@ class WriteTest {
   /** Each of the eight ways in which rows and columns can run along the axes. */
   @ParameterizedTest
   @CsvSource({
-    "1,0,0,-1", "1,0,0,1", "-1,0,0,-1", "-1,0,0,1", "0,1,1,0", "0,1,-1,0", "0,-1,1,0", "0,-1,-1,0"
+    "1,0,0,-1",
+    "1,0,0,1",
+    "-1,0,0,-1",
+    "-1,0,0,1",
+    "0,1,1,0",
+    "0,1,-1,0",
+    "0,-1,1,0",
+    "0,-1,-1,0"
   })
   void aPictureHasNorthUp(int scaleX, int skewX, int skewY, int scaleY) throws IOException {
     String raster =

@@ -78,7 +78,11 @@ final class PackageWriter implements OpenLayer {
           Gdal.withOptions(
               List.of("FID=" + key, "GEOMETRY_NAME=" + geometry),
               options -> api.GDALDatasetCreateLayer(dataset, name, reference, 0, options));
-      Errors.check(layer != 0, "GDAL cannot create the layer");
+      if (layer == 0) {
+        throw Errors.failure("GDAL cannot create the layer");
+      }
+      // For a CRS that WKT 1 cannot express, GDAL reports a failure and then stores WKT 2.
+      Errors.clear();
     } finally {
       if (reference != 0) {
         api.OSRRelease(reference);
