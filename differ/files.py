@@ -21,7 +21,7 @@ class File:
     @property
     def raster(self) -> Raster:
         scene = self.scene
-        return Raster(self.layout.sql(self.path), scene.grid, scene.unpacked, exact=not scene.packing)
+        return Raster(self.layout.sql(self.path), scene.grid, scene.unpacked, not scene.packing, scene.nodata)
 
 
 @lru_cache(maxsize=16)

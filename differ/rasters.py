@@ -20,12 +20,13 @@ WARPED = 1 / 32
 @dataclass(frozen=True, eq=False)
 class Raster:
     """`sql` gives it. `values` are doubles by band, row and column, with NaN for an invalid pixel. Unless they are
-    `exact`, another order of operations may change their last digits."""
+    `exact`, another order of operations may change their last digits. `nodata` is that of the file it began as."""
 
     sql: str
     grid: Grid
     values: Array
     exact: bool = True
+    nodata: float | None = None
     inherited_error: float = 0
 
     @property
@@ -39,7 +40,8 @@ class Raster:
     def then(self, sql: str, values: Array | None = None, grid: Grid | None = None, exact: bool = True) -> "Raster":
         """What a function makes of this raster."""
         error = self.tolerance if exact else max(self.tolerance, rounding(self.values))
-        return Raster(sql, grid or self.grid, self.values if values is None else values, self.exact and exact, error)
+        values = self.values if values is None else values
+        return Raster(sql, grid or self.grid, values, self.exact and exact, self.nodata, error)
 
     def band(self, number: int) -> "Raster":
         if self.bands == 1:

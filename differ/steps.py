@@ -45,6 +45,8 @@ def convert(dice: Dice, raster: Raster) -> Raster:
         assume(not np.isinf(values).any())
     else:
         values = np.clip(np.trunc(raster.values), *limits(pixel_type))
+    # A valid value that would become the nodata moves to the next one.
+    assume(raster.nodata is None or not np.isclose(values, raster.nodata, 1e-6, 0).any())
     return raster.then(f"RS_SetPixelType({raster.sql}, '{pixel_type}')", values)
 
 

@@ -25,8 +25,12 @@ class Zone:
     is_valid: bool = True
 
     @property
+    def text(self) -> str:
+        return shapely.to_wkt(self.spelled, rounding_precision=-1)
+
+    @property
     def sql(self) -> str:
-        return f"ST_GeomFromText('{shapely.to_wkt(self.spelled, rounding_precision=-1)}', {self.system.sql})"
+        return f"ST_GeomFromText('{self.text}', {self.system.sql})"
 
     @cached_property
     def on_every_turn(self) -> Geometry:

@@ -57,7 +57,7 @@ def _tiles_rejoined(job: Job, raster: Raster) -> None:
 
 def _totals(job: Job, raster: Raster, zones: list[Zone]) -> list[float | None]:
     function = job.dice.pick("rule", ["RS_ZonalMoments", "RS_CoverageStats"])
-    table = ", ".join(f"('{shapely.to_wkt(zone.spelled, rounding_precision=-1)}')" for zone in zones)
+    table = ", ".join(f"('{zone.text}')" for zone in zones)
     each = (
         f"SELECT {function}({raster.sql}, ST_GeomFromText(z, {zones[0].system.sql}), 1) AS s FROM (VALUES {table}) t(z)"
     )

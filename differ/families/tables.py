@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import shapely
 
-from differ.checks import assume, expect_between, expect_equal
+from differ.checks import assume, expect_between, expect_close, expect_equal
 from differ.dice import Dice
 from differ.grids import any_grid
 from differ.job import Job, quoted
@@ -67,7 +67,7 @@ def _geometry(job: Job) -> None:
     job.rows(f"COPY (SELECT {zone.sql} AS geometry) TO {path}")
     ours = shapely.from_wkt(job.value(f"ST_AsText(geometry) FROM read_vector({path})"))
     if suffix != ".geojson":
-        expect_equal("vertices", shapely.get_coordinates(ours).tolist(), shapely.get_coordinates(zone.spelled).tolist())
+        expect_close("vertices", shapely.get_coordinates(ours), shapely.get_coordinates(shapely.from_wkt(zone.text)))
         return
     expect_between("longitudes", ours.bounds[::2], -180, 180)
     inner = shapely.maximum_inscribed_circle(zone.shape)

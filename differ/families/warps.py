@@ -14,6 +14,8 @@ from differ.rasters import WARPED, Raster, load, load_on
 from differ.systems import WEB_MERCATOR, System
 from differ.tiffs import gdal_crs
 
+# Of a total: what the manual lets `Sum` lose at a pole or at the rim of a map.
+SUMMED = 1e-3
 FILTERS = {
     "NearestNeighbor": Resampling.nearest,
     "Bilinear": Resampling.bilinear,
@@ -108,16 +110,13 @@ def _sum(job: Job, raster: Raster) -> None:
     expect_close("total", np.nansum(ours.values), total, SUMMED * total)
 
 
-# Of a total: what the manual allows where a pole or the rim of a map is in the result.
-SUMMED = 1e-3
-
-
 def _resample(job: Job, raster: Raster) -> None:
     """Filters are compared with GDAL's, which knows nothing of seams and has its own rules for gaps."""
     grid, dice = raster.grid, job.dice
     assume(not grid.lap and not np.isnan(raster.values).any() and min(grid.shape) > 1)
     algorithm = dice.pick("algorithm", list(FILTERS))
-    factor = dice.magnitude("factor", 2.7, 0.25)
+    # Where GDAL reduces with these two, it leaves out the farthest pixel on one side.
+    factor = dice.magnitude("factor", 2.7, 1 if algorithm in ("CubicSpline", "Lanczos") else 0.25)
     target = grid.resized(math.ceil(grid.width * factor), math.ceil(grid.height * factor))
     sql = f"RS_Resample({_as_doubles(raster)}, {target.width}, {target.height}, false, '{algorithm}')"
     ours = load_on(job, sql, target)
