@@ -85,14 +85,12 @@ class StacApiTest {
       requests.add(URLDecoder.decode(exchange.getRequestURI().toString(), UTF_8));
       String path = exchange.getRequestURI().getPath();
       String document = documents.get(path);
-      if (document == null && !path.startsWith("/stac/")) {
+      Path file = files.getOrDefault(path, ROOT.resolve("testdata" + path));
+      if (document == null && !Files.isRegularFile(file)) {
         exchange.sendResponseHeaders(404, -1);
         return;
       }
-      byte[] body =
-          document == null
-              ? Files.readAllBytes(files.getOrDefault(path, ROOT.resolve("testdata" + path)))
-              : document.getBytes(UTF_8);
+      byte[] body = document == null ? Files.readAllBytes(file) : document.getBytes(UTF_8);
       String range = exchange.getRequestHeaders().getFirst("Range");
       if (range != null) {
         String[] ends = range.substring("bytes=".length()).split("-", -1);

@@ -201,6 +201,31 @@ class RemoteFormatsTest {
   }
 
   @Test
+  void aConfinedContextChecksWhatABucketsFilesName() throws IOException {
+    for (String name : List.of("gdal", "links", "cubes/weather4.nc")) {
+      serve(name);
+    }
+    var builder =
+        SedonaContext.builder()
+            .set("sedona.s3.endpoint", server.url())
+            .set("sedona.s3.anonymous", true)
+            .allowLocations("s3://gdal", "s3://links", "s3://cubes");
+    try (SedonaContext confined = builder.build()) {
+      String srid = "SELECT RS_SRID(RS_FromPath('s3://gdal/grid.asc'))";
+      assertEquals(32633, row(confined, srid).getLong(0));
+      // The second check meets a file that GDAL has open.
+      for (int query = 0; query < 2; query++) {
+        assertEquals(WEATHER, row(confined, PLANES, "s3://cubes/weather4.nc", "t").getDouble(0));
+      }
+      assertEquals(10, row(confined, PLANES, "s3://links/target.h5", "v").getDouble(0));
+      for (String name : List.of("stored.h5", "virtual.h5", "stored.hdf", "virtual.gpkg")) {
+        String location = "s3://links/" + name;
+        fails(InvalidQueryException.class, () -> row(confined, SUM, location), "allowLocations");
+      }
+    }
+  }
+
+  @Test
   void aBucketWithTheContextsKeys(@TempDir Path folder) throws IOException {
     try (var s3 = new S3Proxy(folder);
         SedonaContext keyed = s3.context().build()) {
