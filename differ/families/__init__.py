@@ -14,6 +14,7 @@ from differ.families import (
     polygons,
     predicates,
     sampling,
+    shapes,
     tables,
     terrain,
     warps,
@@ -39,4 +40,5 @@ FAMILIES: dict[str, Callable[[Job], None]] = {
     "chains": chains.run,
     "writing": writing.run,
     "tables": tables.run,
+    "shapes": shapes.run,
 }

@@ -28,6 +28,6 @@ pub use read::{
 };
 pub use relate::{Figure, Predicate, box_around, check_finite, guarded, is_finite, meets_box};
 pub use seam::{Strip, cut_at_antimeridian, literal_ring};
-pub use simplify::simplify_preserving_topology;
+pub use simplify::simplify;
 pub use validity::{Flaw, area_flaw, flaw};
 pub use write::{point_wkb, to_wkb, write_header, write_wkb};

@@ -87,12 +87,15 @@ impl Context {
     }
 
     fn reason(&self) -> String {
+        self.stated_reason().unwrap_or_else(|| "PROJ gives no reason".to_owned())
+    }
+
+    fn stated_reason(&self) -> Option<String> {
         let message = self.last_error.take();
         // PROJ starts a message with the name of its C function.
         match message.split_once(": ") {
-            Some((function, rest)) if function.starts_with("proj_") => rest.to_owned(),
-            _ if message.is_empty() => "PROJ gives no reason".to_owned(),
-            _ => message,
+            Some((function, rest)) if function.starts_with("proj_") => Some(rest.to_owned()),
+            _ => (!message.is_empty()).then_some(message),
         }
     }
 }
@@ -282,7 +285,7 @@ impl Operation {
     /// `ends` makes the source and the target CRS.
     pub fn new<E>(
         ends: impl for<'c> FnOnce(&'c Context) -> Result<[Object<'c>; 2], E>,
-        refuse: impl FnOnce(String) -> E,
+        refuse: impl FnOnce(Option<String>) -> E,
     ) -> Result<Self, E> {
         let context = Context::new();
         let raw = {
@@ -291,7 +294,7 @@ impl Operation {
             let raw =
                 unsafe { proj_create_crs_to_crs_from_pj(context.raw, source.raw(), target.raw(), null_mut(), null()) };
             let operation = context.own(raw).and_then(|operation| operation.east_first());
-            std::mem::ManuallyDrop::new(operation.ok_or_else(|| refuse(context.reason()))?).raw()
+            std::mem::ManuallyDrop::new(operation.ok_or_else(|| refuse(context.stated_reason()))?).raw()
         };
         // SAFETY: the context is live. Wording an error for each point outside the domain would only cost time.
         unsafe { proj_log_level(context.raw, PJ_LOG_LEVEL_PJ_LOG_NONE) };

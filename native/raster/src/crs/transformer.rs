@@ -117,7 +117,10 @@ impl Transformer {
 fn operation(source: &Crs, target: &Crs) -> Result<Operation> {
     Operation::new(
         |context| Ok([source.create(context)?, target.create(context)?]),
-        |reason| Error::query(format!("there is no transformation from the CRS {source} to {target}: {reason}")),
+        |reason| {
+            let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+            Error::query(format!("there is no transformation from the CRS {source} to {target}{reason}"))
+        },
     )
 }
 

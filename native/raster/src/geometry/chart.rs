@@ -7,10 +7,10 @@ use geo::winding_order::WindingOrder;
 use geo::{Coord, Destination, Distance, Haversine, Intersects, LineString, MapCoords, Point, Polygon, Rect};
 use itertools::Itertools;
 
-use super::is_finite;
 use super::overlay::{Operation, Rings};
 use super::seam::{Strip, closed, unwind};
 use super::trace::{Precision, Tracer, distance};
+use super::{box_around, is_finite};
 use crate::crs::{Layout, Memo, Projection, Transformer};
 use crate::{Crs, Error, Result};
 
@@ -53,12 +53,12 @@ impl Chart {
         let to_map = projection.map(|_| Transformer::new(&angles, crs)).transpose()?;
         let mut chart = Self { angles, globe, to_map, sheets: Vec::new(), map: Strip::of(crs), projection };
         let sheets = match projection {
-            None => quarters(0.0, -OVERLAP, -90.0, 90.0),
+            None => octants(0.0, -OVERLAP, -90.0, 90.0),
             Some(Projection { layout: Layout::Cap(most), centre, .. }) => chart.cap(centre, most),
             Some(Projection { layout: Layout::Lobes, centre, .. }) => lobes(centre.x),
             Some(Projection { centre, .. }) => {
                 let end = |sign: f64| reach(90.0, |far| chart.is_on_map(Coord { x: centre.x, y: sign * far }, false));
-                quarters(centre.x, INSET, -end(-1.0), end(1.0))
+                octants(centre.x, INSET, -end(-1.0), end(1.0))
             }
         };
         let scaled = |ring: &LineString| ring.map_coords(|at| at * chart.degree());
@@ -89,9 +89,11 @@ impl Chart {
         let outline = |sheet: &Rings| Rings::through(sheet.dissolved(), |ring| tracer.ring(&ring));
         let outlines: Vec<Rings> = self.sheets.iter().map(outline).try_collect()?;
         // A cylinder's sheets overlap at its seam too.
-        let (Some(map), Some(bounds)) = (self.map, outlines[0].bounds()) else { return Ok(outlines) };
+        let (Some(map), Some(bounds)) = (self.map, outlines.iter().filter_map(Rings::bounds).reduce(box_around)) else {
+            return Ok(outlines);
+        };
         let x = |degrees: f64| map.west() + (degrees + 180.0) / 360.0 * map.turn();
-        let sheets = quarters(0.0, -OVERLAP, bounds.min().y, bounds.max().y).into_iter();
+        let sheets = octants(0.0, -OVERLAP, bounds.min().y, bounds.max().y).into_iter();
         Ok(sheets.map(|sheet| Rings(vec![sheet.0[0].map_coords(|at| Coord { x: x(at.x), y: at.y })])).collect())
     }
 
@@ -124,10 +126,13 @@ impl Chart {
             Haversine.destination(from, bearing, degrees.to_radians() * Haversine.radius()).0
         };
         let bearings = (0..(360.0 / RAY_STEP) as u32).map(|ray| (f64::from(ray) + 0.5) * RAY_STEP);
-        let rays = bearings.map(|bearing| (bearing, reach(most, |far| self.is_on_map(along(bearing, far), true))));
+        // Only an azimuthal projection ends on a circle. Another may end sooner between two rays.
+        let margin = if most > 170.0 { RIM } else { RAY_STEP };
+        let length = |bearing: f64| reach(most + margin, |far| self.is_on_map(along(bearing, far), true)) - margin;
+        let rays = bearings.map(|bearing| (bearing, length(bearing)));
         // No ray outreaches its neighbours, or the rim between a short and a long one would leave the map.
         let end = |(before, (bearing, own), after): ((f64, f64), _, (f64, f64))| {
-            along(bearing, before.1.min(own).min(after.1) - RIM)
+            along(bearing, before.1.min(own).min(after.1))
         };
         let mut rim = rays.collect_vec().into_iter().circular_tuple_windows().map(end).collect_vec();
         rim.push(rim[0]);
@@ -138,13 +143,13 @@ impl Chart {
             let near = sheet.bounds().map(|bounds| Strip::DEGREES.copies_near(&side, bounds));
             sheet.combined(operation, &near.unwrap_or_default())
         };
-        let (quarters, inside) = (quarters(centre.x, -OVERLAP, -90.0, 90.0), Point(along(90.0, RIM)));
+        let (octants, inside) = (octants(centre.x, -OVERLAP, -90.0, 90.0), Point(along(90.0, RIM)));
         let holds_centre = Strip::DEGREES
             .areas_within(&side, OVERLAP)
             .iter()
             .any(|polygon| polygon.intersects(&Point::new(Strip::DEGREES.wrap(inside.x()), inside.y())));
         let operation = if holds_centre { Operation::Intersect } else { Operation::Difference };
-        quarters.iter().map(|quarter| Rings::of(within(quarter, operation))).collect()
+        octants.iter().map(|octant| Rings::of(within(octant, operation))).collect()
     }
 }
 
@@ -176,10 +181,13 @@ fn sheet(west: f64, east: f64, south: f64, north: f64) -> Rings {
     Rings::of([Rect::new((west, south), (east, north)).to_polygon()])
 }
 
-/// Four boxes round the globe, which end `inset` degrees short of the meridian opposite `middle`.
-fn quarters(middle: f64, inset: f64, south: f64, north: f64) -> Vec<Rings> {
+/// Eight boxes round the globe, which end `inset` degrees short of the meridian opposite `middle`. None reaches
+/// near both poles, or a shift of datum could put both inside it.
+fn octants(middle: f64, inset: f64, south: f64, north: f64) -> Vec<Rings> {
     let sides = [(inset - 180.0, -90.0 + OVERLAP), (-90.0, OVERLAP), (0.0, 90.0 + OVERLAP), (90.0, 180.0 - inset)];
-    sides.map(|(west, east)| sheet(middle + west, middle + east, south, north)).to_vec()
+    let (equator, overlap) = (south.midpoint(north), (north - south) / 180.0 * OVERLAP);
+    let octant = |((west, east), (south, north))| sheet(middle + west, middle + east, south, north);
+    sides.into_iter().cartesian_product([(south, equator + overlap), (equator, north)]).map(octant).collect()
 }
 
 /// Goode's. They overlap along the equator, where the slits have no width yet.

@@ -109,7 +109,7 @@ impl Strip {
         };
         let (first, last) = self.turns(bounds, self.west - margin, self.east() + margin).into_inner();
         if first == last {
-            if first != 0 {
+            if [bounds.min(), bounds.max()].iter().any(|corner| self.shifted(*corner, first) != *corner) {
                 geometry.map_coords_in_place(|at| self.shifted(at, first));
             }
             return geometry;

@@ -89,8 +89,11 @@ impl<'a> Tracer<'a> {
         self.transformer.transform_coords(points)?;
         let mut back = points.to_vec();
         check.transform_coords(&mut back)?;
+        // Some projections have no inverse.
+        let must_return = self.transformer.target().is_geographic();
         for ((point, before), back) in points.iter_mut().zip(before).zip(back) {
-            if is_finite(&back) && distance(before, back) > LEAST_TEAR * self.source_girth {
+            let returns = distance(before, back) < LEAST_TEAR * self.source_girth;
+            if is_finite(point) && !returns && (must_return || is_finite(&back)) {
                 *point = GAP;
             }
         }

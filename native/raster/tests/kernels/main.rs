@@ -2,6 +2,7 @@
 
 mod composite;
 mod crs;
+mod earth;
 mod layout;
 mod mapping;
 mod relate;

@@ -3,11 +3,11 @@
 use geo::buffer::{BufferStyle, LineCap, LineJoin};
 use geo::{
     BoundingRect, Buffer, Centroid, ConvexHull, CoordsIter, Geometry, GeometryCollection, HasDimensions, InteriorPoint,
-    LineString, MinimumRotatedRect, MultiPolygon, Point, Polygon, Simplify, SimplifyVw,
+    LineString, MinimumRotatedRect, MultiPolygon, Point, Polygon, SimplifyVw,
 };
 use itertools::Itertools;
 use sedonaj_raster::geometry::overlay::{Operation, Rings};
-use sedonaj_raster::geometry::{assemble, check_finite, guarded, into_crs, parts, simplify_preserving_topology};
+use sedonaj_raster::geometry::{assemble, check_finite, guarded, into_crs, parts, simplify};
 use sedonaj_raster::{Error, Result};
 
 use super::{envelope, whole_in};
@@ -16,21 +16,6 @@ use crate::geometry::geometry_type;
 
 /// Eight segments to a quarter circle, as in PostGIS and JTS. The excess keeps rounding from adding one.
 const ARC_STEP: f64 = std::f64::consts::FRAC_PI_2 / 8.0 + 1e-12;
-
-/// Applies one of `geo`'s simplifications, which are not defined on `Geometry` as a whole.
-macro_rules! simplify {
-    ($method:ident) => {
-        |geometry: Geometry, tolerance: f64| {
-            map_members(geometry, &|member| match member {
-                Geometry::LineString(line) => line.$method(tolerance).into(),
-                Geometry::MultiLineString(lines) => lines.$method(tolerance).into(),
-                Geometry::Polygon(polygon) => polygon.$method(tolerance).into(),
-                Geometry::MultiPolygon(polygons) => polygons.$method(tolerance).into(),
-                points => points,
-            })
-        }
-    };
-}
 
 pub fn functions() -> Vec<Function> {
     let bounding_box = |geometry: Geometry| geometry.bounding_rect().map_or_else(no_polygon, envelope);
@@ -78,7 +63,7 @@ pub fn functions() -> Vec<Function> {
         with_distance(
             Function::new("ST_Simplify", "Drops vertices within `distance` of the line, by Douglas and Peucker.")
                 .example("ST_NPoints(ST_Simplify(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))", "2"),
-            simplify!(simplify),
+            |geometry, distance| simplify(geometry, distance, false),
         ),
         with_distance(
             Function::new(
@@ -86,18 +71,15 @@ pub fn functions() -> Vec<Function> {
                 "Drops vertices whose triangle has less area than `distance`, by Visvalingam and Whyatt.",
             )
             .example("ST_NPoints(ST_SimplifyVW(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))", "2"),
-            simplify!(simplify_vw),
+            simplify_by_area,
         ),
         with_distance(
-            Function::new(
-                "ST_SimplifyPreserveTopology",
-                "As `ST_Simplify`, but no line comes to cross another, and no ring is lost.",
-            )
-            .example(
-                "ST_NPoints(ST_SimplifyPreserveTopology(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))",
-                "2",
-            ),
-            simplify_preserving_topology,
+            Function::new("ST_SimplifyPreserveTopology", "As `ST_Simplify`, but no line comes to cross another.")
+                .example(
+                    "ST_NPoints(ST_SimplifyPreserveTopology(ST_GeomFromText('LINESTRING (0 0, 5 0.1, 10 0)'), 1))",
+                    "2",
+                ),
+            |geometry, distance| simplify(geometry, distance, true),
         ),
         overlay(
             Function::new("ST_Intersection", "The area that two polygonal geometries share.")
@@ -196,11 +178,15 @@ fn convex_hull(geometry: Geometry) -> Geometry {
     }
 }
 
-fn map_members(geometry: Geometry, change: &dyn Fn(Geometry) -> Geometry) -> Geometry {
+fn simplify_by_area(geometry: Geometry, area: f64) -> Geometry {
     match geometry {
+        Geometry::LineString(line) => line.simplify_vw(area).into(),
+        Geometry::MultiLineString(lines) => lines.simplify_vw(area).into(),
+        Geometry::Polygon(polygon) => polygon.simplify_vw(area).into(),
+        Geometry::MultiPolygon(polygons) => polygons.simplify_vw(area).into(),
         Geometry::GeometryCollection(members) => Geometry::GeometryCollection(GeometryCollection(
-            members.into_iter().map(|member| map_members(member, change)).collect(),
+            members.into_iter().map(|member| simplify_by_area(member, area)).collect(),
         )),
-        single => change(single),
+        points => points,
     }
 }
