@@ -15,22 +15,23 @@ use datafusion::prelude::SessionContext;
 use futures::{Stream, StreamExt};
 use sedonaj_io::store::{Allowed, Setting, Staged, Stores};
 use sedonaj_io::tiff::{self, TiffLoader};
-use sedonaj_io::{Loader, Memory, Metrics, Query, Reader, UnpackLoader, gdal, zarr};
+use sedonaj_io::{Allowance, Loader, Memory, Metrics, Query, Reader, UnpackLoader, gdal, zarr};
 use sedonaj_raster::{Error, Result};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::dropped::dropped_by;
 use crate::error::from_datafusion;
 use crate::files::{self, Registry};
 use crate::frame::Frame;
 use crate::function::{Function, FunctionUdf};
 use crate::output::{self, Prepared};
-use crate::session::{new_session, query_of};
+use crate::session::{dropped_tables_of, new_session, query_of};
 use crate::settings::Settings;
 use crate::statement;
 
 #[derive(Default)]
 pub struct ContextOptions {
-    pub memory_limit: Option<usize>,
+    pub memory: Arc<Allowance>,
     pub settings: Vec<(String, String)>,
     /// `None` allows every location.
     pub allowed_locations: Option<Vec<String>>,
@@ -45,7 +46,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(options: ContextOptions) -> Result<Self> {
-        let reader = Arc::new(Reader::new(options.memory_limit));
+        let reader = Arc::new(Reader::within(options.memory));
         reader.register(tiff::FORMAT, Arc::new(TiffLoader));
         reader.register(sedonaj_io::derived::FORMAT, Arc::new(sedonaj_io::derived::RecipeLoader));
         reader.register(zarr::FORMAT, Arc::new(zarr::ZarrLoader));
@@ -76,8 +77,13 @@ impl Context {
                 if let DdlStatement::CreateExternalTable(table) = &mut ddl {
                     files::resolve_locations(table, query_of(state.config()).stores()).await?;
                 }
+                let dropped = dropped_by(&ddl, &state).await;
                 let plan = LogicalPlan::Ddl(with_rows_at_hand(ddl, &state).await?);
-                SessionContext::new_with_state(state.clone()).execute_logical_plan(plan).await
+                let outcome = SessionContext::new_with_state(state.clone()).execute_logical_plan(plan).await;
+                if outcome.is_ok() {
+                    dropped_tables_of(state.config()).free(dropped).await;
+                }
+                outcome
             }
             _ => return Self::frame(plan, &state).await,
         };

@@ -13,11 +13,14 @@ use sedonaj_raster::layout::{is_raster, raster_field};
 use crate::error::from_datafusion;
 
 #[derive(Clone)]
-pub struct Frame(Arc<LogicalPlan>);
+pub struct Frame {
+    plan: Arc<LogicalPlan>,
+    writes: bool,
+}
 
 impl Frame {
     pub fn new(plan: LogicalPlan) -> Result<Self> {
-        Ok(Self(Arc::new(plan)))
+        Ok(Self { writes: crate::plan::has_writes(&plan), plan: Arc::new(plan) })
     }
 
     /// The outcome of a statement that has none.
@@ -30,7 +33,12 @@ impl Frame {
     }
 
     pub fn plan(&self) -> &LogicalPlan {
-        &self.0
+        &self.plan
+    }
+
+    /// Whether a run that ends early may leave rasters unwritten.
+    pub fn writes(&self) -> bool {
+        self.writes
     }
 
     pub fn schema(&self) -> SchemaRef {
@@ -39,14 +47,14 @@ impl Frame {
             true => Arc::new(Field::clone(field).with_metadata(raster_field("").metadata().clone())),
             false => field.clone(),
         };
-        let schema = self.0.schema().inner();
+        let schema = self.plan.schema().inner();
         let fields: Fields = schema.fields().iter().map(labelled).collect();
         Arc::new(Schema::new_with_metadata(fields, schema.metadata().clone()))
     }
 
     /// One row of one Int64.
     pub fn count(&self) -> Result<Self> {
-        Self::built(LogicalPlanBuilder::from(self.0.clone()).aggregate(Vec::<Expr>::new(), [count_all()]))
+        Self::built(LogicalPlanBuilder::from(self.plan.clone()).aggregate(Vec::<Expr>::new(), [count_all()]))
     }
 
     /// Rows of `plan_type` and `plan`.
@@ -54,12 +62,12 @@ impl Frame {
         if self.is_explanation() {
             return Ok(self.clone());
         }
-        Self::built(LogicalPlanBuilder::from(self.0.clone()).explain(false, false))
+        Self::built(LogicalPlanBuilder::from(self.plan.clone()).explain(false, false))
     }
 
     /// DataFusion allows these only at the root of a plan, so [`Self::count`] does not apply.
     pub fn is_explanation(&self) -> bool {
-        matches!(*self.0, LogicalPlan::Explain(_) | LogicalPlan::Analyze(_))
+        matches!(*self.plan, LogicalPlan::Explain(_) | LogicalPlan::Analyze(_))
     }
 
     /// A batch of this frame under the schema that was promised, with no secret in a plan's text.

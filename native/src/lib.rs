@@ -1,8 +1,11 @@
 //! The SQL engine of sedonaj, on DataFusion, and the JNI library that Java loads.
 
+mod admission;
+mod any_year;
 mod bridge;
 mod bulk;
 mod context;
+mod dropped;
 mod error;
 mod files;
 mod frame;

@@ -11,36 +11,54 @@ mod late_filter;
 mod lift;
 mod lifter;
 mod listing;
+mod once;
+mod operands;
 mod pacing;
+mod shared;
 mod slices;
 mod spatial_join;
 mod stream;
+mod table_calls;
+mod values;
+mod writes;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use datafusion::catalog::Session;
-use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::execution::context::QueryPlanner;
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
-use datafusion::logical_expr::{Expr, LogicalPlan};
-use datafusion::optimizer::{Optimizer, OptimizerRule};
+use datafusion::logical_expr::{Expr, LogicalPlan, PlanType, ToStringifiedPlan, WriteOp};
+use datafusion::optimizer::{Analyzer, AnalyzerRule, Optimizer, OptimizerRule};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::explain::ExplainExec;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 
 use crate::bulk::bound_batches;
 use crate::function::{Function, FunctionUdf, Work};
+use crate::session::dropped_tables_of;
 pub use call::Call;
 pub use evaluate::counted;
 pub use exec::EnsureLoadedExec;
 pub use slices::Slices;
+pub use table_calls::TableCallPlanner;
+pub use writes::{ProtectWrites, has_writes};
+
+pub fn analyzer_rules() -> Vec<Arc<dyn AnalyzerRule + Send + Sync>> {
+    let mut rules = Analyzer::new().rules;
+    rules.insert(0, Arc::new(operands::FitOperands));
+    rules.push(Arc::new(ProtectWrites));
+    rules
+}
 
 pub fn logical_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     let ours = |rule: Arc<dyn OptimizerRule + Send + Sync>| match rule.name() {
-        "push_down_filter" => Arc::new(late_filter::LatePixelFilters(rule)),
+        "push_down_filter" => Arc::new(late_filter::LatePixelFilters(rule)) as _,
+        "eliminate_join" => Arc::new(writes::UnlessWriting(rule)) as _,
         _ => rule,
     };
     Optimizer::new().rules.into_iter().map(ours).collect()
@@ -61,14 +79,30 @@ pub struct RasterPlanner;
 #[async_trait]
 impl QueryPlanner for RasterPlanner {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
-        let plan = constants::fold(plan.clone(), session.config()).await?;
+        // DataFusion changes a table in memory while it plans the change, even for `EXPLAIN`.
+        if let LogicalPlan::Explain(explain) = plan
+            && changes_in_place(&explain.plan)
+        {
+            let logical = vec![explain.plan.to_stringified(PlanType::FinalLogicalPlan)];
+            return Ok(Arc::new(ExplainExec::new(explain.schema.inner().clone(), logical, false)));
+        }
+        let plan = shared::call_subqueries(plan.clone(), session).await?;
+        let plan = writes::release(plan)?;
+        let plan = constants::fold(plan, session.config()).await?;
         let plan = listing::list_in_parts(plan)?;
         let plan = inject::inject_loads(plan)?;
+        let plan = values::project_values(plan)?;
         let plan = defer::defer_reads(plan)?;
         let plan = lift::lift_calls(plan, session.config())?;
-        let plan = DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await?;
-        bound_batches(pacing::pace_joins(plan)?, session).await
+        let physical = DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await?;
+        dropped_tables_of(session.config()).check(&plan)?;
+        bound_batches(pacing::pace_joins(physical)?, session).await
     }
+}
+
+/// Whether this is a statement that its table carries out itself, such as `UPDATE`.
+fn changes_in_place(plan: &LogicalPlan) -> bool {
+    matches!(plan, LogicalPlan::Dml(change) if !matches!(change.op, WriteOp::Insert(_)))
 }
 
 /// Our function that `expr` calls, and the arguments.
@@ -79,6 +113,13 @@ fn call_of(expr: &Expr) -> Option<(&Arc<Function>, &[Expr])> {
 
 fn calls_any(expr: &Expr, wanted: impl Fn(&Function) -> bool) -> bool {
     expr.exists(|expr| Ok(call_of(expr).is_some_and(|(function, _)| wanted(function)))).unwrap_or(false)
+}
+
+/// Whether `wanted` holds for an expression of any node of the plan or its subqueries.
+fn any_expression(plan: &LogicalPlan, wanted: impl Fn(&Expr) -> bool) -> bool {
+    let stop = |found| if found { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue };
+    let search = plan.apply_with_subqueries(|node| node.apply_expressions(|expr| Ok(stop(wanted(expr)))));
+    matches!(search, Ok(TreeNodeRecursion::Stop))
 }
 
 fn has_lifted_call(expr: &Expr) -> bool {

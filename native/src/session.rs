@@ -12,6 +12,8 @@ use sedonaj_io::{Memory, Query};
 use sedonaj_raster::{Error, ErrorKind};
 use tokio_util::sync::CancellationToken;
 
+use crate::any_year::AnyYear;
+use crate::dropped::DroppedTables;
 use crate::files::Registry;
 use crate::function::FunctionUdaf;
 use crate::functions::{AGGREGATES, SCALAR_FUNCTIONS};
@@ -28,6 +30,7 @@ tokio::task_local! {
 
 pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<SessionContext> {
     let mut config = SessionConfig::new().with_information_schema(true).with_option_extension(Settings::default());
+    config.set_extension(Arc::new(DroppedTables::default()));
     config.options_mut().execution.target_partitions = sedonaj_io::tasks::workers();
     // In DataFusion 55 this loses the columns that it adds when a struct's field is taken above `unnest`.
     config.options_mut().optimizer.enable_leaf_expression_pushdown = false;
@@ -47,14 +50,16 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
         .with_config(config)
         .with_runtime_env(runtime)
         .with_default_features()
+        .with_analyzer_rules(plan::analyzer_rules())
         .with_optimizer_rules(plan::logical_rules())
         .with_physical_optimizer_rules(plan::physical_rules())
-        .with_relation_planners(vec![Arc::new(tables::ImportingPlanner)])
+        .with_relation_planners(vec![Arc::new(tables::ImportingPlanner), Arc::new(plan::TableCallPlanner)])
         .with_query_planner(Arc::new(plan::RasterPlanner));
     builder.scalar_functions().get_or_insert_default().extend(SCALAR_FUNCTIONS.iter().cloned());
     // DataFusion's own nvl would turn a geometry or a raster into text.
     let coalesce = ScalarUDF::clone(&datafusion::functions::core::coalesce()).with_aliases(["nvl", "ifnull"]);
     builder.scalar_functions().get_or_insert_default().push(Arc::new(coalesce));
+    builder.scalar_functions().get_or_insert_default().extend(AnyYear::functions());
     builder.aggregate_functions().get_or_insert_default().extend(AGGREGATES.1().into_iter().map(FunctionUdaf::udaf));
     let formats = builder.file_formats().get_or_insert_default();
     formats.retain(|format| format.get_ext() != "parquet");
@@ -69,6 +74,10 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
 /// The query of the statement that is being planned or run with this configuration.
 pub fn query_of(config: &SessionConfig) -> Query {
     Query::clone(&config.get_extension::<Query>().expect("the context gives every statement a query"))
+}
+
+pub fn dropped_tables_of(config: &SessionConfig) -> Arc<DroppedTables> {
+    config.get_extension().expect("every session has them")
 }
 
 /// Cancelled when the execution with this configuration is dropped.

@@ -102,7 +102,11 @@ impl ExtensionOptions for Settings {
 
     fn entries(&self) -> Vec<ConfigEntry> {
         let sizes = [
-            (MAX_BATCH_BYTES, self.max_batch_bytes(), "Bytes of pixels loaded for one batch; 0 is no bound"),
+            (
+                MAX_BATCH_BYTES,
+                self.max_batch_bytes(),
+                "Bytes of pixels loaded for one batch; 0 is half of the memory limit",
+            ),
             (CACHE_MAX_BYTES, self.cache_max_bytes(), "Bytes of decoded blocks kept; 0 is none"),
         ];
         let sizes = sizes.map(|(key, bytes, description)| (key, Some(bytes.to_string()), description));

@@ -25,7 +25,7 @@ pub mod write;
 pub mod zarr;
 
 pub use loader::{Access, Layout, LoadRequest, Loader, Metadata, Scaling, Source};
-pub use memory::{Memory, Reservation};
+pub use memory::{Allowance, Memory, Reservation, default_limit};
 pub use metrics::{Counter, Metrics};
 pub use options::Options;
 pub use packing::UnpackLoader;

@@ -1,5 +1,7 @@
 //! The one pool in which a context counts its memory.
 
+mod allowance;
+
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
@@ -7,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use arrow::buffer::Buffer;
 use sedonaj_raster::{Error, Result};
-use tokio::sync::Notify;
 
 use crate::cache::Cache;
+pub use allowance::{Allowance, default_limit};
 
 /// How long a reservation waits while nothing is freed or loaded. Whoever holds the memory is then
 /// waiting too, or is a reader in Java that has stopped.
@@ -20,11 +22,9 @@ const PATIENCE_WITH_LOADS: Duration = Duration::from_secs(120);
 
 #[derive(Debug)]
 pub struct Memory {
-    limit: Option<usize>,
+    allowance: Arc<Allowance>,
     reserved: AtomicUsize,
     peak: AtomicUsize,
-    releases: AtomicUsize,
-    released: Notify,
     cache: Weak<Cache>,
     pub(crate) queries: Arc<()>,
     /// Held by each running call of a loader.
@@ -32,13 +32,15 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub(crate) fn new(limit: Option<usize>, cache: Weak<Cache>) -> Self {
-        let (reserved, peak, releases, released, queries, loads) = Default::default();
-        Self { limit, reserved, peak, releases, released, cache, queries, loads }
+    pub(crate) fn new(allowance: Arc<Allowance>, cache: Weak<Cache>) -> Arc<Self> {
+        let (reserved, peak, queries, loads) = Default::default();
+        let memory = Arc::new(Self { allowance, reserved, peak, cache, queries, loads });
+        memory.allowance.join(&memory);
+        memory
     }
 
     pub fn limit(&self) -> Option<usize> {
-        self.limit
+        self.allowance.limit
     }
 
     pub fn reserved(&self) -> usize {
@@ -49,11 +51,21 @@ impl Memory {
         self.peak.load(SeqCst)
     }
 
-    /// About what is free, or held by the cache alone.
+    /// About what is free, or held by caches alone.
     pub fn available(&self) -> usize {
-        let Some(limit) = self.limit else { return usize::MAX };
-        let cached = self.cache.upgrade().map_or(0, |cache| cache.bytes());
-        limit.saturating_sub(self.reserved().saturating_sub(cached))
+        let Some(limit) = self.limit() else { return usize::MAX };
+        let cached: usize = self.caches().iter().map(|cache| cache.bytes()).sum();
+        limit.saturating_sub(self.allowance.reserved.load(SeqCst).saturating_sub(cached))
+    }
+
+    /// Those of all contexts that share the limit.
+    fn caches(&self) -> Vec<Arc<Cache>> {
+        self.allowance.members().iter().filter_map(|member| member.cache.upgrade()).collect()
+    }
+
+    /// How many queries, or loads, run in all contexts that share the limit.
+    fn running(&self, kind: fn(&Self) -> &Arc<()>) -> usize {
+        self.allowance.members().iter().map(|member| Arc::strong_count(kind(member)) - 1).sum()
     }
 
     /// Whether no task of any query is left.
@@ -61,46 +73,50 @@ impl Memory {
         Arc::strong_count(&self.queries) == 1
     }
 
-    /// Takes `bytes` if they are free or the cache can free them.
+    /// Takes `bytes` if they are free or a cache can free them.
     pub fn try_reserve(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
-        let limit = self.limit.unwrap_or(usize::MAX);
-        let grown = |reserved: usize| reserved.checked_add(bytes).filter(|&total| total <= limit || bytes == 0);
-        loop {
-            if let Ok(before) = self.reserved.fetch_update(SeqCst, SeqCst, grown) {
-                self.peak.fetch_max(before + bytes, SeqCst);
-                return Some(Reservation { memory: self.clone(), bytes });
-            }
-            if bytes > limit || !self.cache.upgrade()?.evict_one() {
+        while !self.allowance.take(bytes) {
+            let fullest = self.caches().into_iter().max_by_key(|cache| cache.bytes());
+            if bytes > self.limit()? || !fullest?.evict_one() {
                 return None;
             }
         }
+        Some(self.count(bytes))
     }
 
     /// Counts memory that is already in use, even past the limit.
     pub fn force_reserve(self: &Arc<Self>, bytes: usize) -> Reservation {
         self.try_reserve(bytes).unwrap_or_else(|| {
-            self.peak.fetch_max(self.reserved.fetch_add(bytes, SeqCst) + bytes, SeqCst);
-            Reservation { memory: self.clone(), bytes }
+            self.allowance.reserved.fetch_add(bytes, SeqCst);
+            self.count(bytes)
         })
+    }
+
+    /// Notes, as this context's, bytes that the allowance has given.
+    fn count(self: &Arc<Self>, bytes: usize) -> Reservation {
+        self.peak.fetch_max(self.reserved.fetch_add(bytes, SeqCst) + bytes, SeqCst);
+        Reservation { memory: self.clone(), bytes }
     }
 
     /// Takes `bytes`, waiting for others to free theirs. `purpose` completes "n bytes for …".
     pub async fn reserve(self: &Arc<Self>, bytes: usize, purpose: &str) -> Result<Reservation> {
-        let mut stalled = (self.releases.load(SeqCst), Instant::now());
+        let Allowance { releases, released, .. } = &*self.allowance;
+        let mut stalled = (releases.load(SeqCst), Instant::now());
         let mut last_load = stalled.1;
         loop {
-            let released = self.released.notified();
+            let released = released.notified();
             if let Some(reservation) = self.try_reserve(bytes) {
                 return Ok(reservation);
             }
-            if stalled.0 != self.releases.load(SeqCst) {
-                stalled = (self.releases.load(SeqCst), Instant::now());
+            if stalled.0 != releases.load(SeqCst) {
+                stalled = (releases.load(SeqCst), Instant::now());
             }
-            if Arc::strong_count(&self.loads) > 1 && stalled.1.elapsed() < PATIENCE_WITH_LOADS {
+            if self.running(|memory| &memory.loads) > 0 && stalled.1.elapsed() < PATIENCE_WITH_LOADS {
                 last_load = Instant::now();
             }
-            let patience = if Arc::strong_count(&self.queries) > 2 { PATIENCE_IN_COMPANY } else { PATIENCE_ALONE };
-            if self.limit.is_none_or(|limit| bytes > limit) || stalled.1.max(last_load).elapsed() > patience {
+            let patience =
+                if self.running(|memory| &memory.queries) > 1 { PATIENCE_IN_COMPANY } else { PATIENCE_ALONE };
+            if self.limit().is_none_or(|limit| bytes > limit) || stalled.1.max(last_load).elapsed() > patience {
                 return Err(self.exhausted(bytes, purpose));
             }
             // Blocks that enter the cache become free to take without any release.
@@ -109,11 +125,11 @@ impl Memory {
     }
 
     pub fn exhausted(&self, bytes: usize, purpose: &str) -> Error {
-        let limit = self.limit.unwrap_or(usize::MAX);
+        let limit = self.limit().unwrap_or(usize::MAX);
         Error::memory(format!(
             "needed {bytes} bytes for {purpose}, but the memory limit is {limit} bytes, with {} in use; raise the \
              memory limit, lower sedona.raster.max_batch_bytes, or cut large rasters with RS_Tile",
-            self.reserved()
+            self.allowance.reserved.load(SeqCst)
         ))
     }
 }
@@ -154,10 +170,7 @@ impl Drop for Reservation {
     fn drop(&mut self) {
         if self.bytes > 0 {
             self.memory.reserved.fetch_sub(self.bytes, SeqCst);
-            if self.memory.limit.is_some() {
-                self.memory.releases.fetch_add(1, SeqCst);
-                self.memory.released.notify_waiters();
-            }
+            self.memory.allowance.give_back(self.bytes);
         }
     }
 }

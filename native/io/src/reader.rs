@@ -16,7 +16,7 @@ use sedonaj_raster::{Error, Result};
 
 use crate::cache::Cache;
 use crate::gdal::Gdal;
-use crate::{Loader, Memory};
+use crate::{Allowance, Loader, Memory};
 pub(crate) use sources::{Identity, Sources};
 
 /// A loader, with the number of its registration, which cache keys hold.
@@ -34,8 +34,13 @@ pub struct Reader {
 impl Reader {
     /// With no loader and no room in the cache.
     pub fn new(memory_limit: Option<usize>) -> Self {
+        Self::within(Allowance::new(memory_limit))
+    }
+
+    /// The same, under a limit that other readers may share.
+    pub fn within(allowance: Arc<Allowance>) -> Self {
         let cache = Arc::new(Cache::new());
-        let memory = Arc::new(Memory::new(memory_limit, Arc::downgrade(&cache)));
+        let memory = Memory::new(allowance, Arc::downgrade(&cache));
         Self { loaders: RwLock::default(), registrations: AtomicU64::new(0), cache, memory, gdal: RwLock::default() }
     }
 

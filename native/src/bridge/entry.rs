@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jni::objects::{JByteArray, JClass, JLongArray, JObjectArray, JThrowable};
 use jni::{Env, EnvUnowned, JValue, Outcome, jni_sig, jni_str};
+use sedonaj_io::store::redact_text;
 use sedonaj_raster::{Error, ErrorKind, Result};
 
 use super::failure;
@@ -31,7 +32,7 @@ fn throw(env: &mut Env, native: &JClass, error: &Error) -> jni::errors::Result<(
     if env.exception_check() {
         return Ok(());
     }
-    let message = env.byte_array_from_slice(error.to_string().as_bytes())?;
+    let message = env.byte_array_from_slice(redact_text(&error.to_string()).as_bytes())?;
     let arguments =
         [JValue::Int(failure::code(error.kind())), JValue::Object(&message), JValue::Long(failure::cause(error))];
     let signature = jni_sig!("(I[BJ)Ljava/lang/Throwable;");

@@ -34,7 +34,9 @@ fn level_of(metadata: &Metadata) -> Level {
 
 impl Log for JavaLog {
     fn enabled(&self, metadata: &Metadata) -> bool {
-        level_of(metadata) <= log::max_level()
+        // The parser logs each statement and token, and the value of a `SET` may be a key.
+        let quotes_sql = ["sqlparser", "datafusion_sql"].iter().any(|name| metadata.target().starts_with(name));
+        level_of(metadata) <= log::max_level() && !quotes_sql
     }
 
     fn log(&self, record: &Record) {

@@ -103,12 +103,21 @@ pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: 
 }
 
 #[jni_mangle("io.sedonaj.internal.Native")]
+pub fn writes<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, frame: Id) -> bool {
+    enter(env, &class, |_| {
+        Session::get(session)?
+            .objects
+            .get(frame, |object| if let Object::Frame(frame) = object { Some(frame.writes()) } else { None })
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
 pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, cursor: Id) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
-        let cursor = Cursor::of(&session, cursor)?;
+        let (cursor, admission) = (Cursor::of(&session, cursor)?, session.admission.clone());
         session.spawn(task, async move {
-            let fetch = CANCELLED.scope(cursor.stopped.clone(), cursor.fetch());
+            let fetch = CANCELLED.scope(cursor.stopped.clone(), admission.admit(cursor.fetch()));
             cursor.stopped.run_until_cancelled(fetch).await.ok_or_else(failure::cancelled)?
         })
     })

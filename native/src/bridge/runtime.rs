@@ -8,10 +8,9 @@ use tokio::runtime::{Builder, Handle, Runtime};
 // Only the pages that a thread touches cost memory.
 const WORKER_STACK_BYTES: usize = 64 << 20;
 const PLANNER_STACK_BYTES: usize = 256 << 20;
-/// Blocking threads serve DataFusion's local files and name look-ups.
-const BLOCKING_THREADS_PER_WORKER: usize = 8;
-/// A planner may wait for a loader that plans a query of its own, so these must not run out easily.
-const MOST_PLANNERS: usize = 256;
+/// Threads that block are made on demand. Under any cap, those that wait for other work could keep it from
+/// starting: a worker that blocks needs another to take its place, and a loader may plan a query of its own.
+const UNCAPPED: usize = 1 << 30;
 
 static THREADS: OnceLock<Threads> = OnceLock::new();
 
@@ -27,7 +26,7 @@ impl Threads {
         let threads = Self {
             workers: Builder::new_multi_thread()
                 .worker_threads(workers)
-                .max_blocking_threads(workers * BLOCKING_THREADS_PER_WORKER)
+                .max_blocking_threads(UNCAPPED)
                 .thread_name("sedonaj-worker")
                 .thread_stack_size(WORKER_STACK_BYTES)
                 .enable_io()
@@ -35,7 +34,7 @@ impl Threads {
                 .build()
                 .map_err(failed)?,
             planners: Builder::new_current_thread()
-                .max_blocking_threads(MOST_PLANNERS)
+                .max_blocking_threads(UNCAPPED)
                 .thread_name("sedonaj-planner")
                 .thread_stack_size(PLANNER_STACK_BYTES)
                 .build()

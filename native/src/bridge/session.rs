@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::path::Path;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
@@ -11,6 +12,7 @@ use itertools::Itertools;
 use jni::objects::{JByteArray, JClass, JObjectArray};
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
+use sedonaj_io::{Allowance, default_limit};
 use sedonaj_raster::Result;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -21,6 +23,7 @@ use super::memory::note_activity;
 use super::objects::{Object, Objects};
 use super::runtime::Threads;
 use super::{Id, failure};
+use crate::admission::Admission;
 use crate::context::{Context, ContextOptions};
 use crate::session::CANCELLED;
 
@@ -30,9 +33,12 @@ const DROP_PATIENCE: Duration = Duration::from_millis(20);
 
 static SESSIONS: Mutex<BTreeMap<Id, Arc<Session>>> = Mutex::new(BTreeMap::new());
 static LAST_SESSION: AtomicI64 = AtomicI64::new(0);
+/// Of all contexts that have no limit of their own, together.
+static DEFAULT_MEMORY: OnceLock<Arc<Allowance>> = OnceLock::new();
 
 pub struct Session {
     pub context: Context,
+    pub admission: Arc<Admission>,
     pub objects: Arc<Objects>,
     pub mailbox: Mailbox,
     threads: &'static Threads,
@@ -87,13 +93,20 @@ pub fn open<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
     memory_limit: i64,
+    heap_bytes: i64,
     settings: JObjectArray<'local, JByteArray<'local>>,
     confined: bool,
     allowed_locations: JObjectArray<'local, JByteArray<'local>>,
 ) -> Id {
     enter(env, &class, |env| {
+        let memory = match memory_limit {
+            0 => DEFAULT_MEMORY
+                .get_or_init(|| Allowance::new(default_limit(heap_bytes as usize, Path::new("/"))))
+                .clone(),
+            bytes => Allowance::new(Some(bytes as usize)),
+        };
         let options = ContextOptions {
-            memory_limit: (memory_limit > 0).then_some(memory_limit as usize),
+            memory,
             settings: texts(env, &settings)?.into_iter().tuples().collect(),
             allowed_locations: confined.then_some(texts(env, &allowed_locations)?),
         };
@@ -102,9 +115,17 @@ pub fn open<'local>(
         let context = Context::new(options)?;
         let id = LAST_SESSION.fetch_add(1, Relaxed) + 1;
         let (mailbox, objects) = (Mailbox::open(id, context.memory().clone()), Arc::new(Objects::new()));
-        SESSIONS.lock().insert(id, Arc::new(Session { context, objects, mailbox, threads, tasks: TaskTracker::new() }));
+        let admission = Arc::new(Admission::new(sedonaj_io::tasks::workers()));
+        SESSIONS
+            .lock()
+            .insert(id, Arc::new(Session { context, admission, objects, mailbox, threads, tasks: TaskTracker::new() }));
         Ok(id)
     })
+}
+
+#[jni_mangle("io.sedonaj.internal.Native")]
+pub fn memory_limit<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) -> i64 {
+    enter(env, &class, |_| Ok(Session::get(session)?.context.memory().limit().map_or(i64::MAX, |bytes| bytes as i64)))
 }
 
 #[jni_mangle("io.sedonaj.internal.Native")]

@@ -7,6 +7,7 @@ use arrow::array::{
     UInt64Array,
 };
 use arrow::datatypes::{DataType, Field, Fields};
+use sedonaj_io::store::{is_signed, redact};
 use sedonaj_raster::{Band, Crs, Grid, Pixel, Raster, Result, with_pixel_type};
 
 use crate::function::{Args, Column, Function, some};
@@ -65,12 +66,10 @@ pub fn functions() -> Vec<Function> {
         ),
         band_property::<StringArray, _>(
             "RS_BandPath",
-            "Where a band is loaded from, or NULL once it is loaded.",
+            "Where a band is loaded from, or NULL once it is loaded. The signature of a URL is hidden.",
             DataType::Utf8,
             ["RS_BandPath(RS_OutDb('dem.tif#band=2', 'tiff', 'F', 8, 8))", "dem.tif"],
-            |band| {
-                Ok(band.origin.as_ref().filter(|_| band.data.is_none()).map(|origin| path_of(&origin.uri).to_owned()))
-            },
+            |band| Ok(band.origin.as_ref().filter(|_| band.data.is_none()).map(|origin| shown(path_of(&origin.uri)))),
         ),
     ]
 }
@@ -106,6 +105,10 @@ fn band_property<A: Array + FromIterator<Option<T>> + 'static, T: 'static>(
             let (rasters, bands) = (args.rasters("r")?, args.ints("band")?);
             args.build::<A, _>(|row| get(some!(some!(rasters.get(row)).band(bands.at(row).unwrap_or(1)).ok())))
         })
+}
+
+fn shown(path: &str) -> String {
+    if is_signed(path) { redact(path).into_owned() } else { path.to_owned() }
 }
 
 fn path_of(uri: &str) -> &str {

@@ -72,7 +72,7 @@ fn split(
             deferred.insert(column, load);
             continue;
         }
-        if !has_lifted_call(expr) || expr.is_volatile() || !may_pass(expr, &column, parent)? {
+        if !has_lifted_call(expr) || !may_pass(expr, &column, parent)? {
             kept.push(expr.clone());
             continue;
         }
@@ -124,6 +124,11 @@ fn may_pass(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<bool> 
     let gives_pixels =
         call_of(&expr.clone().unalias()).is_some_and(|(function, _)| function.declared.estimate.is_some());
     Ok(match parent {
+        // A volatile call must be neither dropped, nor repeated, nor put under a condition.
+        LogicalPlan::Projection(above) if expr.is_volatile() => {
+            let uses: Vec<_> = above.expr.iter().filter(|own| own.column_refs().contains(column)).collect();
+            matches!(uses[..], [only] if only.clone().unalias().try_as_col().is_some())
+        }
         LogicalPlan::Projection(_) | LogicalPlan::SubqueryAlias(_) => true,
         _ if has_expression(parent, |own| own.column_refs().contains(column))? => false,
         LogicalPlan::Limit(_) => true,

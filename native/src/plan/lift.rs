@@ -13,13 +13,13 @@ use datafusion::prelude::SessionConfig;
 use super::call::blocking;
 use super::late_filter::split_by_cost;
 use super::lifter::{Lifter, filtered};
-use super::{call_of, calls_any, has_lifted_call, map_expressions};
+use super::{call_of, calls_any, changes_in_place, has_lifted_call, has_side_effect, map_expressions};
 use crate::function::Function;
 
 pub fn lift_calls(plan: LogicalPlan, config: &SessionConfig) -> Result<LogicalPlan> {
     let mut columns = 0;
     let plan = plan.transform_down_with_subqueries(|node| lift_node(node, &mut columns))?.data;
-    // What is left stands where no projection can serve: in `VALUES`, a lambda or an outer join's condition.
+    // What is left stands where no projection can serve: in a lambda, `UPDATE`, `DELETE` or an outer join's condition.
     let block = |expr: Expr| match call_of(&expr) {
         Some((function, args)) if function.is_lifted() => {
             Ok(Transformed::yes(blocking(function, config).call(args.to_vec())))
@@ -31,6 +31,10 @@ pub fn lift_calls(plan: LogicalPlan, config: &SessionConfig) -> Result<LogicalPl
 
 fn lift_node(node: LogicalPlan, columns: &mut usize) -> Result<Transformed<LogicalPlan>> {
     let stop = |found| if found { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue };
+    // The table itself evaluates these expressions, and knows only its own columns.
+    if changes_in_place(&node) {
+        return Ok(Transformed::new(node, false, TreeNodeRecursion::Jump));
+    }
     if node.apply_expressions(|expr| Ok(stop(has_lifted_call(expr))))? != TreeNodeRecursion::Stop {
         return Ok(Transformed::no(node));
     }
@@ -77,7 +81,7 @@ fn lift_join(mut join: Join, columns: &mut usize) -> Result<LogicalPlan> {
             if one_sided && has_lifted_call(&expr) && !(picks_pairs && calls_any(&expr, Function::reads_pixels)) {
                 return Ok(Transformed::new(lifter.lift(expr)?, true, TreeNodeRecursion::Jump));
             }
-            let conditional = matches!(expr, Expr::Case(_));
+            let conditional = matches!(expr, Expr::Case(_)) || has_side_effect(&expr);
             Ok(Transformed::new(
                 expr,
                 false,

@@ -11,7 +11,7 @@ use datafusion::logical_expr::{BinaryExpr, Case, Expr, Filter, LogicalPlan, Oper
 use itertools::Itertools;
 
 use super::call::{Mode, asynchronous};
-use super::{call_of, has_lifted_call, has_side_effect};
+use super::{call_of, has_lifted_call, has_side_effect, once};
 
 struct Lifted {
     call: Expr,
@@ -66,28 +66,42 @@ impl<'a> Lifter<'a> {
 
     /// The expression with columns in place of its asynchronous calls.
     pub fn lift(&mut self, expr: Expr) -> Result<Expr> {
-        if !has_lifted_call(&expr) {
+        if has_lifted_call(&expr) { self.rewrite(expr) } else { Ok(expr) }
+    }
+
+    /// Volatile calls become columns too, so that a condition answers the same wherever it guards.
+    fn rewrite(&mut self, expr: Expr) -> Result<Expr> {
+        if !has_lifted_call(&expr) && !expr.is_volatile() {
             return Ok(expr);
+        }
+        if let Some(call) = once::marked(&expr) {
+            return self.lift_once(call.clone(), expr);
         }
         let outer = self.guards.len();
         let lifted = match expr {
             Expr::Lambda(_) => expr,
             Expr::Case(case) => self.lift_case(case)?,
             Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) => {
-                let (first, second) = if has_lifted_call(&right) { (left, right) } else { (right, left) };
-                let first = self.lift(*first)?;
-                self.guard(if op == Operator::And {
+                let in_order = has_lifted_call(&right) || has_side_effect(&left) || !has_lifted_call(&left);
+                let (first, second) = if in_order { (left, right) } else { (right, left) };
+                let first = self.rewrite(*first)?;
+                self.guards.push(if op == Operator::And {
                     first.clone().is_not_false()
                 } else {
                     first.clone().is_not_true()
                 });
-                Expr::BinaryExpr(BinaryExpr::new(Box::new(first), op, Box::new(self.lift(*second)?)))
+                Expr::BinaryExpr(BinaryExpr::new(Box::new(first), op, Box::new(self.rewrite(*second)?)))
             }
             Expr::AggregateFunction(mut aggregate) if aggregate.params.filter.is_some() => {
-                let filter = aggregate.params.filter.take().map(|filter| self.lift(*filter)).transpose()?;
-                filter.iter().for_each(|filter| self.guard(filter.clone().is_true()));
-                aggregate.params.filter = filter.map(Box::new);
+                aggregate.params.filter = self.guard_by_filter(aggregate.params.filter.take())?;
                 self.lift_children(Expr::AggregateFunction(aggregate))?
+            }
+            // Its partitions and order need every row, so only its arguments are guarded.
+            Expr::WindowFunction(mut window) if window.params.filter.is_some() => {
+                window.params.filter = self.guard_by_filter(window.params.filter.take())?;
+                window.params.args = window.params.args.drain(..).map(|arg| self.rewrite(arg)).try_collect()?;
+                self.guards.truncate(outer);
+                self.lift_children(Expr::WindowFunction(window))?
             }
             _ => {
                 let expr = self.lift_children(expr)?;
@@ -99,56 +113,78 @@ impl<'a> Lifter<'a> {
     }
 
     fn lift_children(&mut self, expr: Expr) -> Result<Expr> {
-        Ok(expr.map_children(|child| self.lift(child).map(Transformed::yes))?.data)
+        Ok(expr.map_children(|child| self.rewrite(child).map(Transformed::yes))?.data)
     }
 
     fn lift_case(&mut self, case: Case) -> Result<Expr> {
-        let operand = case.expr.map(|operand| self.lift(*operand)).transpose()?;
+        let operand = case.expr.map(|operand| self.rewrite(*operand)).transpose()?;
         let mut branches = Vec::new();
         for (test, result) in case.when_then_expr {
-            let test = self.lift(*test)?;
+            let test = self.rewrite(*test)?;
             let holds = operand.clone().map_or_else(|| test.clone(), |operand| operand.eq(test.clone()));
             let outer = self.guards.len();
-            self.guard(holds.clone().is_true());
-            branches.push((Box::new(test), Box::new(self.lift(*result)?)));
+            self.guards.push(holds.clone().is_true());
+            branches.push((Box::new(test), Box::new(self.rewrite(*result)?)));
             self.guards.truncate(outer);
-            self.guard(holds.is_not_true());
+            self.guards.push(holds.is_not_true());
         }
-        let otherwise = case.else_expr.map(|result| self.lift(*result)).transpose()?;
+        let otherwise = case.else_expr.map(|result| self.rewrite(*result)).transpose()?;
         Ok(Expr::Case(Case::new(operand.map(Box::new), branches, otherwise.map(Box::new))))
     }
 
-    /// A volatile condition could answer otherwise the second time, so it guards nothing.
-    fn guard(&mut self, condition: Expr) {
-        if !condition.is_volatile() {
-            self.guards.push(condition);
+    /// Lifts an aggregate's `FILTER`, which then guards what follows.
+    fn guard_by_filter(&mut self, filter: Option<Box<Expr>>) -> Result<Option<Box<Expr>>> {
+        let filter = filter.map(|filter| self.rewrite(*filter)).transpose()?;
+        self.guards.extend(filter.clone().map(Expr::is_true));
+        Ok(filter.map(Box::new))
+    }
+
+    /// The one column of a volatile call, for all copies of its mark.
+    fn lift_once(&mut self, call: Expr, marked: Expr) -> Result<Expr> {
+        if let Some(column) = self.known_column(&marked) {
+            return Ok(column);
         }
+        let (column, guards) = match self.rewrite(call)? {
+            column @ Expr::Column(_) => (column, self.guards.clone()),
+            // Such as `random()`, which does no harm in rows that do not need it.
+            call => (self.add(call, Mode::Plain), Vec::new()),
+        };
+        self.known.entry(marked).or_default().push((guards, column.clone()));
+        Ok(column)
+    }
+
+    fn known_column(&self, call: &Expr) -> Option<Expr> {
+        let (_, column) = self.known.get(call)?.iter().find(|(guards, _)| self.guards.starts_with(guards))?;
+        Some(column.clone())
     }
 
     fn column_for(&mut self, expr: Expr) -> Result<Expr> {
         let Some((function, args)) = call_of(&expr).filter(|(function, _)| function.is_lifted()) else {
             return Ok(expr);
         };
-        let computed_here = |(guards, _): &&(Vec<Expr>, Expr)| self.guards.starts_with(guards);
-        if let Some((_, column)) = self.known.get(&expr).and_then(|columns| columns.iter().find(computed_here)) {
-            return Ok(column.clone());
+        if let Some(column) = self.known_column(&expr) {
+            return Ok(column);
         }
         // Nested, so that each condition is evaluated only where those before it hold.
         let mut guards = self.guards.iter().rev().cloned();
         let guard =
             guards.next().map(|last| guards.try_fold(last, |inner, outer| when(outer, inner).otherwise(lit(false))));
-        let call = asynchronous(function, args, guard.transpose()?);
+        let column = self.add(asynchronous(function, args, guard.transpose()?), Mode::of(function));
+        if !expr.is_volatile() {
+            self.known.entry(expr).or_default().push((self.guards.clone(), column.clone()));
+        }
+        Ok(column)
+    }
+
+    fn add(&mut self, call: Expr, mode: Mode) -> Expr {
         let inputs = call.column_refs();
         let beneath = self.pending.iter().filter(|lifted| inputs.iter().any(|column| column.name == lifted.name));
         let level = beneath.map(|lifted| lifted.level + 1).max().unwrap_or(0);
         *self.columns += 1;
         let name = format!("__lifted_{}", self.columns);
         let column = Expr::Column(Column::from_name(&name));
-        self.pending.push(Lifted { call, name, mode: Mode::of(function), level });
-        if !has_side_effect(&expr) && !expr.is_volatile() {
-            self.known.entry(expr).or_default().push((self.guards.clone(), column.clone()));
-        }
-        Ok(column)
+        self.pending.push(Lifted { call, name, mode, level });
+        column
     }
 
     /// Adds a projection for each level and mode of the pending calls.

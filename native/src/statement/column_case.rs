@@ -11,7 +11,7 @@ use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{self, Expr, Ident, VisitorMut};
 use itertools::Itertools;
 
-pub async fn plan(state: &SessionState, statement: Statement) -> Result<LogicalPlan> {
+pub async fn plan(state: &SessionState, statement: &Statement) -> Result<LogicalPlan> {
     let (plan, respellings) = plan_respelling(state, statement.clone()).await;
     if plan.is_ok() || respellings == 0 {
         return plan;
@@ -19,7 +19,7 @@ pub async fn plan(state: &SessionState, statement: Statement) -> Result<LogicalP
     // The name may be right as it is elsewhere. Respelling each place apart plans more often, so it is the second try.
     let mut state = state.clone();
     state.config_mut().options_mut().sql_parser.collect_spans = true;
-    plan_respelling(&state, statement).await.0
+    plan_respelling(&state, statement.clone()).await.0
 }
 
 async fn plan_respelling(state: &SessionState, mut statement: Statement) -> (Result<LogicalPlan>, usize) {

@@ -62,24 +62,19 @@ impl Binder<'_> {
             _ => {
                 let signature = Signature::nullary(Volatility::Immutable);
                 self.functions.push(Parameter { name: name.to_owned(), value: value.clone(), signature });
-                return Ok(call(name));
+                return Ok(super::call(name, None));
             }
         };
         Ok(ast::Expr::Value(literal.into()))
     }
 }
 
-fn call(name: &str) -> ast::Expr {
-    ast::Expr::Function(ast::Function {
-        name: ast::Ident::new(name).into(),
-        uses_odbc_syntax: false,
-        parameters: ast::FunctionArguments::None,
-        args: ast::FunctionArguments::None,
-        filter: None,
-        null_treatment: None,
-        over: None,
-        within_group: Vec::new(),
-    })
+/// The value of a literal or a parameter.
+pub fn constant_of(expr: &Expr) -> Option<&ScalarValue> {
+    match expr {
+        Expr::ScalarFunction(call) => call.func.inner().downcast_ref::<Parameter>().map(|parameter| &parameter.value),
+        _ => expr.as_literal(),
+    }
 }
 
 impl ast::VisitorMut for Binder<'_> {

@@ -9,10 +9,11 @@ sedona.raster.max_batch_bytes | 1536
 statement
 RESET sedona.raster.max_batch_bytes
 
+# The default follows the machine's memory.
 query
-SHOW sedona.raster.max_batch_bytes
+SELECT value::bigint BETWEEN 1048576 AND 268435456 FROM information_schema.df_settings WHERE name = 'sedona.raster.max_batch_bytes'
 ----
-sedona.raster.max_batch_bytes | 268435456
+true
 
 error InvalidQueryException
 SET sedona.raster.max_batch_bytes = 'plenty'

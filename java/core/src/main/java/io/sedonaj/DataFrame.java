@@ -5,6 +5,7 @@ import io.sedonaj.internal.Frame;
 import io.sedonaj.internal.TextTable;
 import java.io.PrintStream;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A planned query, or the outcome of a statement. It is a value: there is nothing to close, and any
- * thread may run it any number of times while its context is open.
+ * thread may run it any number of times while its context is open and its tables are not dropped.
  *
  * <p>Interrupting a thread that waits for it cancels that run alone, with a {@link
  * QueryCancelledException}; the thread's interrupt status stays set.
@@ -82,7 +83,10 @@ public final class DataFrame {
     return execute(Frame.Mode.ROWS).batches(allocator);
   }
 
-  /** Prints the first 20 rows as a table, with rasters, geometry and bytes abbreviated. */
+  /**
+   * Prints the first 20 rows as a table, with rasters, geometry and bytes abbreviated. A query that
+   * calls {@code RS_Write} still runs to its end.
+   */
   public void show() {
     show(SHOWN_ROWS, System.out);
   }
@@ -90,11 +94,15 @@ public final class DataFrame {
   /** Prints the first {@code maxRows} rows to {@code out}, as {@link #show()} does. */
   public void show(long maxRows, PrintStream out) {
     try (Stream<Row> rows = stream()) {
-      TextTable.print(columnNames(), rows.iterator(), maxRows, out);
+      Iterator<Row> remaining = rows.iterator();
+      TextTable.print(columnNames(), remaining, maxRows, out);
+      if (frame.writes()) {
+        remaining.forEachRemaining(unshown -> {});
+      }
     }
   }
 
-  /** Returns the number of rows, computing no column that does not affect it. */
+  /** Returns the number of rows, computing only the columns that affect it or that write. */
   public long count() {
     return collect(Frame.Mode.COUNT).get(0).getLong(0);
   }

@@ -1,5 +1,6 @@
 package io.sedonaj;
 
+import io.sedonaj.internal.Urls;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +74,7 @@ public final class LoadRequest {
 
   @Override
   public String toString() {
-    return "LoadRequest[" + uri + ", " + pixelType + ", " + window + "]";
+    return "LoadRequest[" + Urls.redact(uri) + ", " + pixelType + ", " + window + "]";
   }
 
   /** A box within a source. */

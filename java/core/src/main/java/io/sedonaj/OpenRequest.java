@@ -1,5 +1,6 @@
 package io.sedonaj;
 
+import io.sedonaj.internal.Urls;
 import java.util.Map;
 import java.util.Optional;
 
@@ -30,6 +31,6 @@ public record OpenRequest(
   /** Leaves out the credentials. */
   @Override
   public String toString() {
-    return "OpenRequest[" + uri + "]";
+    return "OpenRequest[" + Urls.redact(uri) + "]";
   }
 }

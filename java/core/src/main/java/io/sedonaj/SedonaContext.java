@@ -36,7 +36,7 @@ public final class SedonaContext implements AutoCloseable {
     this.listener = builder.listener;
   }
 
-  /** Returns a context with the default settings and no memory limit. */
+  /** Returns a context with the default settings and memory limit. */
   public static SedonaContext create() {
     return builder().build();
   }
@@ -100,6 +100,11 @@ public final class SedonaContext implements AutoCloseable {
     return session.memory();
   }
 
+  /** Returns the {@linkplain Builder#memoryLimit memory limit} in bytes. */
+  public long memoryLimit() {
+    return session.memoryLimit();
+  }
+
   /**
    * Cancels all queries, waits for them to end, and closes the loaders. Later use throws {@link
    * QueryCancelledException}; closing again does nothing.
@@ -120,7 +125,10 @@ public final class SedonaContext implements AutoCloseable {
 
     private Builder() {}
 
-    /** Bounds what all queries and the cache hold together. SQL cannot lift it. */
+    /**
+     * Bounds what all queries and the cache hold together. SQL cannot lift it. Contexts without a
+     * limit of their own share one: half of what the machine or container leaves beside the heap.
+     */
     public Builder memoryLimit(long bytes) {
       if (bytes <= 0) {
         throw new IllegalArgumentException("a memory limit must be positive, not " + bytes);

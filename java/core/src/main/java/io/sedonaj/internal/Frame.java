@@ -45,6 +45,15 @@ public final class Frame {
     return Schemas.names(fields);
   }
 
+  /** Returns whether a run that ends early may leave rasters unwritten. */
+  public boolean writes() {
+    try {
+      return Native.writes(session.id, id);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
   /** Starts an execution. */
   public Cursor execute(
       Mode mode, @Nullable Duration timeout, @Nullable Consumer<QueryStats> listener) {

@@ -22,7 +22,9 @@ final class Native {
 
   /** Returns a new session. {@code settings} alternates keys and values. */
   static native long open(
-      long memoryLimit, byte[][] settings, boolean confined, byte[][] allowedLocations);
+      long memoryLimit, long heapBytes, byte[][] settings, boolean confined, byte[][] locations);
+
+  static native long memoryLimit(long session);
 
   /** Blocks, then returns events as triples of kind, id and detail; none when no more can come. */
   static native long[] nextEvents(long session);
@@ -45,6 +47,9 @@ final class Native {
   static native void plan(long session, long task, byte[] sql, long array, long schema);
 
   static native void execute(long session, long task, long frame, int mode);
+
+  /** Returns whether running a frame may write rasters. */
+  static native boolean writes(long session, long frame);
 
   static native void fetch(long session, long task, long cursor);
 

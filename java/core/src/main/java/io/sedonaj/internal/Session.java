@@ -49,7 +49,7 @@ public final class Session {
     gdal = new GdalService(confined, this::readForGdal);
   }
 
-  /** Opens a context. A {@code memoryLimit} of 0 is none; null {@code locations} allow all. */
+  /** A {@code memoryLimit} of 0 is the default one, and null {@code locations} allow all. */
   public static Session open(
       long memoryLimit, Map<String, String> settings, @Nullable List<String> locations) {
     NativeLibrary.load();
@@ -57,7 +57,9 @@ public final class Session {
     settings.forEach((key, value) -> Collections.addAll(pairs, key, value));
     byte[][] allowed = utf8(locations == null ? List.of() : locations);
     boolean confined = locations != null;
-    var session = new Session(Native.open(memoryLimit, utf8(pairs), confined, allowed), confined);
+    long heapBytes = Runtime.getRuntime().maxMemory();
+    long id = Native.open(memoryLimit, heapBytes, utf8(pairs), confined, allowed);
+    var session = new Session(id, confined);
     session.mailbox.start();
     session.serveGdal();
     return session;
@@ -177,6 +179,11 @@ public final class Session {
   /** Copies all of {@code reader} into a table, and closes it. */
   public void registerTable(String name, ArrowReader reader) {
     Tables.register(this, name, reader);
+  }
+
+  /** Returns the limit in bytes. */
+  public long memoryLimit() {
+    return Native.memoryLimit(id);
   }
 
   /** Returns a live view. */

@@ -3,6 +3,7 @@ package io.sedonaj.spark;
 import io.sedonaj.CredentialSupplier;
 import io.sedonaj.SedonaContext;
 import java.util.ServiceLoader;
+import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,9 @@ final class Engine {
   private static final String MEMORY_LIMIT = PREFIX + "memoryLimit";
   private static final String ALLOW_LOCATIONS = PREFIX + "allowLocations";
   private static final String THREADS_PROPERTY = "sedonaj.threads";
+  private static final String SECRET = "secret.";
+  private static final Pattern SECRET_NAME = Pattern.compile("^(s3|gcs|azure)\\..*_(key|token)$");
+  private static final String USUAL_REDACTION = "(?i)secret|password|token|access[.]?key";
   private static final long MIB = 1 << 20;
 
   private static @Nullable SparkEnv owner;
@@ -50,11 +54,25 @@ final class Engine {
         case PIXELS_PER_TASK -> {}
         case MEMORY_LIMIT -> builder.memoryLimit(conf.getSizeAsBytes(MEMORY_LIMIT));
         case ALLOW_LOCATIONS -> builder.allowLocations(setting._2().strip().split("\\s*,\\s*"));
-        default -> builder.set(key.startsWith("datafusion.") ? key : "sedona." + key, setting._2());
+        default -> builder.set(engineKey(key, setting._2(), conf), setting._2());
       }
     }
     ServiceLoader.load(CredentialSupplier.class).findFirst().ifPresent(builder::credentials);
     return builder.build();
+  }
+
+  /** Returns the engine's name for a setting. Refuses a secret that Spark would show and log. */
+  static String engineKey(String key, String value, SparkConf conf) {
+    String name = key.startsWith(SECRET) ? key.substring(SECRET.length()) : key;
+    Pattern hidden = Pattern.compile(conf.get("spark.redaction.regex", USUAL_REDACTION));
+    if (SECRET_NAME.matcher(name).find()
+        && !hidden.matcher(PREFIX + key).find()
+        && !hidden.matcher(value).find()) {
+      throw new IllegalArgumentException(
+          "Spark's UI and event log show the value of %s; name it %s, or make spark.redaction.regex match it"
+              .formatted(PREFIX + key, PREFIX + SECRET + name));
+    }
+    return name.startsWith("datafusion.") ? name : "sedona." + name;
   }
 
   /** What Spark asks of the cluster for an executor, beyond its heap. */

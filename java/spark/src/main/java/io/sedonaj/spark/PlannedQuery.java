@@ -53,8 +53,6 @@ final class PlannedQuery implements AutoCloseable {
     boolean interrupted = Thread.interrupted();
     try {
       for (String name : registered) {
-        // The frame holds on to the table until the garbage collector finds it.
-        context.sql("DELETE FROM " + name);
         context.sql("DROP TABLE " + name);
       }
     } finally {

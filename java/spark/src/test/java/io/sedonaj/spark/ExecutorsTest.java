@@ -50,6 +50,17 @@ class ExecutorsTest extends ClusterTest {
   }
 
   @Test
+  void aSecretNeedsANameThatSparkHides() {
+    var conf = new SparkConf(false);
+    String key = "azure.account_key";
+    assertThrows(IllegalArgumentException.class, () -> Engine.engineKey(key, "a", conf));
+    assertEquals("sedona." + key, Engine.engineKey("secret." + key, "a", conf));
+    assertEquals("sedona.azure.sas_token", Engine.engineKey("azure.sas_token", "a", conf));
+    assertEquals(
+        "sedona." + key, Engine.engineKey(key, "a", conf.set("spark.redaction.regex", "_key")));
+  }
+
+  @Test
   void aTaskThatStopsEarlyLeavesNoTableBehind() {
     SedonaSpark.sql(SPARK.range(0, 1_000_000, 1, 2), "SELECT * FROM input").first();
 
