@@ -43,9 +43,9 @@ def any_file(
     grid = grid or any_grid(dice.part("grid"))
     if dice.chance("cube", cubes) and not grid.skewed and min(grid.shape) > 1:
         # Near the ends of an integer type lies NetCDF's default fill.
-        scene = any_scene(dice, grid, [each for each in patterns if each not in ("extremes", "counting")], masks=False)
+        scene = any_scene(dice, grid, [each for each in patterns if each not in ("extremes", "counting")], in_cube=True)
         return save(job, scene, any_cube(dice, scene))
-    return save(job, any_scene(dice, grid, patterns), any_tiff(dice))
+    return save(job, any_scene(dice, grid, patterns, in_cube=False), any_tiff(dice))
 
 
 def numbered(job: Job, grid: Grid) -> str:

@@ -97,6 +97,10 @@ class Grid:
         rows, columns = np.indices(self.shape)
         return columns + 0.5, rows + 0.5
 
+    def on_earth(self) -> Array:
+        """The pixels whose centres have a place."""
+        return np.isfinite(self.in_system(DEGREES, *self.centres())[0])
+
     def window(self, column: float, row: float, width: int, height: int) -> "Grid":
         x, y = self.world(column, row)
         _, scale_x, skew_x, _, skew_y, scale_y = self.transform

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import netCDF4
 import numpy as np
 
 from differ.checks import Array
@@ -11,11 +12,13 @@ from differ.grids import Grid
 
 TYPES = ["uint8", "int16", "float32", "float64", "uint16", "int32", "int8", "uint32", "int64", "uint64"]
 PATTERNS = ["counting", "noise", "classes", "hills", "extremes"]
+# Where a valid range marks the gaps.
+VALID_MAX = 120
 
 
 @dataclass(frozen=True)
 class Scene:
-    """The content of a file. `marker` is how it marks its `gaps`: `nodata`, `nan` or `mask`."""
+    """The content of a file. `marker` is how it marks its `gaps`, which is one of `markers`."""
 
     grid: Grid
     pixel_type: str = "int32"
@@ -43,8 +46,13 @@ class Scene:
     @cached_property
     def stored(self) -> Array:
         stored = self._alike_each_turn(self._numbers()).astype(self.pixel_type)
-        if self.marker == "nan":
+        if self.marker == "range":
+            stored = np.minimum(stored, VALID_MAX)
+            stored[self.invalid] = VALID_MAX + 1 + np.arange(self.invalid.sum()) % 3
+        elif self.marker == "nan":
             stored[self.invalid] = np.nan
+        elif self.marker == "default fill":
+            stored[self.invalid] = netCDF4.default_fillvals[stored.dtype.str[1:]]
         elif self.nodata is not None and self.marker == "nodata":
             stored[self.invalid] = self.nodata
         return stored
@@ -88,13 +96,18 @@ def limits(pixel_type: str) -> tuple[float, float]:
     return max(np.iinfo(pixel_type).min, -(2**53) + 1), min(np.iinfo(pixel_type).max, 2**53 - 1)
 
 
-def any_scene(dice: Dice, grid: Grid, patterns: list[str] = PATTERNS, masks: bool = True) -> Scene:
+def markers(pixel_type: str, in_cube: bool) -> list[str]:
+    own = ["range"] + ["default fill"] * (not pixel_type.endswith("int8")) if in_cube else ["mask", "mask"]
+    return ["nodata"] * 3 + ["nan"] * pixel_type.startswith("float") + own
+
+
+def any_scene(dice: Dice, grid: Grid, patterns: list[str], in_cube: bool) -> Scene:
     pixel_type = dice.pick("type", TYPES)
     is_float = pixel_type.startswith("float")
     gaps = dice.pick("gaps", ["none", "none", "none", "scattered", "scattered", "corner", "corner", "most"])
-    marker = dice.pick("marker", ["nodata", "nodata"] + ["nan"] * is_float + ["mask"] * masks)
+    marker = dice.pick("marker", markers(pixel_type, in_cube))
     nodata = None
-    if (marker == "nodata" and gaps != "none") or dice.chance("spare nodata", 0.2):
+    if (marker == "nodata" and gaps != "none") or (marker != "default fill" and dice.chance("spare nodata", 0.2)):
         least, most = limits(pixel_type)
         options = [-9999, np.nan, float(np.finfo(pixel_type).min), 1e20, -999.9] if is_float else [most, least, 99]
         nodata = dice.pick("nodata", [*options, 0])

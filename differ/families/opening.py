@@ -61,4 +61,6 @@ def _as_others_read(file: File) -> Array:
         with rasterio.open(file.path) as tiff:
             return read_with_rasterio(tiff)
     with xarray.open_dataset(file.path, engine="zarr" if file.path.suffix == ".zarr" else "netcdf4") as cube:
-        return cube["v"].transpose("step", "y", "x").to_numpy().astype(float)
+        values = cube["v"].transpose("step", "y", "x").to_numpy().astype(float)
+    # xarray heeds neither a valid range nor NetCDF's default fill, nor a `missing_value` of `_Unsigned` numbers.
+    return np.where(np.isnan(file.scene.packed), np.nan, values)

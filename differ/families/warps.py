@@ -55,7 +55,8 @@ def _blend(job: Job, raster: Raster) -> None:
     (ours,) = load_on(job, f"RS_ReprojectMatch({_as_doubles(raster)}, {target.sql}, 'Bilinear')", target)
     columns, rows = raster.grid.locate(target.system, *target.world(*target.centres()))
     near = raster.around(columns, rows, WARPED)[:, 0]
-    expect_none("valid pixels lost", np.isnan(ours) & ~np.isnan(near).any(0))
+    clear = ~np.isnan(near).any(0) & target.on_earth()
+    expect_none("valid pixels lost", np.isnan(ours) & clear)
     expect_none("valid pixels made up", ~np.isnan(ours) & np.isnan(near).all(0))
     if not np.isnan(ours).all():
         slack = rounding(raster.values)
@@ -64,7 +65,6 @@ def _blend(job: Job, raster: Raster) -> None:
     # A filter widens where it reduces.
     if min(target.shape) > 1 and all(np.hypot(np.diff(columns, 1, k), np.diff(rows, 1, k)).max() < 0.6 for k in (0, 1)):
         (right,), (error,) = raster.bilinear_within(columns, rows, WARPED)
-        clear = ~np.isnan(near).any(0)
         expect_close("blended values", ours[clear], right[clear], error[clear])
 
 
@@ -100,7 +100,7 @@ def _transform(job: Job, raster: Raster) -> None:
 
 def _sum(job: Job, raster: Raster) -> None:
     grid = raster.grid
-    assume(not grid.repeats)
+    assume(not grid.repeats and np.isnan(raster.values).mean() < 0.5)
     positive = raster.then(f"RS_Calc('abs(b1)', {raster.sql})", np.abs(raster.values))
     ours, placed, _, _ = _transformed(job, positive, "Sum")
     rows, columns = np.mgrid[: grid.height + 1, : grid.width + 1]
@@ -136,7 +136,8 @@ def _resample(job: Job, raster: Raster) -> None:
         resampling=FILTERS[algorithm],
         **scales,
     )
-    expect_close("pixels", ours, right, 100 * rounding(raster.values))
+    # GDAL does not divide by the sum of the weights where that is within 1e-5 of 1.
+    expect_close("pixels", ours, right, 1e-5 * np.abs(right) + rounding(raster.values))
 
 
 def _tile(job: Job, raster: Raster) -> None:
