@@ -1,6 +1,6 @@
 //! Geometry as GeoJSON wants it: in longitude and latitude, and cut in two where it crosses the antimeridian.
 
-use geo::{Coord, Geometry};
+use geo::Coord;
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
@@ -17,16 +17,15 @@ pub fn to_degrees(wkb: &[u8], crs: &Crs) -> Result<Option<Vec<u8>>> {
         transform_wkb(wkb, &transformer, moved.insert(Vec::new()))?;
     }
     let vertices = moved.as_deref().unwrap_or(wkb);
-    if bounds(vertices)?.is_none_or(|bounds| bounds.width() <= 180.0) {
+    let Some(bounds) = bounds(vertices)? else { return Ok(moved) };
+    let runs_on = bounds.min().x < -180.0 || bounds.max().x > 180.0;
+    if !runs_on && (bounds.width() <= 180.0 || !has_wide_edge(vertices)?) {
         return Ok(moved);
     }
     let cut = match from_wkb(wkb)? {
-        Geometry::MultiPoint(_) => return Ok(moved),
-        geometry if moved.is_some() && has_wide_edge(vertices)? => {
-            into_crs(geometry, Some(crs), Some(&lon_lat))?.geometry
-        }
-        geometry if moved.is_none() && Strip::DEGREES.is_crossed_by(&geometry) => super::cut_at_antimeridian(geometry),
-        _ => return Ok(moved),
+        geometry if moved.is_some() => into_crs(geometry, Some(crs), Some(&lon_lat))?.geometry,
+        geometry if runs_on || Strip::DEGREES.is_crossed_by(&geometry) => super::cut_at_antimeridian(geometry),
+        _ => return Ok(None),
     };
     if !Header::of(wkb)?.dimensions.z {
         return Ok(Some(to_wkb(&cut)));

@@ -1,6 +1,6 @@
 //! Follows edges that are straight in one CRS through another, adding vertices where they bend.
 
-use geo::{Coord, LineString, Rect};
+use geo::{Coord, Distance, Euclidean, Line, LineString, Rect};
 use itertools::Itertools;
 
 use super::is_finite;
@@ -111,7 +111,9 @@ impl<'a> Tracer<'a> {
             // Always from the same end, so that two zones that share an edge share its course.
             let (start, is_reversed) = (course.len(), b.from.x_y() < a.from.x_y());
             self.between(if is_reversed { [b, a] } else { [a, b] }, 0, &mut course, most)?;
-            if is_reversed {
+            if course.len() > start && self.may_stay_straight([a.to, b.to], &course[start..]) {
+                course.truncate(start);
+            } else if is_reversed {
                 course[start..].reverse();
             }
             course.push(b.to);
@@ -178,6 +180,13 @@ impl<'a> Tracer<'a> {
             self.between([probe, b], depth + 1, course, most)?;
         }
         Ok(())
+    }
+
+    /// A long edge is split unseen, and may then turn out to bend by less than the slack.
+    fn may_stay_straight(&self, [a, b]: [Coord; 2], course: &[Coord]) -> bool {
+        let Precision { slack, tolerance, .. } = self.precision;
+        let is_near = |at: &Coord| is_finite(at) && Euclidean.distance(*at, &Line::new(a, b)) <= slack;
+        slack > tolerance && is_finite(&a) && is_finite(&b) && course.iter().all(is_near)
     }
 
     /// A probe that is on the line, but far from its own place there, shows a jump along it.
