@@ -9,7 +9,7 @@ use sedonaj_io::Query;
 use sedonaj_io::derived::Maker;
 use sedonaj_raster::derived::terrain::Measure;
 use sedonaj_raster::layout::write_rasters;
-use sedonaj_raster::{Band, Origin, Result};
+use sedonaj_raster::{Band, Origin, Raster, Result};
 
 use super::{Made, OPENED_AT_ONCE, Rows, estimate};
 use crate::function::{Args, Declaration, Function, Work, some};
@@ -30,13 +30,19 @@ fn terrain(args: &Args, rows: Rows, measure: Measure, units: &Units) -> Result<M
     rows.each(|maker, row| {
         let raster = some!(rasters.get(row));
         let of_file = || units.get(raster.bands.first()?.origin.as_ref()?).copied();
-        maker.terrain(raster, measure, of_file()).map(Some)
+        maker.terrain(raster, measure, unit_of_crs(raster).or_else(of_file)).map(Some)
     })
+}
+
+fn unit_of_crs(raster: &Raster) -> Option<f64> {
+    raster.grid.crs.as_ref()?.height_unit()
 }
 
 async fn in_stated_units(args: Args, query: Query, measure: Measure) -> Result<ArrayRef> {
     let rasters = args.rasters("r")?;
-    let unstated = (0..args.rows()).filter_map(|row| rasters.get(row)).filter(|raster| raster.grid.crs.is_some());
+    let unstated = (0..args.rows())
+        .filter_map(|row| rasters.get(row))
+        .filter(|raster| raster.grid.crs.is_some() && unit_of_crs(raster).is_none());
     let bands = unstated.filter_map(|raster| raster.bands.first());
     let bands = bands.unique_by(|band| band.origin.as_ref().map(|origin| origin.uri.clone()));
     let asked = bands.map(|band| unit_of_file(band, &query)).collect_vec();

@@ -41,7 +41,8 @@ impl Outline {
         let mut steps = survey.edges()?;
         let ends = [steps[0][0], steps[steps.len() / 2][0]];
         let mut further = Vec::new();
-        if survey.passage.is_some() && !survey.is_bounded_by(&steps)? {
+        let is_bounded = survey.passage.is_none() || survey.is_bounded_by(&steps)?;
+        if !is_bounded {
             steps = survey.lattice()?;
             further = [survey.breaks(&steps)?, survey.poles(crs)?].concat();
         }
@@ -68,8 +69,10 @@ impl Outline {
         let corners = has_corners.then(|| places[1] - places[0]);
         let is_slanted = |span: &Coord| span.x.abs() > SLACK * extent.width() && span.y.abs() > SLACK * extent.height();
         let span = corners.filter(is_slanted).unwrap_or(extent.max() - extent.min());
-        // Opposite corners of a wide grid may land side by side, which says nothing of its pixels.
-        let diagonal = span.x.hypot(span.y).max(extent.width().hypot(extent.height()) / 4.0);
+        let (spanned, usual) = (length(span), survey.usual_diagonal(&steps));
+        // Corners that land side by side, or at the two ends of the map, say nothing of the pixels.
+        let misleads = !is_bounded && !goes_round && (spanned < usual / 4.0 || spanned > usual * 4.0);
+        let diagonal = if misleads { usual } else { spanned };
         Ok(Some(Self { extent, diagonal, goes_round }))
     }
 }
@@ -128,6 +131,13 @@ impl Survey<'_> {
         if is_finite(&reach) { reach } else { Coord { x: f64::NAN, y: f64::NAN } }
     }
 
+    /// The length of the grid's diagonal at the scale that most steps have.
+    fn usual_diagonal(&self, steps: &[Step]) -> f64 {
+        let scale = |step: &Step| length(self.reach(step)) / length(step[1].pixel - step[0].pixel);
+        median(steps.iter().map(scale).filter(|scale| scale.is_normal()))
+            * (self.grid.width as f64).hypot(self.grid.height as f64)
+    }
+
     /// Whether no gap in x is wider than the steps themselves leave.
     fn goes_round(&self, steps: &[Step], places: &[Coord]) -> bool {
         let longest = || steps.iter().map(|step| self.reach(step).x.abs()).fold(0.0, f64::max);
@@ -136,10 +146,7 @@ impl Survey<'_> {
 
     /// Samples close on both sides of each rim or tear that a step crosses.
     fn breaks(&self, steps: &[Step]) -> Result<Vec<Sample>> {
-        let length = |step: &Step| {
-            let reach = self.reach(step);
-            reach.x.hypot(reach.y)
-        };
+        let length = |step: &Step| length(self.reach(step));
         let crosses_rim = |[one, other]: &Step| is_finite(&one.place) != is_finite(&other.place);
         let usual = median(steps.iter().map(length).filter(|length| length.is_finite()));
         let mut open =
@@ -171,6 +178,10 @@ impl Survey<'_> {
         let pixels = poles.into_iter().map(|pole| Coord::from(self.grid.transform.to_pixel(pole.x, pole.y)));
         self.samples(pixels.filter(|pixel| columns.contains(&pixel.x) && rows.contains(&pixel.y)))
     }
+}
+
+fn length(step: Coord) -> f64 {
+    step.x.hypot(step.y)
 }
 
 fn bounds(places: &[Coord]) -> Option<Rect> {

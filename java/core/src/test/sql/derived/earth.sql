@@ -59,7 +59,7 @@ SELECT RS_SummaryStats(RS_Transform(tropics, 3857, 'Sum'), 'sum'), RS_SummarySta
 # They are kept around a pole, and inside the rim of a map that PROJ would continue beyond it.
 query tolerance=3e-3
 SELECT RS_SummaryStats(RS_Transform(north, 3413, 'Sum', 500000), 'sum'), RS_SummaryStats(RS_Transform(tropics, 'ESRI:54008', 'Sum'), 'sum'),
-  RS_SummaryStats(RS_Transform(globe, 8857, 'Sum'), 'sum') FROM parts
+  RS_SummaryStats(RS_Transform(globe, 'ESRI:54009', 'Sum'), 'sum') FROM parts
 ----
 22047.0 | 22262.0 | 66287.0
 
@@ -112,3 +112,16 @@ FROM (SELECT y0, step, RS_Resample(RS_SetValue(RS_MakeEmptyRaster(1, 'D', 4, 4, 
   FROM (VALUES (4, -1), (0, 1)) g(y0, step), (VALUES (2, 2), (2, -2), (-2, 2)) s(x, y))
 ----
 2 | 2 | 4 | 2
+
+# A scene that the new map tears in two keeps its resolution, about 100 km, and its total.
+query tolerance=0.002
+SELECT RS_ScaleX(w) BETWEEN 90000 AND 130000, RS_SummaryStats(w, 'sum')
+FROM (SELECT RS_Transform(RS_Calc('1', RS_MakeEmptyRaster(1, 'B', 20, 20, 170, 10, 1, -1, 0, 0, 4326)), 8857, 'Sum') AS w)
+----
+true | 400.0
+
+# Of a sinusoidal tile at the pole, 1 / (2 pi) lies beyond the rim, which is pi times as far out as the pole is away.
+query tolerance=0.02
+SELECT RS_SummaryStats(RS_Transform(RS_SetCRS(RS_Calc('1', RS_MakeEmptyRaster(1, 'B', 100, 100, 0, 10001966, 10000, -10000, 0, 0, 0)), 'ESRI:54008'), 4326, 'Sum'), 'sum')
+----
+8408.0

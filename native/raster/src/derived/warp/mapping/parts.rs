@@ -5,15 +5,17 @@ use geo::{Coord, Rect};
 use itertools::Itertools;
 
 use super::{Mapping, Trial};
-use crate::derived::warp::passage::short_way;
+use crate::derived::area::longer_side;
 use crate::derived::warp::patch::Patch;
 use crate::geometry::is_finite;
 use crate::{Result, Window};
 
 /// As a share of a patch's side. Where a long edge meets two short ones, a sliver of this width is lost or doubled.
-const MOST_BEND: f64 = 1.0 / 256.0;
+const MOST_BEND: f64 = 1.0 / 128.0;
 /// Parts are no smaller than the output's side over this. What is still torn then is lost.
 const MOST_PARTS_ACROSS: f64 = 2048.0;
+/// As a share of the equator. No part is bent by as much.
+const LEAST_TEAR: f64 = 1.0 / 400.0;
 /// Of the side of a part, in search of the rim.
 const HALVINGS: usize = 20;
 
@@ -34,7 +36,9 @@ impl Mapping {
         if trial.is_straight() || (is_least && trial.is_whole()) {
             self.add(trial.patch, &pixel, patches);
         } else if is_least {
-            self.add_placed_part(pixel, area, patches)?;
+            if !self.is_torn(&trial) {
+                self.add_placed_part(pixel, area, patches)?;
+            }
         } else if !self.is_hopeless(&trial) {
             for quarter in area.split_x().into_iter().flat_map(Rect::split_y) {
                 self.cut_up(pixel, quarter, patches)?;
@@ -43,7 +47,14 @@ impl Mapping {
         Ok(())
     }
 
-    /// The polygon between the corners of `area` that have a place and the rim, unless a tear runs through it.
+    /// Whether a part lies on both sides of a tear in the source's map, and so would reach over all between them.
+    fn is_torn(&self, trial: &Trial) -> bool {
+        let miss = trial.error * longer_side(&self.source.transform);
+        let is_far = self.source.crs.as_ref().is_some_and(|crs| miss > LEAST_TEAR * crs.girth());
+        self.turn.is_none() && miss.is_finite() && is_far
+    }
+
+    /// The polygon between the corners of `area` that have a place and the rim.
     fn add_placed_part(&self, pixel: Window, area: Rect, patches: &mut Vec<Patch>) -> Result<()> {
         let corners = area.to_polygon().exterior().0.clone();
         let places: Vec<_> = corners.iter().map(|&corner| self.place(corner)).try_collect()?;
@@ -56,10 +67,7 @@ impl Mapping {
                 _ => {}
             }
         }
-        let Some(&first) = ring.first() else { return Ok(()) };
-        let girth = self.source.crs.as_ref().map_or(f64::INFINITY, |crs| crs.girth());
-        let reach = |place: &Coord| short_way(*place - first, self.turn);
-        if ring.iter().map(reach).any(|reach| reach.x.hypot(reach.y) > girth / 8.0) {
+        if ring.is_empty() {
             return Ok(());
         }
         self.to_source_pixels(&mut ring, 0);
