@@ -4,7 +4,7 @@ use geo::Coord;
 
 use super::doubles::{buffer_for, rows_mut};
 use crate::crs::{Ellipsoid, Transformer};
-use crate::{Error, GeoTransform, Grid, PixelBuffer, Result, Window};
+use crate::{Crs, Error, GeoTransform, Grid, PixelBuffer, Result, Window};
 
 /// A pixel is measured in parts of about 25 km at most, whose sides are as good as great circles.
 const PARTS_ROUND_THE_GLOBE: f64 = 1600.0;
@@ -27,7 +27,7 @@ impl PixelAreas {
         let crs =
             crs.ok_or_else(|| Error::query("the raster has no CRS, so its pixels have no area; use RS_SetSRID"))?;
         grid.transform.check_invertible()?;
-        let angles = if crs.is_geographic() { crs.clone() } else { crs.geographic()? };
+        let angles = true_angles(crs)?;
         let to_angles = Transformer::between(Some(crs), Some(&angles))?;
         let parts =
             (longer_side(&grid.transform) / crs.girth() * PARTS_ROUND_THE_GLOBE).ceil().clamp(1.0, MOST_PARTS) as i64;
@@ -85,6 +85,16 @@ impl PixelAreas {
         };
         Ok(corners.into_iter().map(on_sphere).collect())
     }
+}
+
+/// Longitude and latitude about the ellipsoid's own poles, which those of a rotated grid are not.
+pub(super) fn true_angles(crs: &Crs) -> Result<Crs> {
+    let angles = crs.geographic()?;
+    // This is asked for each row, and few definitions need parsing.
+    let definition = Some(angles.as_str()).filter(|text| text.contains("base_crs"));
+    let definition = definition.and_then(|text| serde_json::from_str::<serde_json::Value>(text).ok());
+    let base = definition.and_then(|definition| Crs::stored(&definition.get("base_crs")?.to_string()));
+    Ok(base.unwrap_or_else(|| if crs.is_geographic() { crs.clone() } else { angles }))
 }
 
 /// Of a pixel, in units of the CRS.

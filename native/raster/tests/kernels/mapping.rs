@@ -16,7 +16,7 @@ proptest! {
     fn each_pixel_comes_from_under_its_centre(
         srid in prop::sample::select(vec![3857, 3395, 3832, 6933, 3413, 3031, 8857]),
         (width, height) in (1..48_i64, 1..48_i64),
-        (half_width, half_height) in (1e4..9e6, 1e4..7e6),
+        (half_width, half_height) in (1e4..9e6_f64, 1e4..7e6_f64),
         west in prop_oneof![Just(0.0), Just(-180.0), Just(20.0)],
     ) {
         let grid = |width, height, transform, srid| {

@@ -33,7 +33,8 @@ pub fn functions() -> Vec<Function> {
         Function::new(
             "RS_SetPixelType",
             "Converts every band. Values are cut toward zero and clamped to an integer type. Invalid pixels stay \
-             invalid: where the type cannot hold the nodata, NaN or a mask takes its place.",
+             invalid: where the type cannot hold the nodata, NaN or a mask takes its place. A valid value \
+             that would equal the nodata moves to the next one.",
         )
         .signature("r: raster, type: text")
         .example("RS_BandPixelType(RS_SetPixelType(RS_Example(), 'float32'))", "REAL_32BITS")

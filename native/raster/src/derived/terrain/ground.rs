@@ -5,7 +5,7 @@ use itertools::{Itertools, iproduct, izip};
 use multiversion::multiversion;
 
 use crate::crs::{Ellipsoid, Transformer};
-use crate::derived::area::longer_side;
+use crate::derived::area::{longer_side, true_angles};
 use crate::{Crs, GeoTransform, Result, Window};
 
 /// A map whose scale is this near to true is taken at its word, as surveyors take a UTM zone.
@@ -20,7 +20,7 @@ const PROBE_METRES: f64 = 50.0;
 
 pub struct Ground {
     pub(super) transform: GeoTransform,
-    /// In units of the CRS, or in metres if those are angles.
+    /// In units of the CRS, or in metres if those are longitude and latitude.
     pub(super) height_unit: f64,
     shape: Shape,
 }
@@ -41,19 +41,20 @@ impl Ground {
     /// Heights of no stated unit are in that of the CRS, or in metres on a grid of angles.
     pub fn new(transform: GeoTransform, crs: &Crs, metres_per_height: Option<f64>) -> Result<Self> {
         let unit = crs.unit()?;
-        if crs.is_geographic() {
-            let shape = Shape::Angular(crs.ellipsoid()?, unit);
-            return Ok(Self { transform, height_unit: metres_per_height.unwrap_or(1.0), shape });
-        }
-        let shape = match (crs.geographic(), crs.ellipsoid()) {
-            (Ok(angles), Ok(ellipsoid)) if angles.is_geographic() => {
-                let (to_angles, radians) = (Transformer::new(crs, &angles)?, angles.unit()?);
-                Shape::Projected(Projection { to_angles, radians, ellipsoid, metres: unit })
-            }
+        let Some((angles, ellipsoid)) = true_angles(crs).ok().filter(Crs::is_geographic).zip(crs.ellipsoid().ok())
+        else {
             // A site's own grid lies on no globe.
-            _ => Shape::Flat,
+            let height_unit = metres_per_height.map_or(1.0, |metres| metres / unit);
+            return Ok(Self { transform, height_unit, shape: Shape::Flat });
         };
-        Ok(Self { transform, height_unit: metres_per_height.map_or(1.0, |metres| metres / unit), shape })
+        let height = metres_per_height.unwrap_or(if crs.is_geographic() { 1.0 } else { unit });
+        if angles == *crs {
+            return Ok(Self { transform, height_unit: height, shape: Shape::Angular(ellipsoid, unit) });
+        }
+        let metres = if crs.is_geographic() { unit * ellipsoid.semi_major } else { unit };
+        let projection =
+            Projection { to_angles: Transformer::new(crs, &angles)?, radians: angles.unit()?, ellipsoid, metres };
+        Ok(Self { transform, height_unit: height / metres, shape: Shape::Projected(projection) })
     }
 
     pub(super) fn under(&self, window: Window) -> Result<Scales<'_>> {

@@ -40,3 +40,14 @@ FROM (SELECT RS_PixelArea(RS_MakeEmptyRaster(1, 'B', 8, 8, 2000000, 7000000, 750
 ----
 5.625e11 | 5.625e11
 5.625e11 | 5.625e11
+
+# The origin of this rotated grid is at latitude 80, where the ellipsoid is flatter than on the equator. pyproj: the
+# pixel there has 1247047.6 square metres and is 1116.826 metres wide, so Horn's 2 * 500 / 8 m a pixel rises at 0.1119243.
+query tolerance=1e-5
+SELECT RS_Value(RS_PixelArea(r), 2, 2, 1), tan(radians(RS_Value(RS_Slope(r), 2, 2, 1)))
+FROM (SELECT RS_SetCRS(RS_SetValue(RS_MakeEmptyRaster(1, 'D', 3, 3, -0.015, 0.015, 0.01, -0.01, 0, 0, 0), 1, 2, 500),
+  'GEOGCRS["rotated",BASEGEOGCRS["WGS 84",DATUM["World Geodetic System 1984",ELLIPSOID["WGS 84",6378137,298.257223563]]],
+  DERIVINGCONVERSION["rotation",METHOD["PROJ ob_tran o_proj=longlat"],PARAMETER["o_lat_p",10,ANGLEUNIT["degree",0.0174532925199433]]],
+  CS[ellipsoidal,2],AXIS["longitude",east],AXIS["latitude",north],ANGLEUNIT["degree",0.0174532925199433]]') AS r)
+----
+1247047.6 | 0.1119243
