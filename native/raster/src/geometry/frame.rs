@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use geo::{Coord, Geometry, Rect};
 
-use super::moving::{Moved, check_nearby_latitudes, is_on_earth, move_points, moved};
+use super::moving::{Moved, check_nearby_latitudes, move_points, moved};
 use super::relate::{Figure, Predicate, box_around};
 use super::seam::Strip;
 use super::{check_finite, is_finite};
@@ -132,7 +132,6 @@ pub struct Frame {
     strip: Option<Strip>,
     /// The shape within that range, and going on a little beyond, so that the seam is no border.
     folded: OnceLock<Result<Box<[Figure; 2]>>>,
-    is_on_earth: OnceLock<Result<bool>>,
 }
 
 impl Frame {
@@ -142,7 +141,7 @@ impl Frame {
         let strip = crs.map_or(suits_degrees.then_some(Strip::DEGREES), Strip::of);
         let space = Space { crs: crs.cloned(), wraps: is_raster && strip.is_some() };
         let strip = strip.filter(|strip| figure.bounds().is_some_and(|bounds| !strip.holds(bounds)));
-        Ok(Self { figure, space, strip, folded: OnceLock::new(), is_on_earth: OnceLock::new() })
+        Ok(Self { figure, space, strip, folded: OnceLock::new() })
     }
 
     pub fn space(&self) -> &Space {
@@ -161,7 +160,7 @@ impl Frame {
 
     pub fn test(&self, predicate: Predicate, other: &Brought) -> Result<bool> {
         if let Some(at_home) = &other.at_home
-            && self.should_move(predicate)?
+            && self.should_move(predicate)
         {
             let brought = at_home.space.bring(self.figure.geometry().clone(), self.space.crs.as_ref())?;
             return at_home.compare(predicate.converse(), &brought);
@@ -169,15 +168,11 @@ impl Frame {
         self.compare(predicate, other)
     }
 
-    /// A point moves exactly, even from a pole or the seam. Corners in space lie within nothing, but their shape may.
-    fn should_move(&self, predicate: Predicate) -> Result<bool> {
-        Ok(match (self.figure.geometry(), &self.space.crs) {
-            (Geometry::Point(_), _) => true,
-            (geometry, Some(crs)) if matches!(predicate, Predicate::Within | Predicate::CoveredBy) => {
-                !self.is_on_earth.get_or_init(|| is_on_earth(geometry, crs)).clone()?
-            }
-            _ => false,
-        })
+    /// A point moves exactly, even from a pole or the seam. And what is contained moves to its container, whichever
+    /// argument comes first.
+    fn should_move(&self, predicate: Predicate) -> bool {
+        matches!(self.figure.geometry(), Geometry::Point(_))
+            || matches!(predicate, Predicate::Within | Predicate::CoveredBy)
     }
 
     fn compare(&self, predicate: Predicate, other: &Brought) -> Result<bool> {
