@@ -44,8 +44,18 @@ class Engine:
             self._process = None
 
     def _send(self, line: str) -> subprocess.Popen[bytes]:
-        self._process = self._process or subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._process = self._process or _start()
         assert self._process.stdin
         self._process.stdin.write(line.encode() + b"\n")
         self._process.stdin.flush()
         return self._process
+
+
+def _start() -> subprocess.Popen[bytes]:
+    process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert process.stdin and process.stdout
+    process.stdin.write(b"SELECT 1\n")
+    process.stdin.flush()
+    if not process.stdout.readline():
+        raise SystemExit("sedonaj does not start")
+    return process

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 import shapely
 
-from differ.checks import ROUNDING, assume, expect_close, rounding
+from differ.checks import ROUNDING, Array, assume, expect_close, rounding
 from differ.files import any_file
 from differ.grids import any_system
 from differ.job import Job
-from differ.rasters import Raster, expect_raster
-from differ.selection import by_centre, first_turn
+from differ.rasters import HAIR, Raster, expect_raster
+from differ.selection import by_centre, first_turn, wholly
 from differ.systems import DEGREES
 from differ.zones import Zone, any_zone
 
@@ -27,9 +27,12 @@ def _tiled(job: Job, raster: Raster, pad: bool) -> str:
     return f"(SELECT unnest(RS_Tile({raster.sql}, {width}, {height}, {str(pad).lower()})) AS t)"
 
 
-def _expect_total(ours: list[float | None], values: np.ndarray) -> None:
-    expect_close("count", ours[0] or 0, (~np.isnan(values)).sum(), 1e-6)
-    expect_close("sum", ours[1] or 0, np.nansum(values), rounding(values) * values.size)
+def _expect_total(ours: list[float | None], values: Array, doubtful: Array | bool = False) -> None:
+    """`doubtful` pixels may be left out, or count twice."""
+    valid = ~np.isnan(values)
+    error = np.abs(values[valid & doubtful]).sum() + rounding(values) * values.size
+    expect_close("count", ours[0] or 0, valid.sum(), (valid & doubtful).sum() + HAIR)
+    expect_close("sum", ours[1] or 0, np.nansum(values), error)
 
 
 def _tiles(job: Job, raster: Raster) -> None:
@@ -95,4 +98,7 @@ def _globe(job: Job, raster: Raster) -> None:
         for west, east in itertools.pairwise(meridians)
         for south, north in ((-90, latitude), (latitude, 90))
     ]
-    _expect_total(_totals(job, raster, [Zone(DEGREES, box, box) for box in boxes]), raster.values[:, first_turn(grid)])
+    zones = [Zone(DEGREES, box, box) for box in boxes]
+    # In another CRS, zones so large share a border only to a tenth of a pixel.
+    doubtful = ~np.any([wholly(grid, zone) for zone in zones], 0) & (not grid.system.is_like(DEGREES))
+    _expect_total(_totals(job, raster, zones), np.where(first_turn(grid), raster.values, np.nan), doubtful)

@@ -35,7 +35,9 @@ def _sql(shape: shapely.Geometry) -> str:
 
 def _validity(job: Job) -> None:
     shapes = [_area(job.dice.part(f"shape {index}")) for index in range(job.dice.integer("shapes", 1, 12))]
-    ours = job.row("SELECT " + ", ".join(f"ST_IsValid({_sql(shape)}) AS v{index}" for index, shape in enumerate(shapes)))
+    ours = job.row(
+        "SELECT " + ", ".join(f"ST_IsValid({_sql(shape)}) AS v{index}" for index, shape in enumerate(shapes))
+    )
     expect_equal("validity", ours, [shape.is_valid for shape in shapes])
 
 
