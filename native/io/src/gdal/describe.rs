@@ -11,17 +11,18 @@ use sedonaj_raster::{Band, Crs, ErrorKind, GeoTransform, Raster, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Admitted, Arrays, without_secrets};
+use super::{Admitted, Arrays, classic_netcdf, without_secrets};
 use crate::cube::{Variable, planes_as_bands};
 use crate::open::OpenOptions;
 use crate::packing::{Packing, hdf4};
-use crate::store::{Part, local_path};
+use crate::store::{Part, local_path, redact};
 use crate::{Loader, Query, Scaling, tiff, unplaced};
 
 /// Of classic NetCDF, HDF5, HDF4, and gzip, which may hold any of them.
-const ARRAY_SIGNATURES: [&[u8]; 4] = [b"CDF", b"\x89HDF", b"\x0e\x03\x13\x01", b"\x1f\x8b"];
+const ARRAY_SIGNATURES: [&[u8]; 4] = [classic_netcdf::SIGNATURE, b"\x89HDF", b"\x0e\x03\x13\x01", b"\x1f\x8b"];
 /// How GDAL's names of variables begin. The file and the variable follow.
 const VARIABLE_PREFIXES: [&str; 4] = ["NETCDF:", "HDF5:", "HDF4_EOS:EOS_GRID:", "HDF4_EOS:EOS_SWATH:"];
+const PAM: &str = ".aux.xml";
 const MOST_SIDECAR_BYTES: u64 = 64 << 20;
 
 pub(super) async fn describe(
@@ -57,8 +58,9 @@ async fn of_variable(location: &str, options: &OpenOptions, query: &Query) -> Re
     }
     let arrays = match Arrays::open(location, query).await {
         Ok(arrays) if arrays.is_netcdf_or_hdf() => arrays,
-        // The format has no variables.
-        Err(error) if error.kind() != ErrorKind::Query => return Err(error),
+        Err(error) if file.signature.starts_with(classic_netcdf::SIGNATURE) => return Err(error),
+        Err(error) if !matches!(error.kind(), ErrorKind::Query | ErrorKind::Data) => return Err(error),
+        // The file has no variables, or the raster drivers will say what is wrong with it.
         _ => return Ok(None),
     };
     let Ok(variable) = Variable::find(&arrays, path).await else { return Ok(None) };
@@ -113,7 +115,7 @@ impl StatedScaling {
 
 async fn of_bands(java: &dyn Loader, file: &Admitted, options: &OpenOptions, query: &Query) -> Result<Raster> {
     let location = &*file.location;
-    check_sidecar(location, query).await?;
+    check_sidecar(file, query).await?;
     let stored = OpenOptions { unscale: Some(false), ..options.clone() };
     let raster = java.describe(location, &stored, query).await.map_err(without_secrets)?;
     let request = json!({"op": "inspect", "uri": options.band_uri(location, 1).to_string()});
@@ -130,12 +132,16 @@ async fn of_bands(java: &dyn Loader, file: &Admitted, options: &OpenOptions, que
     Ok(raster)
 }
 
-async fn check_sidecar(location: &str, query: &Query) -> Result<()> {
-    let sidecar = format!("{location}.aux.xml");
-    if !local_path(&sidecar).is_some_and(|path| path.is_file()) {
-        return Ok(());
-    }
-    let piece = query.stores().read(&sidecar, Part::Range(0..MOST_SIDECAR_BYTES)).await?;
-    let whole = piece.filter(|piece| piece.info.size <= MOST_SIDECAR_BYTES);
-    whole.map_or(Ok(()), |piece| tiff::check_sidecar(&piece.bytes).map_err(|error| error.within(&sidecar)))
+async fn check_sidecar(file: &Admitted, query: &Query) -> Result<()> {
+    let local = format!("{}{PAM}", file.location);
+    let bytes = match &file.mount {
+        Some(mount) => mount.sidecar(PAM, MOST_SIDECAR_BYTES).await?,
+        None if local_path(&local).is_some_and(|path| path.is_file()) => {
+            let piece = query.stores().read(&local, Part::Range(0..MOST_SIDECAR_BYTES)).await?;
+            piece.filter(|piece| piece.info.size <= MOST_SIDECAR_BYTES).map(|piece| piece.bytes.to_vec())
+        }
+        None => None,
+    };
+    let name = || format!("{}{PAM}", redact(&file.location));
+    bytes.map_or(Ok(()), |bytes| tiff::check_sidecar(&bytes).map_err(|error| error.within(name())))
 }

@@ -130,6 +130,16 @@ impl Mount {
         &self.owner.head
     }
 
+    /// The file whose name is this one's and `ending`, unless it has more than `most` bytes.
+    pub async fn sidecar(&self, ending: &str, most: u64) -> Result<Option<Vec<u8>>> {
+        let (_, path) = split_path(split_query(self.own.file.location()).0);
+        let found = self.file(&format!("{path}{ending}")).await?;
+        let Some(found) = found.filter(|found| found.file.size() <= most) else { return Ok(None) };
+        let mut bytes = Vec::new();
+        self.mounts.read(&found, 0..found.file.size(), &mut bytes).await?;
+        Ok(Some(bytes))
+    }
+
     async fn file(&self, path: &str) -> Result<Option<Arc<Stamped>>> {
         let (name, query) = split_query(self.own.file.location());
         let (root, own_path) = split_path(name);

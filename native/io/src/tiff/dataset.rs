@@ -199,6 +199,9 @@ impl Dataset {
         };
 
         let is_mask_shared = self.pyramid.mask_of(level).is_none_or(|mask| mask.bands == 1);
+        // Of two bands, one is not the alpha band.
+        let is_masked =
+            options.mask && (0..self.properties.bands.len().min(2)).any(|band| !self.masks(level, band).is_empty());
         let mut shared_mask: Option<Arc<Band>> = None;
         let mut bands = Vec::new();
         for (index, properties) in self.properties.bands.iter().enumerate() {
@@ -210,7 +213,7 @@ impl Dataset {
             // Names with our prefix have a meaning, which a file must not be able to give.
             let name = properties.description.as_deref().filter(|name| !name.starts_with("sedonaj:"));
             band.name = if *alpha == Some(index) { Some(Band::ALPHA) } else { name }.map(Arc::from);
-            if options.mask && !self.masks(level, index).is_empty() {
+            if is_masked && *alpha != Some(index) {
                 let own = || Arc::new(unloaded(&uri.of_mask(), PixelType::UInt8));
                 band.mask = Some(if is_mask_shared { shared_mask.get_or_insert_with(own).clone() } else { own() });
             }

@@ -2,7 +2,7 @@
 statement
 CREATE VIEW scaled AS
 SELECT * FROM (VALUES ('{testdata}/values/scaled.tif', ''), ('{testdata}/values/scaled.tif', 'format=gdal;'),
-                      ('{testdata}/values/scaled.bil', '')) AS f(file, options)
+                      ('{testdata}/values/scaled.bil', ''), ('{testdata}/values/scaled.tif.gz', '')) AS f(file, options)
 
 # The first band is 0.5 times those plus 100, without its first cell. The second has no scale.
 query
@@ -11,9 +11,9 @@ FROM (SELECT RS_FromPath(file, options || choice) AS r
       FROM scaled, (VALUES (''), ('unscale=false'), ('unscale=true')) AS c(choice))
 GROUP BY 1, 2, 3, 4 ORDER BY 1, 4
 ----
-REAL_64BITS | 11 | 1169 | REAL_64BITS | 3
-REAL_64BITS | 11 | 1169 | SIGNED_16BITS | 3
-SIGNED_16BITS | 11 | 138 | SIGNED_16BITS | 3
+REAL_64BITS | 11 | 1169 | REAL_64BITS | 4
+REAL_64BITS | 11 | 1169 | SIGNED_16BITS | 4
+SIGNED_16BITS | 11 | 138 | SIGNED_16BITS | 4
 
 # A MODIS scale of 10000 divides, also in a TIFF that GDAL made of the HDF file.
 query

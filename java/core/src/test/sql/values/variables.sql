@@ -98,8 +98,9 @@ FROM (SELECT RS_FromPath('{testdata}/values/grid.h5', options) AS r
 
 query
 SELECT RS_NumBands(r), RS_Value(r, ST_Point(13.5, 51.5, 4326), 2), RS_Tags(r, 2)['NETCDF_DIM_time']
-FROM (SELECT raster AS r FROM read_raster('{testdata}/values/series?.nc'))
+FROM (SELECT raster AS r FROM read_raster('{testdata}/values/series*'))
 ----
+2 | 113 | 6
 2 | 113 | 6
 2 | 113 | 6
 

@@ -181,6 +181,16 @@ class RemoteFormatsTest {
   }
 
   @Test
+  void gzippedAndDamagedFilesOnAWebServer() throws IOException {
+    String folder = serve("values");
+    String sum = "SELECT RS_SummaryStats(RS_FromPath($1), 'sum', 1)";
+    assertEquals(1169, row(sedona, sum, folder + "/scaled.tif.gz").getDouble(0));
+    assertEquals(138, row(sedona, sum, folder + "/series1.nc.gz").getDouble(0));
+    fails(SedonaException.class, () -> row(sedona, sum, folder + "/cut1.nc"), "truncated");
+    fails(SedonaException.class, () -> row(sedona, sum, folder + "/cut.png"), "cut.png.aux.xml");
+  }
+
+  @Test
   void netcdfOnAWebServer() throws IOException {
     for (String name : List.of("cubes/weather3.nc", "cubes/weather4.nc")) {
       String url = serve(name);

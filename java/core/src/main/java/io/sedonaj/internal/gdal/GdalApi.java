@@ -346,6 +346,8 @@ public interface GdalApi {
 
   long VSIFOpenL(String path, String access);
 
+  long VSIFReadL(byte[] bytes, long size, long count, long file);
+
   int VSIFCloseL(long file);
 
   int VSIStatL(String path, long stat);

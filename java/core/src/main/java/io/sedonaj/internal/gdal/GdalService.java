@@ -92,7 +92,9 @@ public final class GdalService implements AutoCloseable {
   private byte[] answerAbout(Location location, String op, Request request) {
     String path = location.path();
     return switch (op) {
-      case "identify" -> Json.write(List.of(sources.call(location, () -> Dataset.identify(path))));
+      case "identify" ->
+          Json.write(
+              List.of(sources.call(location, () -> Dataset.identify(LocalCopy.pathOf(location)))));
       case "overview_file" ->
           Json.write(List.of(sources.call(location, () -> Dataset.overviewFile(LocalCopy.pathOf(location)))));
       case "references" -> Json.write(sources.call(location, () -> References.in(path)));

@@ -116,7 +116,8 @@ final class Sources {
       Worker.forPath(path).call(Sources::clearRemoteCache);
       return;
     }
-    if (!location.isRemote()) {
+    // The datasets of a gzipped file know only its copy.
+    if (!location.isRemote() && !LocalCopy.exists(path) && !Gzip.isGzipped(location)) {
       Predicate<Worker> isCurrent =
           worker -> worker.holding(path).stream().allMatch(Dataset::isCurrent);
       if (!Worker.all().stream().allMatch(isCurrent)) {
