@@ -36,6 +36,7 @@ final class Dataset implements AutoCloseable {
 
   /** Opens {@code path} as one of {@link #RASTER}, {@link #VECTOR} and {@link #ARRAYS}. */
   static Dataset open(String path, int kind) {
+    Hdf4Turn.takeToOpen(path);
     Errors.clear();
     long handle = Gdal.api().GDALOpenEx(path, kind | VERBOSE_ERRORS, 0, 0, 0);
     if (handle == 0) {
@@ -55,6 +56,7 @@ final class Dataset implements AutoCloseable {
   /** Returns the file that a raster's metadata names for its overviews, without opening that. */
   static Optional<String> overviewFile(String path) {
     GdalApi api = Gdal.api();
+    Hdf4Turn.takeToOpen(path);
     long handle = api.GDALOpenEx(path, RASTER, 0, 0, 0);
     if (handle == 0) {
       return Optional.empty();
@@ -95,6 +97,7 @@ final class Dataset implements AutoCloseable {
 
   @Override
   public void close() {
+    Hdf4Turn.takeToUse(this);
     Gdal.api().GDALClose(handle);
   }
 }

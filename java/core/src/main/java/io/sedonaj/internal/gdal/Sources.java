@@ -91,7 +91,9 @@ final class Sources {
   }
 
   Dataset dataset(Location location, String name, int kind, Supplier<Dataset> open) {
-    return Worker.current().dataset(new Worker.Key(this, location, name, kind), open);
+    Dataset dataset = Worker.current().dataset(new Worker.Key(this, location, name, kind), open);
+    Hdf4Turn.takeToUse(dataset);
+    return dataset;
   }
 
   Optional<String> version(Location location, Dataset dataset) {

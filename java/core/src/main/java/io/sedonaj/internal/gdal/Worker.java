@@ -125,6 +125,7 @@ final class Worker implements Executor {
     try {
       work.run();
     } finally {
+      Hdf4Turn.end();
       Gdal.api().CPLPopErrorHandler();
     }
   }
