@@ -146,7 +146,7 @@ fn plan_hulls(args: &Args) -> Result<BlockPlan> {
                 row.iter().flat_map(|(_, boxes)| boxes).map(|task| task.result()).try_collect()?;
             match row.zip(boxes.into_iter().flatten().reduce(|a, b| a.union(&b))) {
                 Some(((raster, _), window)) => {
-                    hulls.push_geometry(&footprint(&raster.grid.cropped(&window)).into(), raster.grid.crs.as_ref());
+                    hulls.push_geometry(&footprint(&raster.grid.cropped(&window)), raster.grid.crs.as_ref());
                 }
                 None => hulls.push_null(),
             }

@@ -75,7 +75,7 @@ impl Mounts {
 
     fn stamped(&self, file: File, head: Bytes, serial: u64) -> Arc<Stamped> {
         // What has no version is trusted for one query.
-        let stamp = hash_of(&(file.location(), file.version().ok_or(serial)));
+        let stamp = hash_of((file.location(), file.version().ok_or(serial)));
         if head.len() as u64 == file.size().min(PAGE_BYTES) {
             self.pages.lock().put((stamp, 0), head);
         }
