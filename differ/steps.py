@@ -77,7 +77,8 @@ def shift(dice: Dice, raster: Raster) -> Raster:
     left, top = dice.integer("left", -3, 3), dice.integer("top", -3, 3)
     grid = raster.grid.window(left, top, raster.grid.width + dice.integer("wider", 0, 2), raster.grid.height)
     columns, rows = raster.grid.locate(grid.system, *grid.world(*grid.centres()))
-    assume(not raster.grid.skewed or not raster.grid.wide)
+    # A file may spell its CRS another way, and then only what is on the Earth is copied.
+    assume(not grid.wide or (not grid.skewed and grid.on_earth().all()))
     return _on_window(raster, f"RS_ReprojectMatch({raster.sql}, {grid.sql})", raster.at(columns, rows), left, top)
 
 

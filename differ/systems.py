@@ -29,6 +29,8 @@ class System:
     whole: Box | None = None
     cylindrical: bool = False
     finest: float = 1
+    # GeoTIFFs hold it in a form that PROJ takes for another CRS.
+    respelled: bool = False
 
     @cached_property
     def crs(self) -> pyproj.CRS:
@@ -130,6 +132,7 @@ SYSTEMS = [
         (173, -50, 273, 50),
         1e7,
         _around(5.434e6, 5.434e6),
+        respelled=True,
     ),
     # The world: Mollweide, MODIS's sinusoid, Robinson, and Equal Earth around Greenwich and the Pacific.
     System("ESRI:54009", whole=_around(18_041_000, 9_021_000)),

@@ -1,6 +1,7 @@
 """What is written reads back, in sedonaj and in rasterio."""
 
 import base64
+from pathlib import Path
 
 import numpy as np
 import rasterio
@@ -26,11 +27,15 @@ def run(job: Job) -> None:
         check(job, raster)
 
 
+def _write(job: Job, raster: Raster, path: Path, options: str) -> None:
+    expect_equal("location", job.value(f"RS_Write({raster.sql}, {quoted(path)}, '{options};overwrite=true')"), str(path))
+
+
 def _cog(job: Job, raster: Raster) -> None:
     path, dice = job.folder.new(".tif"), job.dice
     compression = dice.pick("compression", ["deflate", "zstd", "lzw", "packbits", "none"])
-    options = f"compression={compression};blocksize={dice.pick('block', [512, 16, 32])};overwrite=true"
-    job.value(f"RS_Write({raster.sql}, {quoted(path)}, '{options}')")
+    options = f"compression={compression};blocksize={dice.pick('block', [512, 16, 32])}"
+    _write(job, raster, path, options)
     with rasterio.open(path) as file:
         expect_grid(Grid(raster.grid.system, file.width, file.height, file.transform.to_gdal()), raster.grid)
         expect_close("pixels in rasterio", read_with_rasterio(file), raster.values, raster.tolerance)
@@ -45,7 +50,7 @@ def _overview(job: Job, raster: Raster) -> None:
     height, width = raster.grid.shape
     assume(max(height, width) > 16 and not height % 2 and not width % 2)
     path = job.folder.new(".tif")
-    job.value(f"RS_Write({raster.sql}, {quoted(path)}, 'blocksize=16;overwrite=true')")
+    _write(job, raster, path, "blocksize=16")
     with rasterio.open(path, overview_level=0) as file:
         ours = read_with_rasterio(file)
     beneath = raster.values.reshape(raster.bands, height // 2, 2, width // 2, 2)
