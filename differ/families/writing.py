@@ -28,7 +28,9 @@ def run(job: Job) -> None:
 
 
 def _write(job: Job, raster: Raster, path: Path, options: str) -> None:
-    expect_equal("location", job.value(f"RS_Write({raster.sql}, {quoted(path)}, '{options};overwrite=true')"), str(path))
+    expect_equal(
+        "location", job.value(f"RS_Write({raster.sql}, {quoted(path)}, '{options};overwrite=true')"), str(path)
+    )
 
 
 def _cog(job: Job, raster: Raster) -> None:
