@@ -109,7 +109,13 @@ class StatementsTest {
         new LoadRequest(
             SIGNED, List.of("y", "x"), window.shape(), PixelType.UINT8, window, Map.of());
     for (Object printed :
-        List.of(frame, frame.schema(), frame.explain(), frame.collect(), OpenRequest.of(SIGNED), load)) {
+        List.of(
+            frame,
+            frame.schema(),
+            frame.explain(),
+            frame.collect(),
+            OpenRequest.of(SIGNED),
+            load)) {
       assertHolds(printed.toString(), "127.0.0.1/a.tif");
       assertFalse(printed.toString().contains("hush"), printed::toString);
     }

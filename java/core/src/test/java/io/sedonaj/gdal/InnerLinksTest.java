@@ -20,7 +20,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Files that name others inside themselves. testdata/links/make.py says what they hold. */
 class InnerLinksTest {
-  private static final String SUM = "SELECT sum(RS_SummaryStats(raster, 'sum')) FROM read_cube($1, 'v')";
+  private static final String SUM =
+      "SELECT sum(RS_SummaryStats(raster, 'sum')) FROM read_cube($1, 'v')";
 
   private final Path folder;
   private final Path inside;
@@ -87,7 +88,8 @@ class InnerLinksTest {
 
   @Test
   void aGeoPackageHasNoTableThatReadsFiles() throws IOException {
-    assertRefused("SELECT * FROM read_vector($1, 'layer=text')", pointed("virtual.gpkg"), "virtual");
+    assertRefused(
+        "SELECT * FROM read_vector($1, 'layer=text')", pointed("virtual.gpkg"), "virtual");
     Path plain = Files.copy(TESTDATA.resolve("gdal/layers.gpkg"), inside.resolve("plain.gpkg"));
     String count = "SELECT count(*) FROM read_vector($1, 'layer=towns')";
     assertEquals(3, row(narrow, count, plain.toString()).getLong(0));

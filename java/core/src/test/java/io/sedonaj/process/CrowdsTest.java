@@ -41,7 +41,8 @@ class CrowdsTest {
     private static final int ROWS = 2000;
 
     public static void main(String[] args) {
-      try (var sedona = SedonaContext.builder().set("datafusion.execution.batch_size", 100).build();
+      try (var sedona =
+              SedonaContext.builder().set("datafusion.execution.batch_size", 100).build();
           var other = SedonaContext.create()) {
         List<Iterator<Row>> cursors = new ArrayList<>();
         for (String name : List.of("a.csv", "a.json")) {

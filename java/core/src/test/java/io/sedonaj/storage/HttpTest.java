@@ -157,7 +157,8 @@ class HttpTest {
         () -> row(sedona, SUM, server.url() + "/b.tif"),
         "b.tif",
         "no such file");
-    assertEquals(1, server.requests().stream().filter(sent -> sent.path().equals("/b.tif")).count());
+    assertEquals(
+        1, server.requests().stream().filter(sent -> sent.path().equals("/b.tif")).count());
   }
 
   @Test
@@ -192,9 +193,7 @@ class HttpTest {
     String signed = server.put("/x//a%2Bb.tif", COG) + SIGNATURE;
     DataFrame sum = sedona.sql(SUM, signed);
     assertEquals(Samples.sum(1), sum.collect().get(0).getDouble(0));
-    server
-        .hits()
-        .forEach(request -> assertEquals("/x//a%2Bb.tif" + SIGNATURE, request.target()));
+    server.hits().forEach(request -> assertEquals("/x//a%2Bb.tif" + SIGNATURE, request.target()));
     assertKeepsSecret(sum);
   }
 

@@ -121,7 +121,8 @@ class RemoteFormatsTest {
     String raster =
         "SELECT RS_SummaryStats(r, 'sum', 1) || ' ' || RS_SRID(r) FROM (SELECT RS_FromPath($1) r)";
     for (String name :
-        List.of("grid.asc", "alpha.png", "mosaic.vrt", "fax.tif", "two.grib2", "../remote/tiles.jp2")) {
+        List.of(
+            "grid.asc", "alpha.png", "mosaic.vrt", "fax.tif", "two.grib2", "../remote/tiles.jp2")) {
       assertEquals(
           row(sedona, raster, TESTDATA + "/gdal/" + name).getString(0),
           row(sedona, raster, folder + "/" + name).getString(0),
@@ -129,7 +130,8 @@ class RemoteFormatsTest {
     }
     String layer = "SELECT max(name) || max(ST_SRID(geometry)) FROM read_vector($1, $2)";
     for (String name : List.of("towns.shp", "towns.fgb", "towns.zip", "layers.gpkg")) {
-      assertEquals("Köln32633", row(sedona, layer, folder + "/" + name, "layer=towns").getString(0));
+      assertEquals(
+          "Köln32633", row(sedona, layer, folder + "/" + name, "layer=towns").getString(0));
     }
     assertEquals(WEATHER, row(sedona, PLANES, cube, "t").getDouble(0));
   }
@@ -138,7 +140,8 @@ class RemoteFormatsTest {
   void aProjectionThatNeverArrivesIsAnError() throws IOException {
     String folder = serve("gdal");
     server.intercept(
-        request -> Optional.of("503 Unavailable").filter(status -> request.path().endsWith(".prj")));
+        request ->
+            Optional.of("503 Unavailable").filter(status -> request.path().endsWith(".prj")));
     String srid = "SELECT RS_SRID(RS_FromPath($1))";
     fails(StorageException.class, () -> row(sedona, srid, folder + "/grid.asc"), "grid.prj", "503");
     String layer = "SELECT max(ST_SRID(geometry)) FROM read_vector($1)";

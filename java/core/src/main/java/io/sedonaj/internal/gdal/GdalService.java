@@ -96,7 +96,9 @@ public final class GdalService implements AutoCloseable {
           Json.write(
               List.of(sources.call(location, () -> Dataset.identify(LocalCopy.pathOf(location)))));
       case "overview_file" ->
-          Json.write(List.of(sources.call(location, () -> Dataset.overviewFile(LocalCopy.pathOf(location)))));
+          Json.write(
+              List.of(
+                  sources.call(location, () -> Dataset.overviewFile(LocalCopy.pathOf(location)))));
       case "references" -> Json.write(sources.call(location, () -> References.in(path)));
       case "package_tables" -> Json.write(sources.call(location, () -> PackageWriter.tables(path)));
       case "links" -> Json.write(sources.call(location, () -> links(location)));

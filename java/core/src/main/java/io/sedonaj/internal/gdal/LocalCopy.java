@@ -19,8 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LocalCopy {
   private static final long KEPT_SECONDS = 60;
-  private static final List<String> SIDECARS =
-      List.of(".aux.xml", ".hdr", ".prj", ".tfw", ".wld");
+  private static final List<String> SIDECARS = List.of(".aux.xml", ".hdr", ".prj", ".tfw", ".wld");
   private static final Map<Key, LocalCopy> COPIES = new ConcurrentHashMap<>();
 
   /** A confined context's copy has no sidecars, and so is not shared with others. */

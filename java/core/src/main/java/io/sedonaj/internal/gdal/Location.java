@@ -82,7 +82,10 @@ record Location(
       }
     }
     Mount mount = mounts.apply(location);
-    String path = RemoteFiles.PREFIX + mount.id() + (web.matches() ? web.group(1).replaceFirst("^$", "/") : bucket.group(2));
+    String path =
+        RemoteFiles.PREFIX
+            + mount.id()
+            + (web.matches() ? web.group(1).replaceFirst("^$", "/") : bucket.group(2));
     return new Location(path, Optional.of(mount), confined, config);
   }
 

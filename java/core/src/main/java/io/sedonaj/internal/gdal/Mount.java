@@ -75,7 +75,8 @@ record Mount(String id, String location, Stores stores) {
   /** A thread that GDAL started may work for any of the mount's calls. */
   private static List<Call> callers(String id) {
     List<Call> all = CALLS.stream().filter(call -> call.mount.id.equals(id)).toList();
-    List<Call> own = all.stream().filter(call -> call.thread.equals(Thread.currentThread())).toList();
+    List<Call> own =
+        all.stream().filter(call -> call.thread.equals(Thread.currentThread())).toList();
     return own.isEmpty() ? all : own;
   }
 

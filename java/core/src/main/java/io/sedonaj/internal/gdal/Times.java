@@ -12,8 +12,8 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 
 /**
  * The Arrow stream of GDAL 3.6 drops the offset of a time, and makes each date before 1970 a day
- * late, which also confuses the last day of 1969 with the next. So those values are read again, by a
- * second pass that keeps step.
+ * late, which also confuses the last day of 1969 with the next. So those values are read again, by
+ * a second pass that keeps step.
  */
 final class Times {
   /** OGR's flag for UTC. Each step from it is a quarter of an hour; 0 and 1 state no offset. */
