@@ -23,7 +23,7 @@ use datafusion::logical_expr::dml::CopyTo;
 use datafusion::logical_expr::expr::FieldMetadata;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, lit};
 use datafusion::physical_plan::execute_stream;
-use sedonaj_io::store::{Staged, Stores};
+use sedonaj_io::store::Staged;
 use sedonaj_raster::Error;
 use sedonaj_raster::layout::{is_raster, raster_field};
 
@@ -31,6 +31,7 @@ pub use self::format::GuardedFactory;
 use crate::error::to_datafusion;
 use crate::functions::scalar_function;
 use crate::geometry::is_item_level;
+use crate::plan::has_writes;
 use crate::session::query_of;
 use crate::tables::{GEOMETRY, imported};
 
@@ -85,7 +86,13 @@ pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<Prepared>
     let stores = query_of(state.config()).stores().clone();
     let url = ListingTableUrl::try_new(stores.table_url(&copy.output_url).map_err(to_datafusion)?, None)?;
     let is_one_file = copy.partition_by.is_empty() && FileOutputMode::Automatic.single_file_output(&url);
-    let staged = stage(&copy.output_url, is_one_file, overwrite, &stores).await.map_err(to_datafusion)?;
+    // A file of one table is replaced unless the option forbids it, and a folder only if it says so.
+    let staged = match is_one_file {
+        true => Staged::for_file(overwrite != Some(false)),
+        false => Staged::for_folder(&copy.output_url, overwrite == Some(true), has_writes(&input), &stores)
+            .await
+            .map_err(to_datafusion)?,
+    };
     let has_geometry = input.schema().fields().iter().any(|field| is_item_level(field.data_type()));
     let input = match &*format {
         "csv" | "json" => with_columns(input, as_text)?,
@@ -96,19 +103,6 @@ pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<Prepared>
     };
     let copy = CopyTo { input: Arc::new(input), output_url: url.as_str().to_owned(), ..copy };
     Ok(Prepared::ToRun(LogicalPlan::Copy(copy), staged))
-}
-
-/// A file of one table is replaced unless the option forbids it, and a folder only if it says so.
-async fn stage(
-    location: &str,
-    is_one_file: bool,
-    overwrite: Option<bool>,
-    stores: &Stores,
-) -> sedonaj_raster::Result<Staged> {
-    if is_one_file {
-        return Ok(Staged::for_file(overwrite != Some(false)));
-    }
-    Staged::for_folder(location, overwrite == Some(true), stores).await
 }
 
 /// Removes an option of ours, which DataFusion would refuse.

@@ -4,6 +4,7 @@ mod chart;
 mod degrees;
 mod frame;
 mod index;
+mod literal;
 mod moving;
 pub mod overlay;
 mod parts;
@@ -19,6 +20,7 @@ mod write;
 pub use degrees::to_degrees;
 pub use frame::{Brought, Frame, Space, Way, into_crs};
 pub use index::BoxIndex;
+pub use literal::{literal, transform_literally};
 pub use moving::{Moved, is_on_earth};
 pub use parts::{assemble, parts};
 pub use placement::Placement;
@@ -27,7 +29,7 @@ pub use read::{
     visit,
 };
 pub use relate::{Figure, Predicate, box_around, check_finite, guarded, is_finite, meets_box};
-pub use seam::{Strip, cut_at_antimeridian, literal_ring};
+pub use seam::{Strip, cut_at_antimeridian};
 pub use simplify::simplify;
 pub use validity::{Flaw, area_flaw, flaw};
 pub use write::{point_wkb, to_wkb, write_header, write_wkb};

@@ -94,7 +94,7 @@ fn plan_regions(args: &Args) -> Result<BlockPlan> {
             let before = values.len();
             lengths.push(regions.zip(rasters.get(row)).map(|(regions, raster)| {
                 regions.trace(&raster.grid.transform, &mut |wkb, value| {
-                    polygons.push(wkb, raster.grid.crs.as_ref());
+                    polygons.push_planar(wkb, raster.grid.crs.as_ref());
                     values.push(value);
                 });
                 values.len() - before

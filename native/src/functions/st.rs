@@ -8,8 +8,8 @@ mod measures;
 mod predicates;
 mod processing;
 
-use geo::{Geometry, Rect};
-use sedonaj_raster::geometry::{Moved, into_crs, literal_ring};
+use geo::{Geometry, LineString, Polygon, Rect};
+use sedonaj_raster::geometry::{Moved, into_crs};
 use sedonaj_raster::{Crs, Error, Result};
 
 pub use self::boxes::aggregates;
@@ -32,7 +32,8 @@ pub fn functions() -> Vec<Function> {
 /// A box as a polygon, counter-clockwise from its least corner.
 pub fn envelope(bounds: Rect) -> Geometry {
     let (min, max) = (bounds.min(), bounds.max());
-    literal_ring([(min.x, min.y), (max.x, min.y), (max.x, max.y), (min.x, max.y)]).into()
+    Polygon::new(LineString::from(vec![(min.x, min.y), (max.x, min.y), (max.x, max.y), (min.x, max.y)]), Vec::new())
+        .into()
 }
 
 /// The second argument in the first one's CRS, for a result that is wrong unless all of it gets there.

@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef, BinaryViewArray, BinaryViewBuilder, StringVi
 use arrow::compute::take;
 use arrow::datatypes::{DataType, Field, Fields};
 use geo::Geometry;
-use sedonaj_raster::geometry::write_wkb;
+use sedonaj_raster::geometry::{literal, write_wkb};
 use sedonaj_raster::{Crs, Result};
 
 use crate::function::Args;
@@ -106,11 +106,18 @@ impl GeometryBuilder {
         Ok(())
     }
 
+    /// Pushes a geometry that was made in the plane, whose edges go the long way however wide they are.
     pub fn push_geometry(&mut self, geometry: &Geometry, crs: Option<&Crs>) {
-        self.scratch.clear();
-        write_wkb(geometry, &mut self.scratch);
-        self.wkb.append_value(&self.scratch);
-        self.crs.push(crs);
+        let mut wkb = std::mem::take(&mut self.scratch);
+        wkb.clear();
+        write_wkb(geometry, &mut wkb);
+        self.push_planar(&wkb, crs);
+        self.scratch = wkb;
+    }
+
+    /// The same, of WKB that we wrote.
+    pub fn push_planar(&mut self, wkb: &[u8], crs: Option<&Crs>) {
+        self.push(literal(wkb, crs).ok().flatten().as_deref().unwrap_or(wkb), crs);
     }
 
     pub fn push_null(&mut self) {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray};
 use arrow::datatypes::Field;
-use geo::Geometry;
-use sedonaj_raster::geometry::{Brought, Frame, Predicate, Space, literal_ring};
+use geo::{Geometry, Polygon};
+use sedonaj_raster::geometry::{Brought, Frame, Predicate, Space, from_wkb, literal, to_wkb};
 use sedonaj_raster::layout::{is_raster, read_rasters};
 use sedonaj_raster::{Crs, Grid, Raster, Result};
 
@@ -44,7 +44,13 @@ impl Operand {
     pub fn shape(&self, row: usize) -> Result<Option<(Geometry, Option<&Crs>)>> {
         match self {
             Self::Geometries(column) => column.decode(row),
-            Self::Rasters(rasters) => Ok(Self::grid(rasters, row).map(|grid| (footprint(grid), grid.crs.as_ref()))),
+            Self::Rasters(rasters) => {
+                let Some(grid) = Self::grid(rasters, row) else { return Ok(None) };
+                let (plain, crs) = (footprint(grid), grid.crs.as_ref());
+                let may_jump = (180.0..400.0).contains(&grid.extent().width());
+                let split = if may_jump { literal(&to_wkb(&plain), crs)? } else { None };
+                Ok(Some((split.map_or(Ok(plain), |wkb| from_wkb(&wkb))?, crs)))
+            }
         }
     }
 
@@ -60,7 +66,7 @@ impl Operand {
 
 /// The grid's corners: upper left, upper right, lower right and lower left.
 pub fn footprint(grid: &Grid) -> Geometry {
-    literal_ring(grid.corners()).into()
+    Polygon::new(grid.corners().to_vec().into(), Vec::new()).into()
 }
 
 /// What a function asks of its first two arguments, where that holds only for those near each other.

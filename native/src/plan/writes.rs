@@ -63,6 +63,13 @@ fn keep_writes(node: LogicalPlan) -> Result<LogicalPlan> {
             let message = "RS_Write cannot stand in a correlated subquery; join the tables, and write from the result";
             return Err(to_datafusion(Error::query(message)));
         }
+        // `HAVING w` is given a copy of the call that the column `w` is.
+        LogicalPlan::Filter(filter)
+            if matches!(*filter.input, LogicalPlan::Aggregate(_)) && writes(&filter.predicate) =>
+        {
+            let message = "RS_Write cannot stand in HAVING; test its column in an outer query";
+            return Err(to_datafusion(Error::query(message)));
+        }
         _ => match KeepWrites::of(&node) {
             Some(keep) if KeepWrites::of(&keep.input).is_some() => return Ok(keep.input.clone()),
             _ => Vec::new(),

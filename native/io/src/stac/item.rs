@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use arrow::compute::kernels::cast_utils::string_to_datetime;
 use chrono::Utc;
 use geo::{Coord, MapCoords, Rect};
-use sedonaj_raster::geometry::{bounds, check_finite, cut_at_antimeridian, from_wkb, to_wkb};
+use sedonaj_raster::geometry::{bounds, check_finite, cut_at_antimeridian, from_wkb, literal, to_wkb};
 use sedonaj_raster::{Crs, Error, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -116,7 +116,11 @@ fn cut_footprint(wkb: Vec<u8>, bbox: Value, crs: Option<&Crs>) -> Result<Vec<u8>
     let unroll = |at: Coord| if gap.is_some_and(|gap| at.x < gap) { Coord { x: at.x + 360.0, ..at } } else { at };
     let unrolled = given.map_coords(unroll);
     let cut = cut_at_antimeridian(unrolled);
-    Ok(if cut == given { wkb } else { to_wkb(&cut) })
+    if cut == given {
+        return Ok(wkb);
+    }
+    let cut = to_wkb(&cut);
+    Ok(literal(&cut, None)?.unwrap_or(cut))
 }
 
 /// Microseconds since 1970. A time without a zone is in UTC.

@@ -62,12 +62,12 @@ impl Owner {
         Self { info: file.info().clone(), head }
     }
 
-    /// Some servers answer every path, with a web page or with the one file that the query names.
+    /// Some servers answer every path, with a web page, JSON, nothing, or the one file that the query names.
     fn is_stand_in(&self, file: &File, head: &[u8]) -> bool {
         let text = head.trim_ascii_start();
         let begins = |tag: &str| text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()));
         let is_owner = file.size() == self.info.size && head.iter().zip(&self.head).all(|(one, other)| one == other);
-        begins("<!doctype html") || begins("<html") || is_owner
+        begins("<!doctype html") || begins("<html") || begins("{") || file.size() == 0 || is_owner
     }
 }
 

@@ -35,11 +35,15 @@ impl Staged {
         Self { keeps_existing: !overwrite, ..Self::default() }
     }
 
-    /// For files that will be all that a folder holds. Unless `overwrite`, it must be empty.
-    pub async fn for_folder(location: &str, overwrite: bool, stores: &Stores) -> Result<Self> {
-        let folder = Folder { location: location.into(), overwrite };
+    /// For files that will be all that a folder holds. Unless `overwrite`, it must be empty. With
+    /// `writes_rasters`, what the statement itself puts there stays too.
+    pub async fn for_folder(location: &str, overwrite: bool, writes_rasters: bool, stores: &Stores) -> Result<Self> {
+        let mut folder = Folder { location: location.into(), overwrite, earlier: None };
         folder.check_apart_from_work()?;
-        folder.contents(stores).await?;
+        let contents = folder.contents(stores).await?;
+        if writes_rasters {
+            folder.remember(contents, stores).await;
+        }
         Ok(Self { folder: Some(folder), ..Self::default() })
     }
 

@@ -100,7 +100,7 @@ fn differences(raster: &Raster, expected: &Reading) -> Vec<String> {
 async fn files_read_as_in_gdal() {
     let mut faults = Vec::new();
     for expected in readings() {
-        match load(&fixture(&expected.file), &format!("overview={}", expected.overview)).await {
+        match load(&fixture(&expected.file), &format!("overview={};unscale=false", expected.overview)).await {
             Ok(raster) => faults.extend(differences(&raster, &expected)),
             Err(error) => faults.push(error.to_string()),
         }
@@ -114,7 +114,12 @@ async fn bytes_in_memory_read_as_in_gdal() {
     for expected in readings().iter().filter(|reading| reading.overview == 0 && !has_sidecar(&reading.file)) {
         let bytes = Bytes::from(std::fs::read(fixture(&expected.file)).unwrap());
         let raster = tiff::decode(bytes.clone(), &query()).await.unwrap().expect(&expected.file);
-        assert_eq!(differences(&raster, expected), [""; 0]);
+        // GDAL's readings are of stored numbers, and this file has a scale.
+        if expected.file.contains("described") {
+            assert_eq!(checksums(&raster), checksums(&load(&fixture(&expected.file), "unscale=true").await.unwrap()));
+        } else {
+            assert_eq!(differences(&raster, expected), [""; 0]);
+        }
         assert_eq!(tiff::decoded_bytes(&bytes), raster.estimated_bytes().ok());
         assert!(raster.bands.iter().all(|band| band.origin.is_none()));
     }
@@ -237,7 +242,7 @@ async fn a_rewritten_file_or_sidecar_is_never_served_stale() {
     assert_eq!(first_pixel(&query()).await.unwrap(), 6.0);
 
     let earlier = query();
-    let raster = earlier.open(path.to_str().unwrap(), &OpenOptions::default()).await.unwrap();
+    let raster = earlier.open(path.to_str().unwrap(), &OpenOptions::parse("unscale=false").unwrap()).await.unwrap();
     write_strips(&path, 4, 1, &[5, 0, 0, 0]);
     assert_eq!(first_pixel(&query()).await.unwrap(), 10.0);
     assert!(earlier.load_raster(&raster).await.unwrap_err().to_string().contains("changed"));

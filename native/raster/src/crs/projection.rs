@@ -11,7 +11,7 @@ const TRANSVERSE: [&str; 7] = ["cass", "etmerc", "gstmerc", "tcc", "tcea", "tmer
 /// Made for one country, and torn or folded somewhere far from it.
 const LOCAL: [&str; 9] = ["col_urban", "krovak", "labrd", "mod_krovak", "nzmg", "ocea", "omerc", "rouss", "somerc"];
 /// PROJ gives their hidden or distant places the coordinates of others. For `geos` it does so on a sphere.
-const FOLDING: [&str; 4] = ["cass", "geos", "labrd", "nzmg"];
+const FOLDING: [&str; 9] = ["cass", "col_urban", "geos", "krovak", "labrd", "mod_krovak", "nzmg", "rouss", "somerc"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Layout {
@@ -53,6 +53,8 @@ impl Projection {
         let latitude = match name {
             "ups" if text.contains("+south") => -90.0,
             "ups" => 90.0,
+            // Their latitude of origin only moves the map.
+            _ if TRANSVERSE.contains(&name) => 0.0,
             _ => number("lat_0").unwrap_or(0.0),
         };
         Self { layout, centre: Coord { x: longitude.unwrap_or(0.0), y: latitude }, folds: FOLDING.contains(&name) }

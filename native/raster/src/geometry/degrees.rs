@@ -5,7 +5,7 @@ use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
 use super::{Dimensions, Header, Kind, Strip, WkbVisitor, bounds, from_wkb, into_crs};
-use super::{to_wkb, transform_wkb, visit, write_header};
+use super::{literal, to_wkb, transform_wkb, visit, write_header};
 use crate::crs::Transformer;
 use crate::{Crs, Result};
 
@@ -27,13 +27,15 @@ pub fn to_degrees(wkb: &[u8], crs: &Crs) -> Result<Option<Vec<u8>>> {
         geometry if runs_on || Strip::DEGREES.is_crossed_by(&geometry) => super::cut_at_antimeridian(geometry),
         _ => return Ok(None),
     };
+    let cut = to_wkb(&cut);
+    let cut = literal(&cut, Some(&lon_lat))?.unwrap_or(cut);
     if !Header::of(wkb)?.dimensions.z {
-        return Ok(Some(to_wkb(&cut)));
+        return Ok(Some(cut));
     }
     let mut known = Known::default();
     visit(vertices, &mut known)?;
     let mut raised = Raised { known: RTree::bulk_load(known.0), out: Vec::new() };
-    visit(&to_wkb(&cut), &mut raised)?;
+    visit(&cut, &mut raised)?;
     Ok(Some(raised.out))
 }
 

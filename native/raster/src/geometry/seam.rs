@@ -181,25 +181,13 @@ pub fn cut_at_antimeridian(geometry: Geometry) -> Geometry {
     Strip::DEGREES.fold(Strip::DEGREES.read(geometry), 0.0)
 }
 
-/// A ring through these corners, with a vertex in the middle of each edge that would else be taken to go the short way.
-pub fn literal_ring(corners: [(f64, f64); 4]) -> Polygon {
-    let corners = [0, 1, 2, 3, 0].map(|corner| Coord::from(corners[corner]));
-    let may_be_degrees = corners.iter().all(|at| at.y.abs() <= 100.0) && has_jump(&corners, 360.0);
-    let mut ring = Vec::with_capacity(5);
-    for (from, to) in corners.into_iter().tuple_windows() {
-        ring.push(from);
-        ring.extend((may_be_degrees && is_jump(from.x, to.x, 360.0)).then(|| (from + to) / 2.0));
-    }
-    Polygon::new(LineString(ring), Vec::new())
-}
-
-fn is_jump(from: f64, to: f64, turn: f64) -> bool {
+pub(super) fn is_jump(from: f64, to: f64, turn: f64) -> bool {
     let is_usual = from.abs().max(to.abs()) <= turn / 2.0;
     is_usual && (JUMP * turn..(1.0 - ON_SEAM) * turn).contains(&(to - from).abs())
 }
 
 /// A box from -170 to 180 has none, since no vertex of it lies just west of the seam.
-fn has_jump(path: &[Coord], turn: f64) -> bool {
+pub(super) fn has_jump(path: &[Coord], turn: f64) -> bool {
     let has_side = |sign: f64| path.iter().any(|at| (turn / 4.0..turn / 2.0).contains(&(sign * at.x)));
     path.windows(2).any(|edge| is_jump(edge[0].x, edge[1].x, turn)) && has_side(1.0) && has_side(-1.0)
 }

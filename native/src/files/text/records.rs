@@ -53,7 +53,7 @@ pub struct Row<'a> {
     cells: &'a [Cell],
     /// Whether an empty line lies above it.
     pub follows_gap: bool,
-    /// Whether a quote that spans lines ends in the middle of a cell, as a stray one does at the next quote.
+    /// Whether a quoted cell that spans lines or holds quotes ends in its middle, as a stray quote does at the next.
     pub is_torn: bool,
 }
 
@@ -173,7 +173,7 @@ impl Parser {
         let quoted = self.quoted.split_last().map_or(&[][..], |(_, quoted)| quoted);
         cell.text.end = self.text.len() - quoted.iter().rev().take_while(|&&byte| byte == b' ').count();
         let text = &self.text[cell.text.clone()];
-        if cell.is_quoted && (text.contains(&b'\n') || text.contains(&b'\r')) {
+        if cell.is_quoted && text.iter().any(|byte| matches!(byte, b'\n' | b'\r' | b'"')) {
             let quotes = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'"').count();
             line.is_torn |= !quoted.trim_ascii_end().ends_with(b"\"") || quotes(quoted) != 2 + 2 * quotes(text);
         }

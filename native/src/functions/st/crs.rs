@@ -3,7 +3,7 @@
 use arrow::array::{BinaryViewArray, StringArray, UInt32Array};
 use arrow::datatypes::DataType;
 use sedonaj_raster::crs::Transformer;
-use sedonaj_raster::geometry::transform_wkb;
+use sedonaj_raster::geometry::transform_literally;
 use sedonaj_raster::{Crs, Error, Result};
 
 use crate::function::{Args, Column, Declaration, Function, some};
@@ -86,7 +86,7 @@ fn transform(args: &Args) -> Result<arrow::array::ArrayRef> {
             (ends, transformer) = (Some((source, target)), Transformer::between(Some(source), Some(target))?);
         }
         match &transformer {
-            Some(transformer) => builder.push_with(Some(target), |out| transform_wkb(wkb, transformer, out))?,
+            Some(transformer) => builder.push_with(Some(target), |out| transform_literally(wkb, transformer, out))?,
             None => builder.push(wkb, Some(target)),
         }
     }

@@ -7,8 +7,8 @@ use geo::{
 };
 use itertools::Itertools;
 use sedonaj_raster::geometry::overlay::{Operation, Rings};
-use sedonaj_raster::geometry::{assemble, check_finite, guarded, into_crs, parts, simplify};
-use sedonaj_raster::{Error, Result};
+use sedonaj_raster::geometry::{Strip, assemble, check_finite, guarded, into_crs, parts, simplify};
+use sedonaj_raster::{Crs, Error, Result};
 
 use super::{envelope, whole_in};
 use crate::function::{Declaration, Function, some};
@@ -117,7 +117,7 @@ fn with_distance(declared: Declaration, make: fn(Geometry, f64) -> Geometry) -> 
             if !(distance * distance).is_finite() {
                 return Err(Error::query(format!("the distance {distance:e} is out of range")));
             }
-            Ok(Some((guarded(|| make(geometry, distance))?, crs.cloned())))
+            Ok(Some((guarded(|| make(as_meant(geometry, crs), distance))?, crs.cloned())))
         })
     })
 }
@@ -127,6 +127,8 @@ fn overlay(declared: Declaration, operation: Operation) -> Function {
         let (first, second) = (args.geometries("a")?, args.geometries("b")?);
         args.build_geometries(|row| {
             let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.decode(row)?));
+            let (one, other) =
+                (as_meant(one, crs), if Crs::same(crs, other_crs) { as_meant(other, crs) } else { other });
             let other = match operation {
                 Operation::Union => whole_in(crs, (other, other_crs))?,
                 _ => into_crs(other, other_crs, crs)?.geometry,
@@ -136,6 +138,14 @@ fn overlay(declared: Declaration, operation: Operation) -> Function {
             Ok(Some((area(result), crs.or(other_crs).cloned())))
         })
     })
+}
+
+/// A shape that jumps the antimeridian is cut there, or its result would go the long way round.
+fn as_meant(geometry: Geometry, crs: Option<&Crs>) -> Geometry {
+    match crs.filter(|crs| crs.is_geographic()).and_then(Strip::of) {
+        Some(strip) if check_finite(&geometry).is_ok() => strip.read(geometry),
+        _ => geometry,
+    }
 }
 
 fn rings(geometry: Geometry) -> Result<Rings> {

@@ -7,13 +7,28 @@ use sedonaj_raster::{Error, Result};
 use tempfile::TempPath;
 
 use crate::store::upload::{hidden_name, unwritable};
-use crate::store::{Stores, join, local_path, redact};
+use crate::store::{Info, Part, Stores, join, local_path, redact};
 
 const DELETED_AT_ONCE: usize = 16;
 
 pub(super) struct Folder {
     pub location: String,
     pub overwrite: bool,
+    /// What it held at the start, if the statement may write rasters into it too. Only that is replaced, if unchanged.
+    pub earlier: Option<Contents<(String, Option<Info>)>>,
+}
+
+/// The files and the subfolders.
+type Contents<File> = (Vec<File>, Vec<String>);
+
+async fn state_of(file: String, stores: &Stores) -> (String, Option<Info>) {
+    let info = stores.read(&file, Part::Range(0..1)).await.ok().flatten().map(|piece| piece.info);
+    (file, info)
+}
+
+async fn states_of(files: Vec<String>, stores: &Stores) -> Vec<(String, Option<Info>)> {
+    let states: Vec<_> = files.into_iter().map(|file| state_of(file, stores)).collect();
+    futures::stream::iter(states).buffered(DELETED_AT_ONCE).collect().await
 }
 
 /// What a folder held. Local files wait under hidden names, and get their own back if this is dropped.
@@ -27,7 +42,7 @@ pub(super) struct Replaced {
 
 impl Folder {
     /// The files at any depth, and the subfolders. Hidden ones do not count, and links are not followed.
-    pub async fn contents(&self, stores: &Stores) -> Result<(Vec<String>, Vec<String>)> {
+    pub async fn contents(&self, stores: &Stores) -> Result<Contents<String>> {
         let (mut files, mut subfolders, mut pending) = (Vec::new(), Vec::new(), vec![self.location.clone()]);
         while let Some(folder) = pending.pop() {
             for entry in stores.list(&folder).await?.into_iter().filter(|entry| !entry.name.starts_with('.')) {
@@ -42,6 +57,17 @@ impl Folder {
             }
         }
         Ok((files, subfolders))
+    }
+
+    pub async fn remember(&mut self, (files, subfolders): Contents<String>, stores: &Stores) {
+        self.earlier = Some((states_of(files, stores).await, subfolders));
+    }
+
+    async fn replaceable(&self, stores: &Stores) -> Result<Contents<String>> {
+        let Some((earlier, subfolders)) = &self.earlier else { return self.contents(stores).await };
+        let states = states_of(earlier.iter().map(|(file, _)| file.clone()).collect(), stores).await;
+        let unchanged = states.into_iter().zip(earlier).filter(|(now, then)| now == *then);
+        Ok((unchanged.map(|((file, _), _)| file).collect(), subfolders.clone()))
     }
 
     fn check_replaceable(&self, file: &str) -> Result<()> {
@@ -69,7 +95,7 @@ impl Folder {
     pub async fn vacate(&self, stores: &Stores) -> Result<Replaced> {
         let mut replaced = Replaced::default();
         let files;
-        (files, replaced.subfolders) = self.contents(stores).await?;
+        (files, replaced.subfolders) = self.replaceable(stores).await?;
         for file in files {
             match local_path(&file) {
                 Some(path) => replaced.hidden.push((hide(&path).map_err(|error| unwritable(&file, error))?, path)),

@@ -128,3 +128,21 @@ query
 SELECT ST_SRID(geometry) FROM read_vector('{tmp}/earth.gpkg')
 ----
 8857
+
+# Rasters that the query writes into the folder stay, also when the job runs again.
+statement
+COPY (SELECT RS_Write(RS_Example(), '{tmp}/job/' || value || '.tif') AS path FROM range(3)) TO '{tmp}/job/' STORED AS PARQUET
+
+statement
+COPY (SELECT RS_Write(RS_Example(), '{tmp}/job/' || value || '.tif', 'overwrite=true') AS path FROM range(2))
+TO '{tmp}/job/' STORED AS PARQUET OPTIONS (overwrite true)
+
+query
+SELECT (SELECT count(*) FROM read_raster('{tmp}/job/*.tif')), (SELECT count(*) FROM '{tmp}/job/*.parquet')
+----
+2 | 2
+
+error
+SELECT RS_Write(RS_Example(), '{tmp}/twice/' || value || '.tif') AS w FROM range(2) GROUP BY value HAVING w IS NOT NULL
+----
+HAVING

@@ -128,3 +128,30 @@ query
 SELECT ST_Area(geometry), ST_XMin(geometry), ST_XMax(geometry), ST_ZMin(geometry) FROM read_vector('{tmp}/cut.geojson')
 ----
 200 | -180 | 180 | 5
+
+# What we compute from a wide box still goes through Greenwich: 35 of the globe's cells along the equator.
+query
+SELECT DISTINCT RS_ZonalStats(r, g, 'count')
+FROM globe, (SELECT unnest([ST_Buffer(b, 0.1), ST_Simplify(b, 1), ST_ConvexHull(b), ST_Intersection(b, b),
+    ST_Transform(ST_MakeEnvelope(-19.2e6, 0, 19.2e6, 1e6, 3857), 4326),
+    RS_Polygonize(RS_MakeEmptyRaster(1, 'B', 1, 1, -172, 10, 344, -10, 0, 0, 4326), 1)[1]['geom']]) AS g
+  FROM (SELECT ST_MakeEnvelope(-172, 0, 172, 10, 4326) AS b))
+----
+35
+
+query
+SELECT ST_Area(ST_Simplify(ST_GeomFromText('POLYGON ((172 0, -172 0, -172 10, 172 10, 172 0))', 4326), 1))
+----
+160
+
+# National grids, each under a pixel in its country. The last box lies in Indonesia.
+query
+SELECT count(*), sum(RS_ZonalStats(r, ST_MakeEnvelope(-180, -90, 180, 90, 4326), 'count')),
+  sum(RS_ZonalStats(r, ST_MakeEnvelope(x - 39, y - 16, x + 31, least(y + 22, 90), 4326), 'count')),
+  count(RS_ZonalStats(r, ST_MakeEnvelope(95, -11, 141, 6, 4326), 'count'))
+FROM (SELECT x, y, RS_MakeEmptyRaster(1, 'B', 1, 1, ST_X(p), ST_Y(p), 30, -30, 0, 0, code) AS r
+  FROM (SELECT *, ST_Transform(ST_Point(x, y, 4326), code) AS p
+    FROM (VALUES (27700, -2, 53), (5514, 14, 50), (2065, 14, 50), (2056, 8, 47), (23700, 19, 47), (28992, 5, 52),
+      (27200, 173, -41), (6677, 139, 36), (3078, -85, 44), (3068, 13, 52)) t(code, x, y)))
+----
+10 | 10 | 10 | 0
