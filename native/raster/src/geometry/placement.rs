@@ -26,6 +26,8 @@ pub struct Placement {
     precision: Precision,
     /// The turn that holds the grid, or its first columns.
     strip: Option<Strip>,
+    /// The latitude of the poles, if the grid's cells overhang one.
+    pole: Option<f64>,
     /// The geometries' CRS, if it is geographic and the grid has one too.
     angles: Option<Crs>,
     /// The part of a pixel within which the doubles of the grid's coordinates cannot tell its edge.
@@ -50,7 +52,9 @@ impl Placement {
         let longer_side = transform.scale_x.hypot(transform.skew_y).max(transform.skew_x.hypot(transform.scale_y));
         let pixel = transform.determinant().abs() / longer_side;
         let largest = [extent.min(), extent.max()].iter().fold(0.0, |most, at| at.x.abs().max(at.y.abs()).max(most));
+        let pole = strip.and_then(|strip| strip.pole()).filter(|pole| extent.max().y.max(-extent.min().y) > *pole);
         Ok(Self {
+            pole,
             transform,
             extent,
             transformer: Transformer::between(crs, grid.crs.as_ref())?,
@@ -155,8 +159,21 @@ impl Placement {
             Geometry::MultiPoint(points) => points.iter_mut().for_each(|point| point.0.x = self.wrap(point.x())),
             _ => {}
         }
-        geometry.map_coords_in_place(|at| self.to_pixel(at));
+        match self.pole {
+            None => geometry.map_coords_in_place(|at| self.to_pixel(at)),
+            Some(pole) => geometry.map_coords_in_place(|at| self.over_pole(at, pole)),
+        }
         Ok(geometry)
+    }
+
+    /// A row of centres on a pole has no zone beyond it to go to, so a zone that reaches the pole takes it.
+    fn over_pole(&self, at: Coord, pole: f64) -> Coord {
+        let pixel = self.to_pixel(at);
+        let centre = pixel.y.floor() + 0.5;
+        match (at.y.abs() - pole).abs() < 1e-9 && (pixel.y - centre).abs() < 1e-3 {
+            true => Coord { x: pixel.x, y: centre + 1e-10_f64.copysign(at.y * self.transform.scale_y) },
+            false => pixel,
+        }
     }
 
     /// A decimal coordinate that names a pixel's edge lands on it, though no double holds either exactly.

@@ -51,6 +51,11 @@ impl Strip {
         self.turn
     }
 
+    /// The latitude of the north pole, if y is a latitude.
+    pub(super) fn pole(&self) -> Option<f64> {
+        self.is_angular.then_some(self.turn / 4.0)
+    }
+
     pub(super) fn west(&self) -> f64 {
         self.west
     }

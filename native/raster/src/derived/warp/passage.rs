@@ -53,13 +53,15 @@ impl Passage {
     fn discard_strays(&self, starts: &[Coord], points: &mut [Coord]) -> Result<()> {
         let mut returned = points.to_vec();
         self.back.transform_coords(&mut returned)?;
+        let is_beyond_pole = |at: &Coord| self.forward.target().full_turn().is_some_and(|turn| at.y.abs() > turn / 4.0);
         for (point, start, returned) in itertools::izip!(points, starts, returned) {
             let miss = short_way(returned - *start, self.turn);
             // At a pole every longitude is the same place.
             let across = miss.x * self.radians_per_unit.map_or(1.0, |unit| (start.y * unit).cos());
             let distance = across.hypot(miss.y);
             // Some projections have no inverse, which says nothing against a point.
-            if distance.is_finite() && distance > self.slack {
+            let is_stray = if distance.is_finite() { distance > self.slack } else { is_beyond_pole(point) };
+            if is_stray {
                 *point = Coord { x: f64::NAN, y: f64::NAN };
             }
         }

@@ -155,3 +155,11 @@ FROM (SELECT x, y, RS_MakeEmptyRaster(1, 'B', 1, 1, ST_X(p), ST_Y(p), 30, -30, 0
       (27200, 173, -41), (6677, 139, 36), (3078, -85, 44), (3068, 13, 52)) t(code, x, y)))
 ----
 10 | 10 | 10 | 0
+
+# Seven rows of twelve, the first and the last with their centres on the poles. Plate carrée ends at 10,018,754 m.
+query
+SELECT RS_ZonalStats(r, ST_MakeEnvelope(-180, -90, 180, 90, 4326), 'count'),
+  RS_Count(RS_ReprojectMatch(r, RS_MakeEmptyRaster(1, 'B', 1, 3, 0, 11e6, 1e6, -1e6, 0, 0, 4087)))
+FROM (SELECT RS_MakeEmptyRaster(1, 'B', 12, 7, -15, 105, 30, -30, 0, 0, 4326) AS r)
+----
+84 | 2
