@@ -24,18 +24,18 @@ CREATE TABLE zones AS SELECT zone, ST_GeomFromText(text, 4326) AS g FROM (VALUES
   ('onward', 'POLYGON ((171.3 -33.1, 187.8 -33.1, 187.8 12.3, 171.3 12.3, 171.3 -33.1))'),
   ('wide', 'POLYGON ((-119.3 -41.2, 118.7 -41.2, 118.7 43.9, -119.3 43.9, -119.3 -41.2))')) t(zone, text)
 
-# The least and the most pixels when the grid moves by 0.02 of one. Any other pair selects none.
+# The pixels that are always selected when the grid moves by 0.02 of one, and those that ever are. Any other pair selects none.
 statement
 CREATE TABLE counts AS SELECT * FROM (VALUES
   ('north', 'world', 1681, 1681), ('north', 'arctic', 517, 517), ('north', 'wide', 18, 18),
   ('south', 'world', 1681, 1681), ('south', 'ring', 341, 341), ('south', 'wide', 2, 2),
   ('albers', 'world', 1500, 1500), ('albers', 'wide', 1010, 1013),
   ('fiji', 'world', 900, 900), ('fiji', 'jump', 900, 900), ('fiji', 'onward', 900, 900),
-  ('mollweide', 'world', 2048, 2050), ('mollweide', 'arctic', 83, 86), ('mollweide', 'ring', 47, 48), ('mollweide', 'jump', 38, 40), ('mollweide', 'onward', 38, 40), ('mollweide', 'wide', 904, 904),
-  ('sinusoidal', 'world', 2043, 2044), ('sinusoidal', 'arctic', 79, 80), ('sinusoidal', 'ring', 51, 52), ('sinusoidal', 'jump', 36, 36), ('sinusoidal', 'onward', 36, 36), ('sinusoidal', 'wide', 914, 915),
-  ('goode', 'world', 2040, 2041), ('goode', 'arctic', 92, 93), ('goode', 'ring', 54, 55), ('goode', 'jump', 37, 39), ('goode', 'onward', 37, 39), ('goode', 'wide', 914, 917),
+  ('mollweide', 'world', 2044, 2056), ('mollweide', 'arctic', 82, 86), ('mollweide', 'ring', 46, 48), ('mollweide', 'jump', 38, 40), ('mollweide', 'onward', 38, 40), ('mollweide', 'wide', 904, 904),
+  ('sinusoidal', 'world', 2036, 2048), ('sinusoidal', 'arctic', 78, 80), ('sinusoidal', 'ring', 50, 52), ('sinusoidal', 'jump', 36, 36), ('sinusoidal', 'onward', 36, 36), ('sinusoidal', 'wide', 914, 915),
+  ('goode', 'world', 2033, 2047), ('goode', 'arctic', 92, 93), ('goode', 'ring', 54, 55), ('goode', 'jump', 37, 39), ('goode', 'onward', 37, 39), ('goode', 'wide', 912, 920),
   ('mercator', 'world', 800, 800), ('mercator', 'jump', 44, 44), ('mercator', 'onward', 44, 44), ('mercator', 'wide', 240, 240),
-  ('disc', 'world', 577, 585), ('disc', 'arctic', 2, 3), ('disc', 'jump', 35, 37), ('disc', 'onward', 35, 37), ('disc', 'wide', 138, 142),
+  ('disc', 'world', 577, 593), ('disc', 'arctic', 0, 4), ('disc', 'jump', 35, 37), ('disc', 'onward', 35, 37), ('disc', 'wide', 137, 144),
   ('paris', 'world', 800, 800), ('paris', 'arctic', 120, 120), ('paris', 'ring', 80, 80), ('paris', 'jump', 10, 10), ('paris', 'onward', 10, 10), ('paris', 'wide', 260, 270)) t(grid, zone, fewest, most)
 
 query

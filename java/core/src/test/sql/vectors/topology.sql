@@ -39,7 +39,7 @@ POLYGON ((0 0, 50 -4, 100 0, 100 50, 0 50, 0 0), (49 -2, 51 -2, 50 -1, 49 -2))
 # A zigzag of 100,000 vertices, which would take a search of all pairs or a deep recursion.
 query
 SELECT ST_IsValid(g), ST_NPoints(ST_Simplify(g, 0.1)), ST_NPoints(ST_SimplifyPreserveTopology(g, 0.1))
-FROM (SELECT ST_GeomFromText('POLYGON ((0 -9, ' || string_agg(value || ' ' || value % 2, ', ' ORDER BY value) || ', 99999 -9, 0 -9))') AS g
+FROM (SELECT ST_GeomFromText('POLYGON ((0 -9, ' || string_agg(value || ' ' || (value % 2), ', ' ORDER BY value) || ', 99999 -9, 0 -9))') AS g
       FROM range(100000))
 ----
 true | 100003 | 100003
