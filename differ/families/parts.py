@@ -60,6 +60,9 @@ def _tiles_rejoined(job: Job, raster: Raster) -> None:
 
 def _totals(job: Job, raster: Raster, zones: list[Zone]) -> list[float | None]:
     function = job.dice.pick("rule", ["RS_ZonalMoments", "RS_CoverageStats"])
+    # No zone covers the half of a cell that lies beyond a pole.
+    _, edges = raster.grid.in_system(DEGREES, np.zeros(2), np.array([0.0, raster.grid.height]))
+    assume(function == "RS_ZonalMoments" or not (np.abs(edges) > 90).any())
     table = ", ".join(f"('{zone.text}')" for zone in zones)
     each = (
         f"SELECT {function}({raster.sql}, ST_GeomFromText(z, {zones[0].system.sql}), 1) AS s FROM (VALUES {table}) t(z)"

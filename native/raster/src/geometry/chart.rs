@@ -25,8 +25,9 @@ const RAY_STEP: f64 = 3.0;
 // As shares of the way round the Earth.
 /// A map ends this far from its centre, where some would go on for ever.
 const FARTHEST: f64 = 1.5;
-/// Of a sheet's outline on the map: 20 metres.
-const OUTLINE_TOLERANCE: f64 = 5e-7;
+
+/// Of the outline of a sheet on the map, as a share of the size of the area that it cuts.
+const OUTLINE_TOLERANCE: f64 = 1e-6;
 
 pub(super) struct Chart {
     /// Longitude and latitude on the CRS's own datum.
@@ -72,10 +73,8 @@ impl Chart {
 
     /// What lies on each sheet of an area on the CRS's map.
     pub fn pieces_on_map(crs: &Crs, area: &Rings) -> Result<Vec<Polygon>> {
-        static OUTLINES: LazyLock<Memo<Crs, Result<Arc<Vec<Rings>>>>> = LazyLock::new(Memo::default);
-        let chart = Self::of(crs)?;
-        let outlines = OUTLINES.get(crs, || chart.outlines().map(Arc::new))?;
-        Ok(outlines.iter().flat_map(|outline| piece(area, outline, chart.map)).collect())
+        let (chart, Some(bounds)) = (Self::of(crs)?, area.bounds()) else { return Ok(Vec::new()) };
+        Ok(chart.outlines(bounds)?.iter().flat_map(|outline| piece(area, outline, chart.map)).collect())
     }
 
     /// What lies on each sheet of an area on the globe.
@@ -83,9 +82,12 @@ impl Chart {
         self.sheets.iter().flat_map(|sheet| piece(area, sheet, Some(self.globe))).collect()
     }
 
-    fn outlines(&self) -> Result<Vec<Rings>> {
+    /// They are exact only near a box.
+    fn outlines(&self, near: Rect) -> Result<Vec<Rings>> {
         let Some(to_map) = &self.to_map else { return Ok(self.sheets.clone()) };
-        let tracer = Tracer::new(to_map, Precision::within(OUTLINE_TOLERANCE * to_map.target().girth()));
+        let size = near.width().max(near.height()).min(to_map.target().girth());
+        let tracer =
+            Tracer::new(to_map, Precision { focus: Some(near), ..Precision::within(OUTLINE_TOLERANCE * size) });
         let outline = |sheet: &Rings| Rings::through(sheet.dissolved(), |ring| tracer.ring(&ring));
         let outlines: Vec<Rings> = self.sheets.iter().map(outline).try_collect()?;
         // A cylinder's sheets overlap at its seam too.

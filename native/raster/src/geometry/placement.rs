@@ -1,6 +1,6 @@
 //! The CRS rule: how a geometry gets onto a raster's grid.
 
-use geo::{BoundingRect, Coord, Geometry, Intersects, MapCoordsInPlace, Rect};
+use geo::{Coord, Geometry, Intersects, MapCoordsInPlace, Rect};
 
 use super::is_finite;
 use super::moving::{check_latitudes, check_nearby_latitudes, moved_within};
@@ -147,11 +147,8 @@ impl Placement {
             }
             (None, None) => {}
         }
-        if let Some((strip, bounds)) = self.strip.and_then(|strip| Some((strip, geometry.bounding_rect()?))) {
-            let is_on_grid = self.extent.min().x <= bounds.min().x && bounds.max().x < self.extent.max().x;
-            if !is_on_grid || bounds.width() > strip.turn() {
-                geometry = strip.fold(geometry, 0.0);
-            }
+        if let Some(strip) = &self.strip {
+            geometry = strip.fold(geometry, 0.0);
         }
         // A point on the seam belongs to the first column.
         match &mut geometry {

@@ -11,7 +11,7 @@ use crate::geometry::is_finite;
 use crate::{Result, Window};
 
 /// As a share of a patch's side. Where a long edge meets two short ones, a sliver of this width is lost or doubled.
-const MOST_BEND: f64 = 1.0 / 128.0;
+const MOST_BEND: f64 = 1.0 / 256.0;
 /// Parts are no smaller than the output's side over this. What is still torn then is lost.
 const MOST_PARTS_ACROSS: f64 = 2048.0;
 /// As a share of the equator. No part is bent by as much.
