@@ -36,7 +36,9 @@ def run(job: Job) -> None:
 def _tiff_way(job: Job, file: File, options: list[str]) -> str:
     assert isinstance(file.layout, Tiff)
     way = job.dice.pick("way", ["path", "table", "gdal", "bytes"])
-    if way == "bytes" and not options and not file.layout.sidecars and file.path.stat().st_size < 20_000:
+    # GDAL also writes one unasked, for a CRS that GeoTIFF's keys cannot hold.
+    has_sidecar = file.layout.sidecars or file.path.with_name(f"{file.path.name}.aux.xml").exists()
+    if way == "bytes" and not options and not has_sidecar and file.path.stat().st_size < 20_000:
         return f"RS_FromGDALRaster(X'{file.path.read_bytes().hex()}')"
     arguments = f"{quoted(file.path)}, {quoted(';'.join(options + ['format=gdal'] * (way == 'gdal')))}"
     return f"(SELECT raster FROM read_raster({arguments}))" if way == "table" else f"RS_FromPath({arguments})"

@@ -115,6 +115,8 @@ def _resample(job: Job, raster: Raster) -> None:
     grid, dice = raster.grid, job.dice
     assume(not grid.lap and not np.isnan(raster.values).any() and min(grid.shape) > 1)
     algorithm = dice.pick("algorithm", list(FILTERS))
+    # GDAL's cubic is bilinear wherever four pixels do not fit, even if the fourth weighs nothing.
+    assume(algorithm != "Cubic" or min(grid.shape) > 3)
     # Where GDAL reduces with these two, it leaves out the farthest pixel on one side.
     factor = dice.magnitude("factor", 2.7, 1 if algorithm in ("CubicSpline", "Lanczos") else 0.25)
     target = grid.resized(math.ceil(grid.width * factor), math.ceil(grid.height * factor))

@@ -17,9 +17,11 @@ pub fn to_degrees(wkb: &[u8], crs: &Crs) -> Result<Option<Vec<u8>>> {
         transform_wkb(wkb, &transformer, moved.insert(Vec::new()))?;
     }
     let vertices = moved.as_deref().unwrap_or(wkb);
+    // The corners of so large a shape say little of where its edges run.
+    let is_vast = moved.is_some() && bounds(wkb)?.is_some_and(|own| own.width().max(own.height()) > crs.girth() / 4.0);
     let Some(bounds) = bounds(vertices)? else { return Ok(moved) };
     let runs_on = bounds.min().x < -180.0 || bounds.max().x > 180.0;
-    if !runs_on && (bounds.width() <= 180.0 || !has_wide_edge(vertices)?) {
+    if !is_vast && !runs_on && (bounds.width() <= 180.0 || !has_wide_edge(vertices)?) {
         return Ok(moved);
     }
     let cut = match from_wkb(wkb)? {

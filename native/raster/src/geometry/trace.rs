@@ -22,6 +22,8 @@ const LONGEST_EDGE: f64 = 1.0 / 64.0;
 const LEAST_TEAR: f64 = 1e-4;
 /// PROJ's iterations are no more exact.
 const FINEST: f64 = 1e-11;
+/// No map reaches so far, though a projection may go on to infinity.
+const FARTHEST: f64 = 4.0;
 /// This near to a pole, a longitude is noise.
 const AT_POLE: f64 = 1e-9;
 
@@ -158,7 +160,8 @@ impl<'a> Tracer<'a> {
         let tolerance = if depth == 0 { self.precision.slack } else { self.precision.tolerance };
         let is_long = distance(a.from, b.from) > LONGEST_EDGE * self.source_girth;
         let chord = distance(a.to, self.beside(b.to, a.to));
-        let is_unseen = [a.to, b.to].iter().all(|end| !is_finite(end) || self.is_at_pole(*end));
+        let is_off_map = |at: &Coord| at.x.abs().max(at.y.abs()) > FARTHEST * self.target_girth;
+        let is_unseen = [a.to, b.to].iter().all(|end| !is_finite(end) || self.is_at_pole(*end) || is_off_map(end));
         if !is_long && (is_unseen || (chord < 4.0 * tolerance && !self.is_at_pole(a.to))) {
             return Ok(());
         }

@@ -163,3 +163,9 @@ SELECT RS_ZonalStats(r, ST_MakeEnvelope(-180, -90, 180, 90, 4326), 'count'),
 FROM (SELECT RS_MakeEmptyRaster(1, 'B', 12, 7, -15, 105, 30, -30, 0, 0, 4326) AS r)
 ----
 84 | 2
+
+# A tile that reaches the north pole, which the south polar map puts at infinity, misses Antarctica.
+query
+SELECT ST_Intersects(ST_MakeEnvelope(-1e6, -1e6, 1e6, 1e6, 3031), ST_MakeEnvelope(-2e6, 3e6, 5e6, 8393000, 8857))
+----
+false

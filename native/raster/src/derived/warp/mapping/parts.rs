@@ -8,14 +8,12 @@ use super::{Mapping, Trial};
 use crate::derived::area::longer_side;
 use crate::derived::warp::patch::Patch;
 use crate::geometry::is_finite;
-use crate::{Crs, Result, Window};
+use crate::{Result, Window};
 
 /// As a share of a patch's side. Where a long edge meets two short ones, a sliver of this width is lost or doubled.
-const MOST_BEND: f64 = 1.0 / 128.0;
+const MOST_BEND: f64 = 1.0 / 256.0;
 /// Parts are no smaller than the output's side over this. What is still torn then is lost.
 const MOST_PARTS_ACROSS: f64 = 2048.0;
-/// A pole is one point of the output but a whole row of the source, so cutting finer there gains much and costs little.
-const FINER_AT_POLE: f64 = 32.0;
 /// As a share of the equator. No part is bent by as much.
 const LEAST_TEAR: f64 = 1.0 / 400.0;
 /// Of the side of a part, in search of the rim.
@@ -31,8 +29,7 @@ impl Mapping {
     /// Gives a pixel a patch for each straight part of `area`.
     pub(super) fn cut_up(&self, pixel: Window, area: Rect, patches: &mut Vec<Patch>) -> Result<()> {
         let trial = self.trial(pixel, area)?;
-        let most_across = MOST_PARTS_ACROSS * if self.is_at_pole(&trial) { FINER_AT_POLE } else { 1.0 };
-        let is_least = area.height() * most_across <= self.output.width.max(self.output.height) as f64;
+        let is_least = area.height() * MOST_PARTS_ACROSS <= self.output.width.max(self.output.height) as f64;
         if !trial.has_place {
             return Ok(());
         }
@@ -48,12 +45,6 @@ impl Mapping {
             }
         }
         Ok(())
-    }
-
-    fn is_at_pole(&self, trial: &Trial) -> bool {
-        let (_, latitude) = self.source.transform.to_world(trial.centre.x, trial.centre.y);
-        let turn = self.source.crs.as_ref().and_then(Crs::full_turn);
-        trial.is_whole() && turn.is_some_and(|turn| latitude.abs() > 0.249 * turn)
     }
 
     /// Whether a part lies on both sides of a tear in the source's map, and so would reach over all between them.

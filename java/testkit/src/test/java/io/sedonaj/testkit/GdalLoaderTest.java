@@ -16,7 +16,12 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The built-in GDAL loader keeps the same contract as anyone's. */
 class GdalLoaderTest extends LoaderContract {
-  private final GdalService gdal = new GdalService(false);
+  private final GdalService gdal =
+      new GdalService(
+          false,
+          (request, tick) -> {
+            throw new AssertionError("the samples are local");
+          });
   @TempDir Path folder;
   private List<Sample> samples;
 
