@@ -8,7 +8,7 @@ use sedonaj_raster::geometry::{Figure, Predicate, into_crs};
 
 const MAPS: [&str; 14] = [
     "+proj=utm +zone=60",
-    "+proj=tmerc +lat_0=49 +lon_0=-2",
+    "+proj=tmerc +lon_0=-2",
     "+proj=stere +lat_0=-90",
     "+proj=laea +lat_0=52 +lon_0=10",
     "+proj=aeqd +lat_0=-30 +lon_0=170",
