@@ -3,11 +3,11 @@
 use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
-use sedonaj_io::derived::{self, RecipeLoader};
-use sedonaj_io::store::{Allowed, Stores};
-use sedonaj_io::{Access, Layout, LoadRequest, Loader, Query, Reader, Source};
-use sedonaj_raster::{Block, Error, PixelBuffer, Result};
 use tokio::runtime::{Builder, Runtime};
+use sedonaj_reader::derived::{self, RecipeLoader};
+use sedonaj_store::{Allowed, Stores};
+use sedonaj_reader::{Access, Layout, LoadRequest, Loader, Query, Reader, Source};
+use sedonaj_model::{Block, Error, PixelBuffer, Result};
 
 /// Well below libFuzzer's own limit, and small enough for many runs a second.
 pub const MOST_BYTES: usize = 4 << 20;
@@ -17,7 +17,7 @@ pub fn in_query<T>(work: impl AsyncFnOnce(&Query) -> T) -> T {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Builder::new_current_thread().enable_all().build().unwrap());
     let reader = Arc::new(Reader::new(Some(16 * MOST_BYTES)));
     reader.register(derived::FORMAT, Arc::new(RecipeLoader));
-    reader.register(sedonaj_io::tiff::FORMAT, Arc::new(Pattern));
+    reader.register(sedonaj_formats::tiff::FORMAT, Arc::new(Pattern));
     let nowhere = Stores::new(Allowed::only([""; 0]).unwrap());
     RUNTIME.block_on(work(&Query::new(reader, Arc::new(nowhere), MOST_BYTES)))
 }

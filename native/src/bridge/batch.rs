@@ -8,12 +8,8 @@ use arrow::compute::cast;
 use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
 use arrow::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow::ipc::convert::IpcSchemaEncoder;
-use datafusion::common::ScalarValue;
 use itertools::Itertools;
-use sedonaj_raster::{Error, PixelBuffer, Result};
-
-use crate::error::from_datafusion;
-use crate::geometry::{geometry_type, is_item_level};
+use sedonaj_model::{Error, PixelBuffer, Result};
 
 /// Arrow Java imports nothing deeper.
 const MOST_NESTING: usize = 64;
@@ -133,13 +129,4 @@ fn copy(data: &ArrayData) -> Result<ArrayData> {
     let builder = data.clone().into_builder().nulls(nulls).buffers(buffers).child_data(children);
     // SAFETY: the caller validates the result before any value is read.
     Ok(unsafe { builder.align_buffers(true).build_unchecked() })
-}
-
-/// The values of a batch's first row.
-pub fn scalars(batch: &RecordBatch) -> Result<Vec<ScalarValue>> {
-    let scalar = |column: &ArrayRef| {
-        let column = if is_item_level(column.data_type()) { &cast(column, &geometry_type())? } else { column };
-        ScalarValue::try_from_array(column, 0).map_err(from_datafusion)
-    };
-    batch.columns().iter().map(scalar).collect()
 }

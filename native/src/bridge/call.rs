@@ -9,7 +9,7 @@ use arrow::buffer::Buffer;
 use itertools::Itertools;
 use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::{EnvUnowned, jni_mangle};
-use sedonaj_raster::{Error, ErrorKind, Result};
+use sedonaj_model::{Error, ErrorKind, Result};
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 

@@ -7,8 +7,8 @@ use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use async_trait::async_trait;
 use jni::objects::JClass;
 use jni::{EnvUnowned, jni_mangle};
-use sedonaj_io::store::{CredentialSupplier, Credentials};
-use sedonaj_raster::Result;
+use sedonaj_model::Result;
+use sedonaj_store::{CredentialSupplier, Credentials};
 
 use super::Id;
 use super::call::Callback;

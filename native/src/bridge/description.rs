@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use sedonaj_raster::{Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raster, Result};
+use sedonaj_model::{Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raster, Result};
 use serde::Deserialize;
 
 #[derive(Deserialize)]

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jni::objects::{JByteArray, JClass, JLongArray, JObjectArray, JThrowable};
 use jni::{Env, EnvUnowned, JValue, Outcome, jni_sig, jni_str};
-use sedonaj_io::store::redact_text;
-use sedonaj_raster::{Error, ErrorKind, Result};
+use sedonaj_model::{Error, ErrorKind, Result};
+use sedonaj_store::redact_text;
 
 use super::failure;
 

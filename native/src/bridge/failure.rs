@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use sedonaj_raster::{Error, ErrorKind};
+use sedonaj_model::{Error, ErrorKind};
 
 use super::Id;
 use super::mailbox::Lease;

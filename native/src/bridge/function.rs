@@ -10,17 +10,17 @@ use itertools::Itertools;
 use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
-use sedonaj_io::Query;
-use sedonaj_raster::layout::{is_raster, loaded_bytes, raster_type, read_rasters, write_rasters};
-use sedonaj_raster::{Error, Result};
+use sedonaj_functions::function::{Args, Function, Signature, Work};
+use sedonaj_functions::geometry::{GeometryBuilder, geometry_type};
+use sedonaj_model::layout::{is_raster, loaded_bytes, raster_type, read_rasters, write_rasters};
+use sedonaj_model::{Error, Result};
+use sedonaj_reader::Query;
 use serde::Deserialize;
 
 use super::Id;
 use super::call::Callback;
 use super::entry::{bytes, enter};
 use super::session::Session;
-use crate::function::{Args, Function, Signature, Work};
-use crate::geometry::{GeometryBuilder, geometry_type};
 
 /// What a function that makes rasters from no pixels is expected to give for a row.
 const USUAL_RASTER_BYTES: usize = 1 << 20;
@@ -112,7 +112,7 @@ async fn counted(rasters: &ArrayRef, foreseen: usize, query: &Query) -> Result<A
     let rasters = write_rasters(read_rasters(rasters)?)?;
     let bytes = loaded_bytes(&rasters, 0..rasters.len()).saturating_sub(foreseen);
     let mut room = query.memory().reserve(bytes, "the results of a function").await?;
-    Ok(make_array(crate::plan::counted(rasters.to_data(), &mut room)))
+    Ok(make_array(sedonaj_sql::plan::counted(rasters.to_data(), &mut room)))
 }
 
 /// Signatures live for ever, so each different one is kept once.

@@ -7,8 +7,8 @@ use arrow::buffer::OffsetBuffer;
 use async_trait::async_trait;
 use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
-use sedonaj_io::gdal::Service;
-use sedonaj_raster::Result;
+use sedonaj_formats::gdal::Service;
+use sedonaj_model::Result;
 
 use super::Id;
 use super::call::Callback;

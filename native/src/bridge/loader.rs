@@ -9,10 +9,10 @@ use arrow::datatypes::Int64Type;
 use async_trait::async_trait;
 use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
-use sedonaj_io::open::OpenOptions;
-use sedonaj_io::store::redact;
-use sedonaj_io::{Access, Layout, LoadRequest, Loader, Query, Source};
-use sedonaj_raster::{Block, Error, PixelBuffer, Raster, Region, Result, Shape};
+use sedonaj_model::{Block, Error, PixelBuffer, Raster, Region, Result, Shape};
+use sedonaj_reader::open::OpenOptions;
+use sedonaj_reader::{Access, Layout, LoadRequest, Loader, Query, Source};
+use sedonaj_store::redact;
 use serde_json::json;
 
 use super::Id;

@@ -4,7 +4,7 @@ use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use parking_lot::Mutex;
-use sedonaj_io::store::redact_text;
+use sedonaj_store::redact_text;
 use serde_json::json;
 
 use super::entry::{enter, new_json};

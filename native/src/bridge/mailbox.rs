@@ -6,8 +6,8 @@ use std::sync::{Arc, mpsc};
 use jni::objects::{JClass, JLongArray};
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
-use sedonaj_io::Memory;
-use sedonaj_raster::Result;
+use sedonaj_model::Result;
+use sedonaj_reader::Memory;
 
 use super::entry::{enter, new_longs};
 use super::{Id, failure};

@@ -8,7 +8,7 @@ use std::time::Duration;
 use jni::objects::JClass;
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
-use sedonaj_raster::{PixelBuffer, release_idle_buffers};
+use sedonaj_model::{PixelBuffer, release_idle_buffers};
 
 use super::entry::enter;
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use parking_lot::Mutex;
-use sedonaj_raster::{Error, Result};
+use sedonaj_model::{Error, Result};
+use sedonaj_sql::frame::Frame;
 use tokio::sync::oneshot;
 use tokio_util::sync::DropGuard;
 
 use super::call::Answer;
 use super::queries::Cursor;
 use super::{Id, failure};
-use crate::frame::Frame;
 
 pub enum Object {
     /// A task, which is cancelled if this is dropped.

@@ -7,8 +7,10 @@ use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
 use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::{EnvUnowned, jni_mangle};
-use sedonaj_io::{Counter, Metrics};
-use sedonaj_raster::Result;
+use sedonaj_model::Result;
+use sedonaj_reader::{Counter, Metrics};
+use sedonaj_sql::context::Execution;
+use sedonaj_sql::session::CANCELLED;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -16,8 +18,6 @@ use super::entry::{enter, longs, new_bytes, new_json, new_longs, text};
 use super::objects::Object;
 use super::session::Session;
 use super::{Id, batch, failure};
-use crate::context::Execution;
-use crate::session::CANCELLED;
 
 // As in Java's `Frame.Mode`.
 const COUNT: i32 = 1;
@@ -65,7 +65,7 @@ pub fn plan<'local>(
         let (session, sql) = (Session::get(session)?, text(env, &sql)?);
         // SAFETY: Java passes the structs of an `ExportedBatch` that stays open during this call, or 0.
         let row = (array != 0).then(|| unsafe { batch::copy_from_java(array, schema) }).transpose()?;
-        let parameters = row.as_ref().map(batch::scalars).transpose()?.unwrap_or_default();
+        let parameters = row.map(|row| row.columns().to_vec()).unwrap_or_default();
         let owner = session.clone();
         session.spawn_planning(
             task,

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use sedonaj_raster::{Error, ErrorKind, Result};
+use sedonaj_model::{Error, ErrorKind, Result};
 use tokio::runtime::{Builder, Handle, Runtime};
 
 // Only the pages that a thread touches cost memory.

@@ -12,8 +12,10 @@ use itertools::Itertools;
 use jni::objects::{JByteArray, JClass, JObjectArray};
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
-use sedonaj_io::{Allowance, default_limit};
-use sedonaj_raster::Result;
+use sedonaj_model::Result;
+use sedonaj_reader::{Allowance, default_limit};
+use sedonaj_sql::context::{Context, ContextOptions};
+use sedonaj_sql::session::CANCELLED;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -24,8 +26,6 @@ use super::objects::{Object, Objects};
 use super::runtime::Threads;
 use super::{Id, failure};
 use crate::admission::Admission;
-use crate::context::{Context, ContextOptions};
-use crate::session::CANCELLED;
 
 /// How long closing waits for aborted tasks to notice, and then for the last of their drops.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(5);
@@ -115,7 +115,7 @@ pub fn open<'local>(
         let context = Context::new(options)?;
         let id = LAST_SESSION.fetch_add(1, Relaxed) + 1;
         let (mailbox, objects) = (Mailbox::open(id, context.memory().clone()), Arc::new(Objects::new()));
-        let admission = Arc::new(Admission::new(sedonaj_io::tasks::workers()));
+        let admission = Arc::new(Admission::new(sedonaj_store::tasks::workers()));
         SESSIONS
             .lock()
             .insert(id, Arc::new(Session { context, admission, objects, mailbox, threads, tasks: TaskTracker::new() }));

@@ -2,7 +2,7 @@
 
 use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::{EnvUnowned, jni_mangle};
-use sedonaj_raster::Result;
+use sedonaj_model::Result;
 
 use super::entry::{enter, longs, text};
 use super::objects::Object;

@@ -7,7 +7,7 @@ use arrow::array::{ArrayRef, StructArray};
 use arrow::datatypes::{DataType, Schema};
 use arrow::json::ReaderBuilder;
 use sedonaj_fuzz::MOST_BYTES;
-use sedonaj_raster::layout::{raster_type, read_rasters, write_rasters};
+use sedonaj_model::layout::{raster_type, read_rasters, write_rasters};
 
 libfuzzer_sys::fuzz_target!(|rows: &[u8]| {
     let DataType::Struct(fields) = raster_type() else { unreachable!() };

@@ -2,8 +2,8 @@
 #![no_main]
 
 use sedonaj_fuzz::in_query;
-use sedonaj_raster::{Band, Window};
 use serde_json::{Value, from_value};
+use sedonaj_model::{Band, Window};
 
 const URI: &str = "derived:1:0#0";
 

@@ -3,7 +3,7 @@
 
 use bytes::Bytes;
 use sedonaj_fuzz::{MOST_BYTES, in_query};
-use sedonaj_io::tiff;
+use sedonaj_formats::tiff;
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let file = Bytes::copy_from_slice(file);

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Float64Array, Int64Array};
-use sedonaj_io::cube::time::TimeUnits;
+use sedonaj_formats::cf::time::TimeUnits;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut lines = input.splitn(3, |&byte| byte == b'\n');

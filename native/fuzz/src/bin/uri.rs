@@ -1,9 +1,9 @@
 //! Band URIs, the options of `RS_FromPath`, and the hiding of secrets.
 #![no_main]
 
-use sedonaj_io::BandUri;
-use sedonaj_io::open::OpenOptions;
-use sedonaj_io::store::{redact, redact_text};
+use sedonaj_reader::BandUri;
+use sedonaj_reader::open::OpenOptions;
+use sedonaj_store::{redact, redact_text};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(uri) = BandUri::parse(text) {

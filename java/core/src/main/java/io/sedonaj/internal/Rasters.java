@@ -16,7 +16,7 @@ import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and writes the Arrow raster layout; {@code native/raster/src/layout.rs} defines it. */
+/** Reads and writes the Arrow raster layout; {@code docs/stored.md} specifies it. */
 final class Rasters {
   private static final String MASK_NAME = "sedonaj:mask";
   private static final List<String> FIELDS =

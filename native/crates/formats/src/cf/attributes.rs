@@ -1,0 +1,57 @@
+//! The attributes of a variable or group, which writers store in many shapes.
+
+use std::collections::BTreeMap;
+
+use sedonaj_reader::Scaling;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Attributes(pub Map<String, Value>);
+
+impl Attributes {
+    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
+        self.0.get(key).filter(|value| !value.is_null())
+    }
+
+    /// Trimmed, and never empty.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn words(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.text(key).unwrap_or_default().split_whitespace()
+    }
+
+    /// The items of a list, or else the one value.
+    pub(crate) fn items(&self, key: &str) -> &[Value] {
+        match self.get(key) {
+            Some(Value::Array(items)) => items,
+            Some(value) => std::slice::from_ref(value),
+            None => &[],
+        }
+    }
+
+    /// A number, a list of numbers, or text of numbers between spaces. Empty if it is anything else.
+    pub(crate) fn numbers(&self, key: &str) -> Vec<f64> {
+        let numbers: Option<_> = match self.text(key) {
+            Some(_) => self.words(key).map(|word| word.parse().ok()).collect(),
+            None => self.items(key).iter().map(Value::as_f64).collect(),
+        };
+        numbers.unwrap_or_default()
+    }
+
+    pub(crate) fn number(&self, key: &str) -> Option<f64> {
+        self.numbers(key).first().copied().filter(|number| number.is_finite())
+    }
+
+    pub(crate) fn scaling(&self) -> Scaling {
+        Scaling::stated(self.number("scale_factor"), self.number("add_offset"))
+    }
+
+    /// Each value as text, as `RS_Tags` shows it.
+    pub(crate) fn to_tags(&self) -> BTreeMap<String, String> {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        self.0.iter().map(|(key, value)| (key.clone(), text(value))).collect()
+    }
+}

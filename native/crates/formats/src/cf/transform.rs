@@ -1,0 +1,135 @@
+//! A variable's transform, from its coordinates or its attributes.
+
+use sedonaj_model::{GeoTransform, Grid, PixelType, Result};
+
+use super::axes::Role;
+use super::{Attributes, Dataset, Variable, coordinates};
+
+/// How far, in cells, a centre may lie from its place on an even grid. Gaussian latitudes stay within it.
+const UNEVENNESS: f64 = 0.05;
+
+/// Evenly spaced cell centres.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spacing {
+    first: f64,
+    /// `None` for a single cell.
+    step: Option<f64>,
+    /// The size of a single cell, by its bounds.
+    size: Option<f64>,
+    count: f64,
+    /// How exactly the file's type holds a centre.
+    rounding: f64,
+}
+
+impl Spacing {
+    /// `None` if the coordinates are uneven.
+    pub async fn read(dataset: &dyn Dataset, coordinate: &Variable, unit: f64) -> Result<Option<Self>> {
+        let mut centres = coordinates::numbers(dataset, coordinate).await?;
+        let mut bounds = coordinates::lone_bounds(dataset, coordinate).await?;
+        for numbers in [&mut centres, &mut bounds] {
+            // A cell from 0 to 360 is all round.
+            if Role::of(coordinate.name(), Some(coordinate)) == Role::Longitude && !is_full_turn(numbers) {
+                unwrap_longitudes(numbers);
+            }
+            numbers.iter_mut().for_each(|number| *number *= unit);
+        }
+        let (first, last, count) = (centres[0], centres[centres.len() - 1], centres.len() as f64);
+        let step = (last - first) / (count - 1.0).max(1.0);
+        let epsilon =
+            if coordinate.pixel_type == Some(PixelType::Float32) { f32::EPSILON.into() } else { f64::EPSILON };
+        let rounding = first.abs().max(last.abs()) * epsilon;
+        if let [one, other] = bounds[..]
+            && (one - other).abs() > 0.0
+        {
+            return Ok(Some(Self {
+                first: one.midpoint(other),
+                step: None,
+                size: Some((one - other).abs()),
+                count,
+                rounding,
+            }));
+        }
+        let in_place = |(centre, index): (&f64, u32)| {
+            (centre - (first + f64::from(index) * step)).abs() <= step.abs() * UNEVENNESS + rounding
+        };
+        let is_even = centres.iter().zip(0..).all(in_place) && (step != 0.0 || count == 1.0);
+        Ok(is_even.then_some(Self { first, step: (count > 1.0).then_some(step), size: None, count, rounding }))
+    }
+
+    /// Whether the coordinates lie `inset` cells inside the cells of this outer edge and step.
+    fn lies_at(&self, (edge, step): (f64, f64), inset: f64) -> bool {
+        let own_step = self.step.unwrap_or(step);
+        let apart = |index: f64| (edge + (index + inset) * step - (self.first + index * own_step)).abs();
+        apart(0.0).max(apart(self.count - 1.0)) <= step.abs() * 1e-6 + self.rounding
+    }
+
+    /// The outer edge and the step: the `stated` ones if they give the same centres, since those are not rounded.
+    fn edge_and_step(&self, stated: Option<(f64, f64)>, lone_step: f64) -> (f64, f64) {
+        let by_bounds = self.size.map(|size| size.copysign(lone_step));
+        let step = self.step.or(by_bounds).or(stated.map(|(_, step)| step)).unwrap_or(lone_step);
+        stated
+            .filter(|&stated| by_bounds.is_none() && self.lies_at(stated, 0.5))
+            .unwrap_or((self.first - step / 2.0, step))
+    }
+}
+
+fn is_full_turn(longitudes: &[f64]) -> bool {
+    matches!(longitudes, [one, other] if (one - other).abs() == 360.0)
+}
+
+/// Makes 350, 355, 0, 5 go on as 360, 365.
+fn unwrap_longitudes(centres: &mut [f64]) {
+    for index in 1..centres.len() {
+        centres[index] -= ((centres[index] - centres[index - 1]) / 360.0).round_ties_even() * 360.0;
+    }
+}
+
+/// Coordinates beat a stated transform, which xarray leaves as it was when it cuts or flips a cube.
+pub(super) fn of_centres(
+    x: Spacing,
+    y: Spacing,
+    of_geozarr: Option<GeoTransform>,
+    of_gdal: Option<GeoTransform>,
+) -> GeoTransform {
+    let across = |stated: GeoTransform| (stated.origin_x, stated.scale_x);
+    let down = |stated: GeoTransform| (stated.origin_y, stated.scale_y);
+    // Beside GeoZarr's transform, some writers number the cells, or give their corners.
+    let say_nothing_new = |stated: &GeoTransform| {
+        [(across(*stated), down(*stated)), ((0.0, 1.0), (0.0, 1.0))]
+            .into_iter()
+            .any(|(across, down)| x.lies_at(across, 0.0) && y.lies_at(down, 0.0))
+    };
+    let stated = of_geozarr.or(of_gdal);
+    if let Some(kept) = stated.filter(GeoTransform::is_skewed).or(of_geozarr.filter(say_nothing_new)) {
+        return kept;
+    }
+    let square = x.step.or(y.step).or(x.size).or(y.size).map_or(1.0, f64::abs);
+    let (origin_x, scale_x) = x.edge_and_step(stated.map(across), square);
+    let (origin_y, scale_y) = y.edge_and_step(stated.map(down), -square);
+    GeoTransform::from_gdal([origin_x, scale_x, 0.0, origin_y, 0.0, scale_y])
+}
+
+pub(super) fn of_gdal(mapping: &Attributes) -> Option<GeoTransform> {
+    let transform = GeoTransform::from_gdal(mapping.numbers("GeoTransform").try_into().ok()?);
+    transform.check_invertible().is_ok().then_some(transform)
+}
+
+/// `stated` are the attributes of the variable and of its group.
+pub(super) fn of_geozarr(stated: [&Attributes; 2], grid: &Grid) -> Option<GeoTransform> {
+    // With node registration, the transform and the box give the centres of cells.
+    let registration = stated.iter().find_map(|attributes| attributes.text("spatial:registration"));
+    let inset = if registration == Some("node") { 0.5 } else { 0.0 };
+    let of_matrix = |attributes: &Attributes| match attributes.numbers("spatial:transform")[..] {
+        [a, b, c, d, e, f] | [a, b, c, d, e, f, _, _, _] => Some([c, a, b, f, d, e]),
+        _ => None,
+    };
+    let of_box = |attributes: &Attributes| {
+        let [west, south, east, north] = attributes.numbers("spatial:bbox").try_into().ok()?;
+        let across = (east - west) / (grid.width as f64 - 2.0 * inset);
+        let down = (north - south) / (grid.height as f64 - 2.0 * inset);
+        (across > 0.0 && down > 0.0).then_some([west, across, 0.0, north, 0.0, -down])
+    };
+    let candidates = stated.into_iter().flat_map(|attributes| [of_matrix(attributes), of_box(attributes)]);
+    let mut transforms = candidates.flatten().map(|terms| GeoTransform::from_gdal(terms).moved_to(-inset, -inset));
+    transforms.find(|transform| transform.check_invertible().is_ok())
+}

@@ -1,0 +1,109 @@
+//! One feature, with its values left as JSON text until a query wants them.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use sedonaj_model::{Crs, Error, Result};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::geometry::Geometry;
+use super::json_error;
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a feature")]
+pub struct Feature<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    pub id: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub properties: Properties<'a>,
+    #[serde(borrow)]
+    pub geometry: Option<Geometry<'a>>,
+    #[serde(borrow)]
+    crs: Option<&'a RawValue>,
+}
+
+impl<'a> Feature<'a> {
+    /// A bare geometry is a feature without properties.
+    pub fn parse(text: &'a str) -> Result<Self> {
+        let feature: Self = serde_json::from_str(text).map_err(json_error)?;
+        match &*feature.kind {
+            kind if kind.eq_ignore_ascii_case("Feature") => Ok(feature),
+            "" if feature.geometry.is_some() => Ok(feature),
+            "" => {
+                let start: String = text.chars().take(120).collect();
+                Err(Error::data(format!("not GeoJSON: this object has no \"type\": {start}")))
+            }
+            "FeatureCollection" => Err(Error::data("not valid GeoJSON: the collection has no array of \"features\"")),
+            _ => {
+                let geometry: Geometry = serde_json::from_str(text).map_err(json_error)?;
+                geometry.kind()?;
+                Ok(Self { geometry: Some(geometry), ..feature })
+            }
+        }
+    }
+
+    /// `None` if neither the feature nor its geometry names one.
+    pub fn crs(&self, names: &mut CrsNames) -> Result<Option<Option<Crs>>> {
+        let member = self.geometry.as_ref().and_then(|geometry| geometry.crs).or(self.crs);
+        member.map(|member| names.resolve(member.get())).transpose()
+    }
+}
+
+/// Reads the `crs` member of 2008, remembering the last, which PostGIS repeats in every geometry.
+#[derive(Default)]
+pub struct CrsNames(Option<(String, Option<Crs>)>);
+
+impl CrsNames {
+    pub fn resolve(&mut self, member: &str) -> Result<Option<Crs>> {
+        if let Some((_, crs)) = self.0.as_ref().filter(|(last, _)| last == member) {
+            return Ok(crs.clone());
+        }
+        let value: Value = serde_json::from_str(member).map_err(json_error)?;
+        let properties = &value["properties"];
+        let name = [&properties["name"], &properties["code"], &properties["urn"], &properties["href"], &value]
+            .into_iter()
+            .find_map(|name| name.as_str().map(str::to_owned).or_else(|| Some(name.as_u64()?.to_string())))
+            .ok_or_else(|| Error::data(format!("the \"crs\" member names no CRS: {value}")))?;
+        let crs = Crs::parse(&name).map_err(|error| Error::data(format!("the \"crs\" member: {error}")))?;
+        Ok(self.0.insert((member.to_owned(), crs)).1.clone())
+    }
+}
+
+/// A JSON string, borrowed unless it has escapes.
+#[derive(Deserialize)]
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+#[derive(Default)]
+pub struct Properties<'a>(pub Vec<(Text<'a>, &'a RawValue)>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Properties<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Members;
+        impl<'de> Visitor<'de> for Members {
+            type Value = Properties<'de>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("an object of properties")
+            }
+
+            fn visit_unit<E>(self) -> Result<Self::Value, E> {
+                Ok(Properties::default())
+            }
+
+            /// PHP writes an empty object as `[]`. serde refuses an array that has more.
+            fn visit_seq<A: SeqAccess<'de>>(self, _: A) -> Result<Self::Value, A::Error> {
+                Ok(Properties::default())
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Properties)
+            }
+        }
+        deserializer.deserialize_any(Members)
+    }
+}

@@ -1,0 +1,252 @@
+//! A store's groups and arrays. Each document is read once per query.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use async_trait::async_trait;
+use futures::future::try_join_all;
+use itertools::Itertools;
+use sedonaj_model::{Error, Origin, Result};
+use sedonaj_reader::Query;
+use sedonaj_store::{Part, is_remote, join, local_path, not_found, redact};
+use serde_json::{Map, Value};
+
+use super::array::Array;
+use super::header::Header;
+use super::uri::ArrayUri;
+use super::{FORMAT, json};
+use crate::cf::{Attributes, Dataset, Variable};
+
+const MOST_DOCUMENT_BYTES: u64 = 64 << 20;
+/// How far down, and through how many folders, groups are searched for arrays.
+const DEEPEST_GROUP: usize = 8;
+const MOST_NODES: usize = 100_000;
+
+#[derive(Clone)]
+pub struct Store {
+    location: Arc<str>,
+    root: Arc<Root>,
+    query: Query,
+}
+
+struct Root {
+    is_v3: bool,
+    /// The documents that consolidated metadata holds, by key.
+    consolidated: Option<Map<String, Value>>,
+}
+
+/// One JSON file, if it exists.
+struct Document(Option<Value>);
+
+enum Node {
+    Array(Arc<Header>),
+    Group(Attributes),
+    Absent,
+}
+
+impl Store {
+    pub async fn open(location: &str, query: &Query) -> Result<Self> {
+        Self::try_open(location, query).await?.ok_or_else(|| match local_path(location) {
+            Some(path) if !path.exists() => not_found(location),
+            _ => Error::data(format!("{} is no Zarr store: it has no zarr.json, .zgroup or .zarray", redact(location))),
+        })
+    }
+
+    /// `None` if there is no group or array at `location`.
+    pub async fn try_open(location: &str, query: &Query) -> Result<Option<Self>> {
+        let root = query.once(location, async { Ok(Root::read(location, query).await?.map(Arc::new)) }).await?;
+        Ok(Option::clone(&root).map(|root| Self { location: location.into(), root, query: query.clone() }))
+    }
+
+    pub(super) fn uri<'a>(&'a self, path: &'a str) -> ArrayUri<'a> {
+        ArrayUri { store: &self.location, path, chunk: None }
+    }
+
+    pub(super) async fn array(&self, path: &str) -> Result<Arc<Array>> {
+        let location = if path.is_empty() { self.location.to_string() } else { join(&self.location, path) };
+        let open = async {
+            let Node::Array(header) = &*self.node(path).await? else {
+                return Err(Variable::missing(self, path).await.within(redact(&self.location)));
+            };
+            Array::new(header.clone(), location.clone()).map_err(|error| error.within(redact(&location)))
+        };
+        self.query.once(&location, open).await
+    }
+
+    /// The arrays directly in the root group, or the bare array. Those with broken metadata come as errors.
+    pub(super) async fn top_arrays(&self) -> Result<Vec<Result<Variable>>> {
+        if let Some(bare) = self.variable("").await? {
+            return Ok(vec![Ok(bare)]);
+        }
+        let children = self.children("").await?;
+        let found = futures::future::join_all(children.iter().map(|path| self.variable(path))).await;
+        Ok(found.into_iter().filter_map(Result::transpose).collect())
+    }
+
+    async fn node(&self, path: &str) -> Result<Arc<Node>> {
+        let read = async {
+            if path.split('/').any(|name| matches!(name, "." | "..")) {
+                return Ok(Node::Absent);
+            }
+            let attributes = |value: &Value| Attributes(value.as_object().cloned().unwrap_or_default());
+            let header = if self.root.is_v3 {
+                let Some(document) = self.document(path, "zarr.json").await? else { return Ok(Node::Absent) };
+                if document["node_type"] == "group" {
+                    return Ok(Node::Group(attributes(&document["attributes"])));
+                }
+                Header::of_v3(path, &document)
+            } else {
+                let (array, stated) =
+                    futures::try_join!(self.document(path, ".zarray"), self.document(path, ".zattrs"))?;
+                let stated = stated.unwrap_or_default();
+                match array {
+                    Some(array) => Header::of_v2(path, &array, &stated),
+                    None if path.is_empty() || self.document(path, ".zgroup").await?.is_some() => {
+                        return Ok(Node::Group(attributes(&stated)));
+                    }
+                    None => return Ok(Node::Absent),
+                }
+            };
+            Ok(Node::Array(Arc::new(header.map_err(|error| error.within(redact(&join(&self.location, path))))?)))
+        };
+        self.query.once(&self.uri(path).to_string(), read).await
+    }
+
+    /// Consolidated metadata spares a server its requests. On disk, where they are cheap, an array's own files
+    /// come first, since the copy may be older.
+    async fn document(&self, path: &str, name: &str) -> Result<Option<Value>> {
+        let key = child(path, name);
+        let copy = self.root.consolidated.as_ref().map(|documents| documents.get(&key).cloned());
+        match copy {
+            Some(copy) if is_remote(&self.location) => Ok(copy),
+            _ => Ok(read_document(&self.location, &key, &self.query).await?.0.clone().or(copy.flatten())),
+        }
+    }
+
+    /// The paths of what may be arrays or groups directly in a group.
+    async fn children(&self, group: &str) -> Result<Vec<String>> {
+        let parent = |path: &str| path.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned();
+        let keys = self.root.consolidated.iter().flat_map(Map::keys);
+        let mut paths: BTreeSet<_> =
+            keys.map(|key| parent(key)).filter(|path| !path.is_empty() && parent(path) == group).collect();
+        if self.root.consolidated.is_none() || !is_remote(&self.location) {
+            let folder = if group.is_empty() { self.location.to_string() } else { join(&self.location, group) };
+            let hint = |error: Error| {
+                Error::new(error.kind(), format!("{error}; name the arrays, or consolidate the metadata"))
+            };
+            let entries = self.query.stores().list(&folder).await.map_err(hint)?;
+            paths.extend(entries.iter().filter(|entry| entry.is_folder).map(|entry| child(group, &entry.name)));
+        }
+        Ok(paths.into_iter().collect())
+    }
+}
+
+impl Root {
+    async fn read(location: &str, query: &Query) -> Result<Option<Self>> {
+        let read = |key| read_document(location, key, query);
+        // A bucket that may not be listed answers "forbidden" for what is absent, so one failure does not decide.
+        let v3 = read("zarr.json").await;
+        if let Ok(Some(root)) = v3.as_ref().map(|document| &document.0) {
+            let nodes = root["consolidated_metadata"]["metadata"].as_object().filter(|nodes| !nodes.is_empty());
+            let documents = |nodes: &Map<_, Value>| {
+                let own = serde_json::json!({"node_type": "group", "attributes": root["attributes"]});
+                let all = nodes.iter().map(|(path, node): (&String, _)| (child(path, "zarr.json"), node.clone()));
+                all.chain([("zarr.json".to_owned(), own)]).collect()
+            };
+            return Ok(Some(Self { is_v3: true, consolidated: nodes.map(documents) }));
+        }
+        let (copies, group, array) = futures::join!(read(".zmetadata"), read(".zgroup"), read(".zarray"));
+        let consolidated = copies.as_ref().ok().and_then(|copies| copies.0.as_ref()?["metadata"].as_object().cloned());
+        if consolidated.is_some()
+            || [&group, &array].iter().any(|found| found.as_ref().is_ok_and(|found| found.0.is_some()))
+        {
+            return Ok(Some(Self { is_v3: false, consolidated }));
+        }
+        v3.and(copies).and(group).and(array).map(|_| None)
+    }
+}
+
+async fn read_document(store: &str, key: &str, query: &Query) -> Result<Arc<Document>> {
+    let location = join(store, key);
+    let read = async {
+        let piece = query.stores().read(&location, Part::Whole { most: MOST_DOCUMENT_BYTES }).await?;
+        let parsed = piece.map(|piece| json::parse(&piece.bytes)).transpose();
+        parsed.map(Document).map_err(|error| error.within(redact(&location)))
+    };
+    query.once(&location, read).await
+}
+
+fn child(path: &str, name: &str) -> String {
+    if path.is_empty() { name.to_owned() } else { format!("{path}/{name}") }
+}
+
+#[async_trait]
+impl Dataset for Store {
+    fn location(&self) -> &str {
+        &self.location
+    }
+
+    fn query(&self) -> &Query {
+        &self.query
+    }
+
+    async fn attributes(&self, path: &str) -> Result<Attributes> {
+        let mut attributes = Map::new();
+        for group in [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash])).collect_vec() {
+            if let Node::Group(own) = &*self.node(group).await? {
+                attributes.extend(own.0.clone());
+            }
+        }
+        Ok(Attributes(attributes))
+    }
+
+    async fn paths(&self) -> Result<Vec<String>> {
+        let (mut arrays, mut level, mut seen) = (Vec::new(), vec![String::new()], 0);
+        for _ in 0..=DEEPEST_GROUP {
+            let nodes = try_join_all(level.iter().map(|path| self.node(path))).await?;
+            let mut groups = Vec::new();
+            for (path, node) in level.into_iter().zip(nodes) {
+                match *node {
+                    Node::Array(_) => arrays.push(path),
+                    Node::Group(_) => groups.push(path),
+                    Node::Absent => {}
+                }
+            }
+            level = try_join_all(groups.iter().map(|group| self.children(group))).await?.concat();
+            seen += level.len();
+            if seen > MOST_NODES {
+                return Err(Error::data(format!(
+                    "the store has more than the limit of {MOST_NODES} arrays and groups"
+                )));
+            }
+        }
+        arrays.sort_unstable();
+        Ok(arrays)
+    }
+
+    async fn variable(&self, path: &str) -> Result<Option<Variable>> {
+        match &*self.node(path).await? {
+            Node::Array(header) => Ok(Some(header.variable.clone())),
+            _ => Ok(None),
+        }
+    }
+
+    /// Those in the same group.
+    async fn siblings(&self, path: &str) -> Vec<Variable> {
+        if path.is_empty() {
+            return Vec::new();
+        }
+        let paths = self.children(path.rsplit_once('/').map_or("", |(group, _)| group)).await.unwrap_or_default();
+        let found = futures::future::join_all(paths.iter().map(|path| self.variable(path))).await;
+        found.into_iter().filter_map(|found| found.ok()?).collect()
+    }
+
+    async fn values(&self, variable: &Variable) -> Result<ArrayRef> {
+        self.array(&variable.path).await?.values(&self.query).await
+    }
+
+    fn origin(&self, variable: &Variable) -> Origin {
+        Origin { uri: self.uri(&variable.path).to_string().into(), format: Some(FORMAT.into()) }
+    }
+}

@@ -1,0 +1,91 @@
+//! Derived rasters on their input's lattice: band maths, clipping, and changes of type or nodata.
+
+use sedonaj_model::{Error, PixelType, Result};
+
+use super::expression::compile;
+use super::{Made, Rows};
+use crate::function::{Args, Function, some};
+
+pub fn functions() -> Vec<Function> {
+    vec![
+        Function::new(
+            "RS_Calc",
+            "Band maths: one Float64 band with nodata NaN, on the first raster's grid. `expression` is SQL over `b1`, \
+             `b2`…, the bands of all the rasters in order, as doubles with NULL for an invalid pixel. `least`, \
+             `greatest` and `CASE` pass a NULL on, and `/` never truncates. A NULL or non-finite result is nodata. \
+             Other grids are aligned by nearest pixel.",
+        )
+        .signature("expression: text, r: raster...")
+        .example("RS_Value(RS_Calc('(b3 - b1) / (b3 + b1)', RS_Example()), 2, 1, 1)", "0.5")
+        .derives(calc),
+        Function::new(
+            "RS_Clip",
+            "Keeps the pixels that `geom` selects, in one band or in all if `band` is 0. The others, and invalid ones, \
+             get the fill, which becomes the nodata: `noData`, else the band's own, else NaN. An integer band \
+             without either gets a mask. `crop` (true) cuts the grid to the geometry's box. If nothing is selected the \
+             result is NULL, or an error unless `lenient` (true).",
+        )
+        .signature(
+            "r: raster, band: int, geom: geometry, [allTouched: bool], [noData: double], [crop: bool], [lenient: bool]",
+        )
+        .example("RS_Count(RS_Clip(RS_Example(), 1, RS_PixelAsPolygon(RS_Example(), 5, 5)))", "1")
+        .derives(clip),
+        Function::new(
+            "RS_SetPixelType",
+            "Converts every band. Values are cut toward zero and clamped to an integer type. Invalid pixels stay \
+             invalid: where the type cannot hold the nodata, NaN or a mask takes its place. A valid value \
+             that would equal the nodata moves to the next one.",
+        )
+        .signature("r: raster, type: text")
+        .example("RS_BandPixelType(RS_SetPixelType(RS_Example(), 'float32'))", "REAL_32BITS")
+        .derives(|args, rows| {
+            let (rasters, types) = (args.rasters("r")?, args.texts("type")?.parse(|name| PixelType::parse(name))?);
+            rows.each(|maker, row| maker.set_pixel_type(some!(rasters.get(row)), some!(types.at(row))).map(Some))
+        }),
+        Function::new(
+            "RS_ReplaceBandNoDataValue",
+            "Rewrites a band's nodata pixels as `value`, which becomes its nodata.",
+        )
+        .signature("r: raster, band: int, value: double")
+        .example("RS_BandNoDataValue(RS_ReplaceBandNoDataValue(RS_Example(), 1, 200))", "200.0")
+        .derives(|args, rows| {
+            let (rasters, bands, values) = (args.rasters("r")?, args.ints("band")?, args.doubles("value")?);
+            rows.each(|maker, row| {
+                maker.replace_nodata(some!(rasters.get(row)), some!(bands.at(row)), some!(values.at(row))).map(Some)
+            })
+        }),
+    ]
+}
+
+fn calc(args: &Args, rows: Rows) -> Result<Made> {
+    let (expressions, columns) = (args.texts("expression")?.parse(|text| compile(text))?, args.repeated_rasters("r")?);
+    rows.each(|maker, row| {
+        let (program, bands) = some!(expressions.get(row));
+        let rasters: Vec<_> = some!(columns.iter().map(|column| Some(&**column.get(row)?)).collect::<Option<_>>());
+        maker.calc(program, bands, &rasters).map(Some)
+    })
+}
+
+fn clip(args: &Args, rows: Rows) -> Result<Made> {
+    let (rasters, bands, zones, fills) =
+        (args.rasters("r")?, args.ints("band")?, args.geometries("geom")?, args.doubles("noData")?);
+    let (touched, crops, leniency) =
+        (args.bools("allTouched")?.or(false), args.bools("crop")?.or(true), args.bools("lenient")?.or(true));
+    rows.each(|maker, row| {
+        let (raster, zone, lenient) = (some!(rasters.get(row)), some!(zones.get(row)), some!(leniency.at(row)));
+        let chosen = match some!(bands.at(row)) {
+            0 => raster.bands.clone(),
+            band => vec![raster.band(band)?.clone()],
+        };
+        match maker.clip(
+            &raster.with_bands(chosen),
+            zone,
+            some!(touched.at(row)),
+            fills.at(row),
+            some!(crops.at(row)),
+        )? {
+            None if !lenient => Err(Error::query("the geometry does not intersect any pixel of the raster")),
+            clipped => Ok(clipped),
+        }
+    })
+}

@@ -1,0 +1,27 @@
+//! Rasters, their Arrow layout, coordinate systems and geometry. Nothing here does I/O.
+
+mod band;
+mod block;
+mod buffer;
+pub mod crs;
+mod error;
+pub mod geometry;
+mod grid;
+pub mod layout;
+mod pixel;
+mod raster;
+mod region;
+mod task;
+mod tile;
+
+pub use band::{Axis, Band, Origin};
+pub use block::Block;
+pub use buffer::{PixelBuffer, release_idle_buffers};
+pub use crs::Crs;
+pub use error::{Error, ErrorKind, Result};
+pub use grid::{GeoTransform, Grid};
+pub use pixel::{Nodata, Pixel, PixelType};
+pub use raster::Raster;
+pub use region::{Region, Shape, Window};
+pub use task::{AxisCut, BlockTask, Cut, Outcome};
+pub use tile::Tile;

@@ -1,0 +1,138 @@
+//! What kernels see of a band: a window of one plane, as rows of contiguous pixels.
+
+use std::ops::Range;
+
+use arrow::buffer::Buffer;
+
+use crate::block::strides;
+use crate::{Band, Block, Nodata, Pixel, PixelBuffer, PixelType, Result, Window, with_pixel_type};
+
+/// Rows and columns are those of the plane, not of the window.
+#[derive(Clone, Debug)]
+pub struct Tile {
+    pub window: Window,
+    pub pixel_type: PixelType,
+    pub nodata: Option<Nodata>,
+    /// UInt8 over the same window; 0 is invalid.
+    pub mask: Option<Box<Tile>>,
+    data: Buffer,
+    /// Where the window's first pixel is, and how far apart rows are, in pixels.
+    first: i64,
+    row_stride: i64,
+}
+
+impl Tile {
+    /// `pixels` holds the window row by row.
+    pub fn new(window: Window, pixel_type: PixelType, nodata: Option<Nodata>, pixels: PixelBuffer) -> Self {
+        assert_eq!(pixels.len(), window.pixels() * pixel_type.size());
+        Self { window, pixel_type, nodata, mask: None, data: pixels.into(), first: 0, row_stride: window.width }
+    }
+
+    /// A window of a plane, without its mask, from a block that covers it. Pixels are copied only
+    /// where the view scatters a row, or the block is not aligned for their type.
+    pub fn from_block(plane: &Band, window: Window, block: &Block) -> Result<Self> {
+        let strides = strides(&block.region);
+        let (rows, columns) = plane.plane_axes();
+        let corner = plane.source_region(&Window { width: 1, height: 1, ..window });
+        let first = itertools::izip!(&corner.start, &block.region.start, &strides)
+            .map(|(index, start, stride)| (index - start) * stride)
+            .sum();
+        let row_stride = rows.step * strides[rows.source_axis];
+        let column_stride = columns.step * strides[columns.source_axis];
+        let Band { pixel_type, nodata, .. } = *plane;
+        let aligned = block.data.as_ptr().addr().is_multiple_of(pixel_type.size());
+        if aligned && (column_stride == 1 || window.width == 1) {
+            return Ok(Self { window, pixel_type, nodata, mask: None, data: block.data.clone(), first, row_stride });
+        }
+        let mut pixels = PixelBuffer::dirty(window.pixels().saturating_mul(pixel_type.size()))?;
+        with_pixel_type!(pixel_type, T => {
+            for (row, out) in (0..).zip(pixels.pixels_mut::<T>().chunks_mut(window.width.max(1) as usize)) {
+                let pixel_at = |column: i64| -> T {
+                    let at = (first + row * row_stride + column * column_stride) as usize * size_of::<T>();
+                    bytemuck::pod_read_unaligned(&block.data[at..at + size_of::<T>()])
+                };
+                match column_stride {
+                    0 => out.fill(pixel_at(0)),
+                    _ => (0..).zip(out).for_each(|(column, pixel)| *pixel = pixel_at(column)),
+                }
+            }
+        });
+        Ok(Self::new(window, pixel_type, nodata, pixels))
+    }
+
+    pub fn nodata<T: Pixel>(&self) -> Option<T> {
+        self.nodata.map(Nodata::get)
+    }
+
+    /// Some columns of a row, all inside the window.
+    #[inline(always)]
+    pub fn span<T: Pixel>(&self, row: i64, columns: Range<i64>) -> &[T] {
+        debug_assert_eq!(T::TYPE, self.pixel_type);
+        bytemuck::cast_slice(self.span_bytes(row, columns, size_of::<T>()))
+    }
+
+    #[inline(always)]
+    fn span_bytes(&self, row: i64, columns: Range<i64>, size: usize) -> &[u8] {
+        debug_assert!(self.window.rows().contains(&row) && self.window.x <= columns.start);
+        let start = self.first + (row - self.window.y) * self.row_stride - self.window.x;
+        &self.data[(start + columns.start) as usize * size..(start + columns.end) as usize * size]
+    }
+
+    /// The window's part of a row.
+    #[inline]
+    pub fn row<T: Pixel>(&self, row: i64) -> &[T] {
+        self.span(row, self.window.columns())
+    }
+
+    pub fn row_bytes(&self, row: i64) -> &[u8] {
+        self.span_bytes(row, self.window.columns(), self.pixel_type.size())
+    }
+
+    #[inline(always)]
+    pub fn mask_span(&self, row: i64, columns: Range<i64>) -> Option<&[u8]> {
+        self.mask.as_ref().map(|mask| mask.span(row, columns))
+    }
+
+    /// Starts moving a small window into the processor's cache, which does not foresee such short rows by itself.
+    pub fn prefetch(&self) {
+        const LINE: usize = 64;
+        if self.window.pixels() > 512 * LINE / self.pixel_type.size() {
+            return;
+        }
+        #[cfg(target_arch = "x86_64")]
+        for bytes in self.window.rows().map(|row| self.row_bytes(row)) {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            for byte in bytes.iter().step_by(LINE).chain(bytes.last()) {
+                // SAFETY: every x86-64 has this instruction, which is only a hint.
+                unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast()) };
+            }
+        }
+    }
+
+    /// The pixel, if it is valid.
+    #[inline]
+    pub fn valid<T: Pixel>(&self, column: i64, row: i64) -> Option<T> {
+        let pixel = self.span::<T>(row, column..column + 1)[0];
+        let unmasked = self.mask_span(row, column..column + 1).is_none_or(|mask| mask[0] != 0);
+        (unmasked && pixel.is_valid(self.nodata())).then_some(pixel)
+    }
+
+    /// A writable copy of the window, row by row.
+    pub fn to_pixels(&self) -> Result<PixelBuffer> {
+        let row_bytes = self.window.width as usize * self.pixel_type.size();
+        let mut pixels = PixelBuffer::dirty(row_bytes.saturating_mul(self.window.height as usize))?;
+        for (row, out) in self.window.rows().zip(pixels.chunks_mut(row_bytes.max(1))) {
+            out.copy_from_slice(self.row_bytes(row));
+        }
+        Ok(pixels)
+    }
+
+    /// The window row by row, copied only if its rows are not adjacent.
+    pub fn to_buffer(&self) -> Result<Buffer> {
+        if self.row_stride != self.window.width && self.window.height > 1 {
+            return Ok(self.to_pixels()?.into());
+        }
+        let size = self.pixel_type.size();
+        Ok(self.data.slice_with_length(self.first as usize * size, self.window.pixels() * size))
+    }
+}

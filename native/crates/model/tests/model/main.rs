@@ -1,0 +1,6 @@
+//! One test binary for the whole crate, because each binary costs a link.
+
+mod crs;
+mod earth;
+mod layout;
+mod relate;

@@ -1,0 +1,196 @@
+//! The loader that computes windows of derived bands.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::future::try_join_all;
+use futures::{FutureExt, StreamExt, TryStreamExt};
+use itertools::Itertools;
+use sedonaj_model::{Band, Block, Error, PixelBuffer, Region, Result, Shape};
+use sedonaj_store::tasks;
+use tokio::sync::Semaphore;
+
+use super::job::{Plan, Run};
+use super::recipe::Tool;
+use super::stored::{Book, lineage};
+use crate::{Access, Layout, LoadRequest, Loader, Query, Source};
+
+/// The side of a cell, where no input's blocks suggest another.
+pub(super) const CELL: i64 = 512;
+/// Cells are made of whole blocks, and hold at least the first and at most the second of these pixels.
+const CELL_PIXELS: (i64, i64) = (256 * 256, 1024 * 1024);
+/// About the side of the source that one cell of a warp draws on, so that a reduction uses all cores.
+const WARPED_SIDE: f64 = 2048.0;
+/// What the running jobs of one depth may hold together; under a memory limit, a quarter of that.
+const MOST_WORKING_BYTES: usize = 256 << 20;
+const WINDOWS_AT_ONCE: usize = 16;
+/// Each level of recipes polls the next on its own stack, so at every so many the work moves to a new task.
+const LEVELS_PER_TASK: usize = 4;
+
+pub struct RecipeLoader;
+
+#[async_trait]
+impl Loader for RecipeLoader {
+    async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
+        let (sources, own) = (sources.to_vec(), query.clone());
+        shallow(
+            query,
+            async move { try_join_all(sources.iter().map(|source| layout(source, &own)).collect_vec()).await },
+        )
+        .await
+    }
+
+    async fn load(&self, requests: &[LoadRequest], query: &Query) -> Result<Vec<Block>> {
+        shallow(query, load(requests.to_vec(), query.clone())).await
+    }
+}
+
+async fn shallow<T: Send + 'static>(
+    query: &Query,
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    if query.depth.is_multiple_of(LEVELS_PER_TASK) { tasks::spawn(work.boxed()).await } else { work.boxed().await }
+}
+
+async fn book_of(source: &Source, query: &Query) -> Result<Arc<Book>> {
+    // The book holds the text, so no other text can come to lie at this address.
+    query.once(&format!("{:p}", source.format.as_ptr()), async { Book::open(&source.format) }).await
+}
+
+async fn plan_of(source: &Source, query: &Query) -> Result<Arc<Plan>> {
+    let read = async { Plan::new(book_of(source, query).await?.recipe(&source.uri)?) };
+    let plan = query.once(&source.uri, read).await.map_err(|error| error.within(&source.uri))?;
+    if (&plan.recipe.shape, plan.recipe.pixel_type) != (&source.shape, source.pixel_type) {
+        return Err(Error::data(format!("{}: the band's shape or pixel type is not that of its recipe", source.uri)));
+    }
+    Ok(plan)
+}
+
+/// There is no version, because finding one would open every input of a mosaic. So computed pixels are
+/// cached for one query, and those of the inputs for longer.
+async fn layout(source: &Source, query: &Query) -> Result<Layout> {
+    let plan = plan_of(source, query).await?;
+    let recipe = &plan.recipe;
+    let is_warp = matches!(plan.tool, Tool::Mapping(_));
+    let leader = recipe.layers.first().filter(|layer| is_warp || layer.window() == recipe.window());
+    let input = match leader {
+        Some(layer) => query.layouts(&[&layer.band]).await?.remove(0).map(|layout| (&layer.band, layout)),
+        None => None,
+    };
+    let (height, width) = match (&plan.tool, &input) {
+        (Tool::Mapping(mapping), _) => {
+            let side = 1 << ((WARPED_SIDE / mapping.reduction()?) as i64).clamp(16, CELL).ilog2();
+            (side, side)
+        }
+        (
+            _,
+            Some((
+                band,
+                Layout {
+                    access: Access::Blocks(block) | Access::Computed(block) | Access::Windows(Some(block)), ..
+                },
+            )),
+        ) => cell_of_blocks(band, block, recipe.halo()),
+        _ => (CELL, CELL),
+    };
+    let cell: Shape = std::iter::repeat_n(1, recipe.shape.len() - 2).chain([height, width]).collect();
+    let waits = input.is_some_and(|(_, layout)| layout.remote || matches!(layout.access, Access::Windows(_)));
+    Ok(Layout { version: None, access: Access::Computed(cell), remote: waits || book_of(source, query).await?.remote })
+}
+
+/// The height and width of a cell that uses the band's blocks up, and is large beside its halo.
+fn cell_of_blocks(band: &Band, block: &[i64], halo: i64) -> (i64, i64) {
+    let (rows, columns) = band.plane_axes();
+    let length = |axis: usize| block[axis].min(band.source_shape[axis]).max(1);
+    let (height, width) = (length(rows.source_axis), length(columns.source_axis));
+    let pixels = (0..block.len()).map(length).fold(1, i64::saturating_mul);
+    let blocks = (CELL_PIXELS.0 / pixels).max(1);
+    let across = (((blocks * height) as f64 / width as f64).sqrt() as i64).clamp(1, blocks);
+    let least_side = (32 * halo).min(CELL);
+    let (height, width) = (height * (blocks / across).max(least_side / height), width * across.max(least_side / width));
+    if height.saturating_mul(width) > CELL_PIXELS.1 { (CELL, CELL) } else { (height, width) }
+}
+
+/// A request, by its index.
+struct Order {
+    index: usize,
+    plan: Arc<Plan>,
+    region: Region,
+    own_bytes: usize,
+    all_bytes: usize,
+}
+
+async fn load(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>> {
+    let room = query.memory().limit().map_or(MOST_WORKING_BYTES, |limit| (limit / 4).clamp(1, MOST_WORKING_BYTES));
+    let allowance = room / tasks::workers();
+    let mut orders = Vec::new();
+    for (index, request) in requests.iter().enumerate() {
+        let plan = plan_of(&request.source, &query).await?;
+        let (own_bytes, input_bytes) = plan.footprint(request.region.window(), allowance);
+        orders.push(Order {
+            index,
+            plan,
+            region: request.region.clone(),
+            own_bytes,
+            all_bytes: own_bytes + input_bytes,
+        });
+    }
+    // A job waits only for shallower ones, which have permits of their own.
+    let depth = requests.first().and_then(|request| lineage(&request.source.uri)).map_or(0, |(depth, _)| depth);
+    let permits = query.once(&format!("{}:{depth}", super::FORMAT), async { Ok(Semaphore::new(room)) }).await?;
+    let (permits, query) = (&*permits, &query);
+    let run = |team: Vec<Order>| {
+        async move {
+            let _permit =
+                permits.acquire_many(team.iter().map(|order| order.all_bytes).sum::<usize>().min(room) as u32).await;
+            let _own = query
+                .memory()
+                .reserve(team.iter().map(|order| order.own_bytes).sum(), "computing a derived raster")
+                .await?;
+            let runs =
+                team.iter().map(|order| order.plan.start(&order.region, allowance)).collect::<Result<Vec<_>>>()?;
+            let pixels = in_step(runs, query).await?;
+            Ok::<_, Error>(team.iter().map(|order| order.index).zip(pixels).collect_vec())
+        }
+        .boxed()
+    };
+    let teams = teams(orders, allowance).into_iter().map(run).collect_vec();
+    let done: Vec<_> = futures::stream::iter(teams).buffer_unordered(WINDOWS_AT_ONCE).try_concat().await?;
+    Ok(done
+        .into_iter()
+        .sorted_by_key(|(index, _)| *index)
+        .map(|(index, pixels)| requests[index].answer(pixels))
+        .collect())
+}
+
+/// Gathers the orders for one window, as far as they fit: the bands of a file may share their blocks.
+fn teams(mut orders: Vec<Order>, allowance: usize) -> Vec<Vec<Order>> {
+    orders.sort_by_key(|order| (order.region.window().y, order.region.window().x));
+    let (mut teams, mut bytes): (Vec<Vec<Order>>, _) = (Vec::new(), 0);
+    for order in orders {
+        bytes += order.all_bytes;
+        match teams.last_mut() {
+            Some(team) if bytes <= allowance && team[0].region.window() == order.region.window() => team.push(order),
+            _ => {
+                bytes = order.all_bytes;
+                teams.push(vec![order]);
+            }
+        }
+    }
+    teams
+}
+
+/// Finishes the runs, with one read for all that they want at a time.
+async fn in_step(mut runs: Vec<Run<'_>>, query: &Query) -> Result<Vec<PixelBuffer>> {
+    loop {
+        let wants = runs.iter_mut().flat_map(Run::wants).collect_vec();
+        if wants.is_empty() {
+            return runs.into_iter().map(Run::finish).collect();
+        }
+        let windows = wants.iter().map(|(plane, window)| (&**plane, *window)).collect_vec();
+        let mut tiles = query.read(&windows).await?.into_iter();
+        runs.iter_mut().try_for_each(|run| run.take(&mut tiles))?;
+        // Local reads never wait, and a cancel must not have to wait for a whole stack of them.
+        tokio::task::consume_budget().await;
+    }
+}

@@ -1,0 +1,127 @@
+//! Getting regions from the cache or their loaders: bundled, checked and accounted for.
+
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use itertools::Itertools;
+use sedonaj_model::{Block, Error, Region, Result};
+use sedonaj_store::redact;
+
+use super::sources::Resolved;
+use crate::cache::{Claim, Key, Lookup, Retention};
+use crate::{Access, Counter, LoadRequest, Query, Reservation};
+
+pub(super) struct Need {
+    pub source: Arc<Resolved>,
+    pub region: Region,
+    pub retention: Retention,
+}
+
+impl Need {
+    fn bytes(&self) -> Result<usize> {
+        self.region.bytes(self.source.source.pixel_type)
+    }
+}
+
+impl Query {
+    /// A block for each need, which holds at least its region. The needs differ from each other.
+    pub(super) async fn fetch(&self, needs: &[Need]) -> Result<Vec<Block>> {
+        let mut blocks: Vec<Option<Block>> = vec![None; needs.len()];
+        while blocks.iter().any(Option::is_none) {
+            let (mut claimed, mut pending) = (Vec::new(), Vec::new());
+            for (index, (need, block)) in
+                needs.iter().zip(&mut blocks).enumerate().filter(|(_, (_, block))| block.is_none())
+            {
+                let key = Key { source: need.source.identity.clone(), region: need.region.clone() };
+                let whole = matches!(need.source.layout.access, Access::Windows(_)).then(|| need.source.whole());
+                match self.reader().cache.look_up(key, whole) {
+                    Lookup::Hit(hit) => {
+                        self.metrics().add(Counter::CacheHits, 1);
+                        *block = Some(hit);
+                    }
+                    Lookup::Pending(flight) => pending.push((index, flight)),
+                    Lookup::Missing(claim) => claimed.push((index, claim)),
+                }
+            }
+            // Our own loads end before we wait for those of others, so no two callers wait for each other.
+            for (index, block) in self.load_claimed(needs, claimed).await? {
+                blocks[index] = Some(block);
+            }
+            for (index, mut flight) in pending {
+                blocks[index] = flight.wait_for(Option::is_some).await.ok().and_then(|block| block.clone());
+                self.metrics().add(Counter::CacheHits, usize::from(blocks[index].is_some()));
+            }
+        }
+        Ok(blocks.into_iter().flatten().collect())
+    }
+
+    async fn load_claimed(&self, needs: &[Need], claimed: Vec<(usize, Claim)>) -> Result<Vec<(usize, Block)>> {
+        let mut bundles = Vec::new();
+        // One computed block may draw on another of these, and so must not wait in one call with it.
+        let call =
+            |source: &Resolved| (source.identity.registration, source.identity.computed.then_some(source.dataset));
+        for bundle in claimed.into_iter().into_group_map_by(|(index, _)| call(&needs[*index].source)).into_values() {
+            // A computed block is counted once it exists: holding room for it while its inputs wait
+            // for theirs could stall every query.
+            let stored = bundle.iter().map(|(index, _)| &needs[*index]).filter(|need| !need.source.identity.computed);
+            bundles.push((stored.map(Need::bytes).fold_ok(0, usize::saturating_add)?, bundle));
+        }
+        let total = bundles.iter().map(|(bytes, _)| *bytes).fold(0, usize::saturating_add);
+        let mut room = self.memory().reserve(total, "loading pixels").await?;
+        let calls =
+            bundles.into_iter().map(|(bytes, bundle)| self.call_loader(needs, bundle, room.split(bytes))).collect_vec();
+        Ok(try_join_all(calls).await?.concat())
+    }
+
+    async fn call_loader(
+        &self,
+        needs: &[Need],
+        bundle: Vec<(usize, Claim)>,
+        mut room: Reservation,
+    ) -> Result<Vec<(usize, Block)>> {
+        let request = |Need { source, region, .. }: &Need| LoadRequest {
+            source: source.source.clone(),
+            version: source.layout.version.clone(),
+            region: region.clone(),
+        };
+        let requests = bundle.iter().map(|(index, _)| request(&needs[*index])).collect_vec();
+        let first = &needs[bundle[0].0].source;
+        self.metrics().add(Counter::Requests, requests.len());
+        let running = (!first.identity.computed).then(|| self.memory().loads.clone());
+        let blocks = first.loader.load(&requests, &self.nested()?).await?;
+        drop(running);
+        if blocks.len() != requests.len() {
+            let (uri, results, requests) = (redact(&first.source.uri), blocks.len(), requests.len());
+            return Err(Error::data(format!("{uri}: the loader gave {results} results for {requests} requests")));
+        }
+        requests.iter().zip(&blocks).try_for_each(|(request, block)| check(request, block))?;
+        let bytes: usize = blocks.iter().map(|block| block.data.len()).sum();
+        self.metrics().add(Counter::BytesDecoded, bytes);
+        if bytes > room.bytes() {
+            drop(room);
+            room = self.memory().reserve(bytes, "loaded pixels").await?;
+        }
+        let settle = |((index, claim), Block { region, data }): ((usize, Claim), Block)| {
+            let need = &needs[index];
+            let block = Block { region, data: room.split(data.len()).attach(data) };
+            let dear = need.source.layout.remote && !need.source.identity.computed || block.region != need.region;
+            claim.fulfil(&block, if dear { Retention::Keep } else { need.retention });
+            (index, block)
+        };
+        Ok(bundle.into_iter().zip(blocks).map(settle).collect())
+    }
+}
+
+fn check(request: &LoadRequest, block: &Block) -> Result<()> {
+    let (source, shape) = (&request.source, &block.region.shape);
+    let refuse = |fault: String| Err(Error::data(format!("{}: the loader gave {fault}", redact(&source.uri))));
+    if block.region != request.region && block.region != Region::whole(&source.shape) {
+        return refuse(format!("{:?} instead of {:?}", block.region, request.region));
+    }
+    match (block.data.len(), block.region.bytes(source.pixel_type)?) {
+        (given, wanted) if given == wanted => Ok(()),
+        (given, wanted) => {
+            refuse(format!("{given} bytes, but {shape:?} {} pixels take {wanted} bytes", source.pixel_type.name()))
+        }
+    }
+}

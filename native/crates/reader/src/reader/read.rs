@@ -1,0 +1,121 @@
+//! Reading windows of planes as tiles.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use sedonaj_model::{Band, Block, Region, Result, Tile, Window};
+use smallvec::SmallVec;
+
+use super::fetch::Need;
+use super::sources::Resolved;
+use crate::cache::Retention;
+use crate::{Access, Query};
+
+/// About as many pixels as cost what one more request does.
+const PIXELS_PER_REQUEST: i64 = 1024;
+
+/// The parts of a read that lie in one block or cell of one source.
+struct Cell {
+    source: Arc<Resolved>,
+    region: Region,
+    /// Each with the index of its window.
+    parts: Vec<(usize, Region)>,
+}
+
+impl Query {
+    /// A tile, with its mask, for each window of a plane, loaded or not. Windows lie inside their
+    /// planes and are not empty. A tile inside one block shares that block's memory.
+    pub async fn read(&self, windows: &[(&Band, Window)]) -> Result<Vec<Tile>> {
+        let masks = windows.iter().filter_map(|(plane, window)| Some((plane.mask.as_deref()?, *window)));
+        let mut tiles = self.read_unmasked(&windows.iter().copied().chain(masks).collect_vec()).await?;
+        let masks = tiles.split_off(windows.len());
+        let masked = tiles.iter_mut().zip(windows).filter(|(_, (plane, _))| plane.mask.is_some());
+        masked.zip(masks).for_each(|((tile, _), mask)| tile.mask = Some(Box::new(mask)));
+        Ok(tiles)
+    }
+
+    async fn read_unmasked(&self, windows: &[(&Band, Window)]) -> Result<Vec<Tile>> {
+        let sources = self.resolve(&windows.iter().map(|(plane, _)| *plane).collect_vec()).await?;
+        let mut needs = Vec::new();
+        let mut needs_of: Vec<SmallVec<[usize; 2]>> = vec![SmallVec::new(); windows.len()];
+        for cell in cells(windows, &sources) {
+            let merged = self.merged(&cell);
+            let mut known: HashMap<&Region, usize> = HashMap::default();
+            let mut add = |region: &Region| {
+                let used_up =
+                    self.retention != Retention::Keep && cell.parts.iter().any(|(_, part)| *part == cell.region);
+                let retention = if used_up { Retention::Once } else { self.retention };
+                needs.push(Need { source: cell.source.clone(), region: region.clone(), retention });
+                needs.len() - 1
+            };
+            let shared = merged.as_ref().map(&mut add);
+            for (window, part) in &cell.parts {
+                needs_of[*window].push(shared.unwrap_or_else(|| *known.entry(part).or_insert_with(|| add(part))));
+            }
+        }
+        let blocks = self.fetch(&needs).await?;
+        let tile = |(&(plane, window), needs): (&(&Band, Window), SmallVec<[usize; 2]>)| match needs[..] {
+            [] => plane.unmasked_tile(window),
+            [need] => Tile::from_block(plane, window, &blocks[need]),
+            _ => {
+                let blocks = needs.iter().map(|&need| &blocks[need]).collect_vec();
+                let Block { region, data } = Block::assemble(&blocks, plane.source_region(&window), plane.pixel_type)?;
+                let data = self.memory().force_reserve(data.len()).attach(data);
+                Tile::from_block(plane, window, &Block { region, data })
+            }
+        };
+        windows.iter().zip(needs_of).map(tile).collect()
+    }
+
+    /// The one region to fetch for all parts of a cell, unless they are better fetched apart.
+    fn merged(&self, cell: &Cell) -> Option<Region> {
+        let access = &cell.source.layout.access;
+        if matches!(access, Access::Blocks(_) | Access::Windows(Some(_))) {
+            return Some(cell.region.clone());
+        }
+        let pixels =
+            |region: &Region| region.shape.iter().fold(1, |pixels: i64, &length| pixels.saturating_mul(length));
+        let parts = || cell.parts.iter().map(|(_, part)| part);
+        let union = parts().cloned().reduce(|union, part| union.union(&part))?;
+        let apart = parts()
+            .map(|part| pixels(part).saturating_mul(2).saturating_add(PIXELS_PER_REQUEST))
+            .fold(0, i64::saturating_add);
+        if pixels(&union) > apart - PIXELS_PER_REQUEST {
+            return None;
+        }
+        match access {
+            // A whole cell uses its inputs' blocks up, so that they need not be cached.
+            Access::Computed(_) if pixels(&union) / 15 >= pixels(&cell.region) / 16 => Some(cell.region.clone()),
+            Access::Computed(_) => Some(union),
+            _ => (union.bytes(cell.source.source.pixel_type).ok()? <= self.budget()).then_some(union),
+        }
+    }
+}
+
+fn cells(windows: &[(&Band, Window)], sources: &[Option<Arc<Resolved>>]) -> Vec<Cell> {
+    let mut cells: Vec<Cell> = Vec::new();
+    let mut places = HashMap::default();
+    let mut latest = 0;
+    for (index, ((plane, window), source)) in windows.iter().zip(sources).enumerate() {
+        let Some(source) = source else { continue };
+        let region = plane.source_region(window);
+        // A scan brings many windows of one block in a row.
+        if let Some(cell) =
+            cells.get_mut(latest).filter(|cell| Arc::ptr_eq(&cell.source, source) && cell.region.contains(&region))
+        {
+            cell.parts.push((index, region));
+            continue;
+        }
+        let shape = &source.source.shape;
+        for block in region.blocks(source.block_shape().unwrap_or(shape), shape) {
+            let part = block.intersection(&region);
+            latest = *places.entry((Arc::as_ptr(source), block.start.clone())).or_insert_with(|| {
+                cells.push(Cell { source: source.clone(), region: block, parts: Vec::new() });
+                cells.len() - 1
+            });
+            cells[latest].parts.extend(part.map(|part| (index, part)));
+        }
+    }
+    cells
+}

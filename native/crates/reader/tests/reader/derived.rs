@@ -1,0 +1,231 @@
+//! Derived rasters over a loader whose pixels follow from their place.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use async_trait::async_trait;
+use sedonaj_kernels::derived::calc::{Binary, Instruction, Program};
+use sedonaj_kernels::derived::terrain::Measure;
+use sedonaj_kernels::derived::warp::{Algorithm, grids};
+use sedonaj_kernels::derived::{composite, focal};
+use sedonaj_model::{
+    Band, Block, Crs, ErrorKind, GeoTransform, Grid, Nodata, Origin, PixelType, Raster, Result, Window,
+};
+use sedonaj_reader::derived::{FORMAT, Maker, RecipeLoader};
+use sedonaj_reader::{Access, Layout, LoadRequest, Loader, Query, Reader, Source};
+use sedonaj_store::{Allowed, Stores};
+
+const BLOCK: i64 = 128;
+
+fn pixel(seed: i64, column: i64, row: i64) -> f32 {
+    ((column * 7 + row * 13 + column * row % 31 + seed * 17) % 101) as f32
+}
+
+/// The URI is a number that varies the pattern.
+#[derive(Default)]
+struct Pattern {
+    blocks: AtomicUsize,
+}
+
+#[async_trait]
+impl Loader for Pattern {
+    async fn layouts(&self, sources: &[Arc<Source>], _: &Query) -> Result<Vec<Layout>> {
+        Ok(vec![
+            Layout { version: None, access: Access::Blocks([BLOCK, BLOCK][..].into()), remote: false };
+            sources.len()
+        ])
+    }
+
+    async fn load(&self, requests: &[LoadRequest], _: &Query) -> Result<Vec<Block>> {
+        self.blocks.fetch_add(requests.len(), SeqCst);
+        let answer = |request: &LoadRequest| {
+            let (seed, window) = (request.source.uri.parse().unwrap(), request.region.window());
+            let pixels = window.rows().flat_map(|row| window.columns().map(move |column| pixel(seed, column, row)));
+            request.answer(pixels.collect::<Vec<_>>())
+        };
+        Ok(requests.iter().map(answer).collect())
+    }
+}
+
+/// With no cache, so that every read is computed afresh.
+fn query(memory_limit: Option<usize>) -> (Query, Arc<Pattern>) {
+    let (reader, pattern) = (Arc::new(Reader::new(memory_limit)), Arc::new(Pattern::default()));
+    reader.register("pattern", pattern.clone());
+    reader.register(FORMAT, Arc::new(RecipeLoader));
+    (Query::new(reader, Arc::new(Stores::new(Allowed::default())), 0), pattern)
+}
+
+fn scene(seed: i64, width: i64, height: i64) -> Raster {
+    let transform = GeoTransform::from_gdal([300_000.0, 100.0, 0.0, 6_000_000.0, 0.0, -100.0]);
+    let band = Band::plane(PixelType::Float32, width, height).with_origin(seed.to_string(), "pattern");
+    Raster::new(
+        Grid { width, height, transform, crs: Some(Crs::epsg(32633)) },
+        [band.with_nodata(Some(Nodata::of(0_f32)))],
+    )
+}
+
+fn sum(one: &Raster, other: &Raster) -> Result<Raster> {
+    let mut program = Program::default();
+    let [a, b] = [0, 1].map(|input| program.push(Instruction::Input(input)));
+    program.result = program.push(Instruction::Binary(Binary::Add, a, b));
+    Maker::default().calc(&program, &[1, 2], &[one, other])
+}
+
+async fn value(query: &Query, raster: &Raster, column: i64, row: i64) -> Result<f64> {
+    Ok(query.read(&[(&raster.bands[0], Window::new(column, row, 1, 1))]).await?[0].row(row)[0])
+}
+
+fn every_step(input: &Raster) -> Vec<(String, Raster)> {
+    let mut maker = Maker::default();
+    let shifted = maker.pad(input, &Window::new(-40, 30, 300, 200), None).unwrap();
+    let mut made = vec![
+        ("slope".to_owned(), maker.terrain(input, Measure::Slope, None).unwrap()),
+        ("focal".to_owned(), maker.focal(input, focal::Statistic::Mean, 5).unwrap()),
+        ("mosaic".to_owned(), maker.mosaic(&[&shifted, input]).unwrap().unwrap()),
+        ("calc".to_owned(), sum(&shifted, input).unwrap()),
+    ];
+    for name in ["Nearest", "Bilinear", "Cubic", "Lanczos", "Average", "Mode", "Sum"] {
+        for size in [150.0, 900.0] {
+            let grid = grids::reprojected(&input.grid, &Crs::epsg(3857), Some(size), true).unwrap();
+            let grid = grid.cropped(&Window::new(0, 0, grid.width, grid.height.min(40)));
+            made.push((
+                format!("{name} at {size}"),
+                maker.warp(input, &grid, Algorithm::parse(name).unwrap()).unwrap(),
+            ));
+        }
+    }
+    made
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn any_window_has_the_bits_of_the_whole_raster() {
+    let (query, _) = query(None);
+    let unloaded = scene(1, 560, 150);
+    let loaded = query.load_raster(&unloaded).await.unwrap();
+    let mut state = 0x2545_f491_4f6c_dd1d_u64;
+    let mut below = |end: i64| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as i64 % end
+    };
+    for ((name, lazy), (_, whole)) in every_step(&unloaded).into_iter().zip(every_step(&loaded)) {
+        assert!(whole.is_loaded() && !lazy.is_loaded(), "{name}");
+        for _ in 0..6 {
+            let (x, y) = (below(lazy.grid.width), below(lazy.grid.height));
+            let window = Window::new(x, y, 1 + below(lazy.grid.width - x), 1 + below(lazy.grid.height - y));
+            let tiles = query.read(&[(&lazy.bands[0], window), (&whole.bands[0], window)]).await.unwrap();
+            assert!(tiles[0].to_buffer().unwrap() == tiles[1].to_buffer().unwrap(), "{name}, {window:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_small_window_of_a_huge_raster_reads_one_block() {
+    let (query, pattern) = query(None);
+    let huge = scene(0, 1_000_000, 1_000_000);
+    let doubled = sum(&huge, &huge).unwrap();
+    let tiles = query.read(&[(&doubled.bands[0], Window::new(500_010, 700_010, 3, 3))]).await.unwrap();
+    assert_eq!(tiles[0].row::<f64>(700_011)[2], 2.0 * f64::from(pixel(0, 500_012, 700_011)));
+    assert_eq!(pattern.blocks.load(SeqCst), 1);
+}
+
+#[tokio::test]
+async fn a_mosaic_stops_reading_once_the_window_is_full() {
+    let (query, pattern) = query(None);
+    let scenes: Vec<_> = (0..10_000).map(|seed| scene(seed, BLOCK, BLOCK)).collect();
+    let mosaic = Maker::default().mosaic(&scenes.iter().collect::<Vec<_>>()).unwrap().unwrap();
+    // The first scene's first pixel is nodata, and the second scene's is not.
+    let tiles = query.read(&[(&mosaic.bands[0], Window::new(0, 0, 2, 1))]).await.unwrap();
+    assert_eq!(tiles[0].row::<f32>(0), [pixel(1, 0, 0), pixel(0, 1, 0)]);
+    assert_eq!(pattern.blocks.load(SeqCst), 2);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_median_of_a_year_stays_inside_the_memory_limit() {
+    const LIMIT: usize = 4 << 20;
+    let (query, _) = query(Some(LIMIT));
+    let days: Vec<_> = (0..365).map(|seed| scene(seed, 64, 48)).collect();
+    let median =
+        Maker::default().composite(&days.iter().collect::<Vec<_>>(), composite::Statistic::Median).unwrap().unwrap();
+    let tile = query.read(&[(&median.bands[0], median.grid.window())]).await.unwrap().remove(0);
+    for (column, row) in [(0, 0), (17, 23), (63, 47)] {
+        let mut values: Vec<_> =
+            (0..365).map(|seed| f64::from(pixel(seed, column, row))).filter(|&value| value != 0.0).collect();
+        values.sort_by(f64::total_cmp);
+        assert_eq!(
+            tile.row::<f64>(row)[column as usize],
+            (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+        );
+    }
+    assert!(query.memory().peak() <= LIMIT);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn recipes_nest_64_deep_and_share_their_inputs() {
+    let (query, _) = query(None);
+    let mut raster = scene(1, 8, 8);
+    for _ in 0..64 {
+        raster = sum(&raster, &raster).unwrap();
+    }
+    assert_eq!(value(&query, &raster, 0, 0).await.unwrap(), f64::from(pixel(1, 0, 0)) * 2_f64.powi(64));
+    assert_eq!(raster.bands[0].origin.as_ref().unwrap().format.as_ref().unwrap().lines().count(), 65);
+    assert!(sum(&raster, &raster).unwrap_err().to_string().contains("more than 64 deep"));
+}
+
+#[tokio::test]
+async fn a_band_is_read_together_with_one_derived_from_it() {
+    let (query, _) = query(None);
+    let once = sum(&scene(1, 8, 8), &scene(2, 8, 8)).unwrap();
+    let thrice = sum(&sum(&once, &once).unwrap(), &once).unwrap();
+    assert_eq!(value(&query, &thrice, 0, 0).await.unwrap(), 3.0 * f64::from(pixel(1, 0, 0) + pixel(2, 0, 0)));
+}
+
+/// Tables hold recipes, so every later version has to read this one, which uses every step.
+const STORED: &str = include_str!("../../../../../testdata/derived/recipe-version-1.txt");
+
+fn stored(text: &str) -> Raster {
+    let uri = STORED.lines().nth(1).unwrap().split(' ').next().unwrap();
+    let origin = Some(Origin { uri: uri.into(), format: Some(text.trim_end().into()) });
+    scene(0, 8, 8).with_bands([Band { origin, ..Band::plane(PixelType::Float64, 8, 8) }])
+}
+
+fn use_every_step() -> Result<Raster> {
+    let (mut maker, input) = (Maker::default(), scene(1, 8, 8));
+    let square = sedonaj_model::geometry::point_wkb(300_250.0, 5_999_750.0);
+    let loaded = input.with_bands([Band::plane(PixelType::UInt8, 8, 8).with_data(vec![3_u8; 64])]);
+    let coarse = maker.warp(&input, &grids::with_size(&input.grid, 4.0, 4.0)?, Algorithm::Average)?;
+    let (slope, colors) = (maker.terrain(&input, Measure::Slope, None)?, maker.colorize(&input, "gray", 0.0, 100.0)?);
+    let parts = [
+        maker.clip(&input, (&square, None), false, None, true)?.unwrap(),
+        maker.set_pixel_type(&slope, PixelType::UInt8)?,
+        maker.focal(&input, focal::Statistic::Max, 3)?,
+        maker.pixel_area(&input.grid)?,
+        maker.rasterize(&input.grid, [((&square[..], None), 5.0)].into_iter())?,
+        maker.mosaic(&[&input, &coarse])?.unwrap(),
+        colors.with_bands([colors.bands[0].clone()]),
+    ];
+    let most =
+        maker.composite(&[&input].into_iter().chain(&parts).collect::<Vec<_>>(), composite::Statistic::Count)?.unwrap();
+    sum(&most, &loaded)
+}
+
+#[tokio::test]
+async fn a_recipe_of_version_1_is_still_read() {
+    // Eight layers are valid at this pixel, and the loaded band adds 3.
+    assert_eq!(value(&query(None).0, &stored(STORED), 2, 2).await.unwrap(), 11.0);
+    assert_eq!(value(&query(None).0, &use_every_step().unwrap(), 2, 2).await.unwrap(), 11.0);
+}
+
+#[tokio::test]
+async fn a_damaged_recipe_is_a_data_error() {
+    let cut = &STORED[..STORED.len() / 2];
+    let cases = [
+        (STORED.replacen("derived:1", "derived:2", 1), "'derived:2'"),
+        (STORED.replace("\"radius\":1", "\"radius\":2"), "hash"),
+        (STORED.replacen("\"step\"", "\"stop\"", 1), "malformed"),
+        (cut[..cut.rfind('\n').unwrap()].to_owned(), "missing"),
+    ];
+    for (text, wanted) in cases {
+        let error = value(&query(None).0, &stored(&text), 2, 2).await.unwrap_err();
+        assert!(error.kind() == ErrorKind::Data && error.to_string().contains(wanted), "{error}");
+    }
+}

@@ -1,0 +1,119 @@
+//! The operator that stands above and beneath those that bulky rows pass through.
+
+use std::fmt::Formatter;
+use std::sync::Arc;
+
+use arrow::array::{Array, RecordBatch, RecordBatchOptions, make_array};
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::error::Result;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
+use futures::TryStreamExt;
+use itertools::Itertools;
+use sedonaj_reader::Query;
+
+use super::Plan;
+use super::sizes::{batch_bytes, unpinned};
+use crate::error::to_datafusion;
+use crate::plan::{Slices, counted};
+use crate::session::query_of;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Duty {
+    /// Runs its input with a batch size of one row, at which DataFusion glues nothing together.
+    Restrain,
+    /// Gives what lies beneath a restrained operator this batch size again.
+    Restore(usize),
+    /// Cuts a table's batches to the budget.
+    Cut,
+    /// Also charges them to the memory pool, as they come from a file.
+    Count,
+}
+
+#[derive(Debug)]
+pub struct BulkExec {
+    input: Plan,
+    duty: Duty,
+}
+
+impl BulkExec {
+    pub fn over(input: Plan, duty: Duty) -> Plan {
+        Arc::new(Self { input, duty })
+    }
+}
+
+impl DisplayAs for BulkExec {
+    fn fmt_as(&self, _: DisplayFormatType, formatter: &mut Formatter) -> std::fmt::Result {
+        write!(formatter, "BulkExec: {:?}", self.duty)
+    }
+}
+
+impl ExecutionPlan for BulkExec {
+    fn name(&self) -> &str {
+        Self::static_name()
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        self.input.properties()
+    }
+
+    fn children(&self) -> Vec<&Plan> {
+        vec![&self.input]
+    }
+
+    fn with_new_children(self: Arc<Self>, mut children: Vec<Plan>) -> Result<Plan> {
+        Ok(Self::over(children.swap_remove(0), self.duty))
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let (duty, query) = (self.duty, query_of(context.session_config()));
+        let batches = match duty {
+            Duty::Restore(rows) => return self.input.execute(partition, with_batch_size(&context, rows)),
+            Duty::Restrain => self.input.execute(partition, with_batch_size(&context, 1))?,
+            Duty::Cut | Duty::Count => self.input.execute(partition, context)?,
+        };
+        let slices = batches.and_then(move |batch| slices(batch, duty, query.clone()));
+        let slices = slices.map_ok(|slices| futures::stream::iter(slices.into_iter().map(Result::Ok))).try_flatten();
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), slices)))
+    }
+}
+
+fn with_batch_size(context: &TaskContext, rows: usize) -> Arc<TaskContext> {
+    Arc::new(TaskContext::new(
+        context.task_id(),
+        context.session_id(),
+        context.session_config().clone().with_batch_size(rows),
+        context.scalar_functions().clone(),
+        context.higher_order_functions().clone(),
+        context.aggregate_functions().clone(),
+        context.window_functions().clone(),
+        context.runtime_env(),
+    ))
+}
+
+async fn slices(batch: RecordBatch, duty: Duty, query: Query) -> Result<Vec<RecordBatch>> {
+    let bytes = batch_bytes(&batch, 0..batch.num_rows());
+    let mut columns = batch.columns().iter().map(|column| unpinned(column.to_data())).collect_vec();
+    if matches!(duty, Duty::Count) {
+        let mut room = query.memory().reserve(bytes, "rows of a file").await.map_err(to_datafusion)?;
+        columns = columns.into_iter().map(|column| counted(column, &mut room)).collect();
+    }
+    let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    let batch =
+        RecordBatch::try_new_with_options(batch.schema(), columns.into_iter().map(make_array).collect(), &rows)?;
+    if bytes <= query.budget() {
+        return Ok(vec![batch]);
+    }
+    let costs = (0..batch.num_rows()).map(|row| batch_bytes(&batch, row..row + 1)).collect_vec();
+    let mut slices = Slices::new(batch, costs);
+    Ok(std::iter::from_fn(|| slices.take(query.budget())).collect())
+}

@@ -1,0 +1,94 @@
+//! A file as text, piece by piece. Waiting for a piece holds no thread.
+
+use std::io;
+
+use async_compression::tokio::bufread::{BzDecoder, GzipDecoder, XzDecoder, ZstdDecoder};
+use bytes::Bytes;
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
+use sedonaj_model::{Error, Result};
+use sedonaj_store::Stores;
+use tokio_util::io::{ReaderStream, StreamReader};
+
+use crate::files::Ending;
+
+const PIECE_BYTES: usize = 256 << 10;
+/// A row is held whole, and one that a stray quote or bracket leaves open would take the rest of the file.
+const MOST_ROW_BYTES: usize = 1 << 30;
+
+pub struct Text {
+    bytes: BoxStream<'static, Result<Bytes>>,
+    /// `None` once the file has ended.
+    decoder: Option<Decoder>,
+}
+
+impl Text {
+    /// A byte-order mark beats `encoding`.
+    pub async fn open(file: &str, encoding: Option<&'static Encoding>, stores: &Stores) -> Result<Self> {
+        let bytes = decompressed(stores.stream(file).await?, Ending::of(file).compression.as_deref());
+        Ok(Self { bytes, decoder: Some(encoding.unwrap_or(UTF_8).new_decoder()) })
+    }
+
+    /// Some hundred kilobytes, or what is left of the file.
+    pub async fn next(&mut self) -> Result<Option<String>> {
+        // A local file is always ready, and its reader must still be open to cancelling.
+        tokio::task::yield_now().await;
+        let mut text = String::new();
+        while let Some(decoder) = self.decoder.as_mut().filter(|_| text.len() < PIECE_BYTES) {
+            let piece = self.bytes.try_next().await?;
+            let bytes = piece.as_deref().unwrap_or_default();
+            text.reserve(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or_default());
+            if decoder.decode_to_string_without_replacement(bytes, &mut text, piece.is_none()).0
+                != DecoderResult::InputEmpty
+            {
+                return Err(Error::data(format!(
+                    "the text after '{}' is not {}; name the file's encoding, as in read_csv(location, 'encoding=windows-1252')",
+                    text[text.ceil_char_boundary(text.len().saturating_sub(30))..].escape_debug(),
+                    decoder.encoding().name()
+                )));
+            }
+            if piece.is_none() {
+                self.decoder = None;
+            }
+        }
+        Ok(Some(text).filter(|text| !text.is_empty()))
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.decoder.is_none()
+    }
+}
+
+pub fn check_row_size(bytes: usize) -> Result<()> {
+    if bytes > MOST_ROW_BYTES {
+        return Err(Error::data("a row is larger than the limit of 1 GiB; a quote or a bracket may be open"));
+    }
+    Ok(())
+}
+
+/// DataFusion's own decoders stop silently after the first member, of which parallel compressors write many.
+fn decompressed(
+    bytes: BoxStream<'static, Result<Bytes>>,
+    compression: Option<&str>,
+) -> BoxStream<'static, Result<Bytes>> {
+    macro_rules! through {
+        ($decoder:ident) => {{
+            let mut decoder = $decoder::new(StreamReader::new(bytes.map_err(io::Error::other)));
+            decoder.multiple_members(true);
+            ReaderStream::with_capacity(decoder, PIECE_BYTES).map_err(from_io).boxed()
+        }};
+    }
+    match compression {
+        Some("gz") => through!(GzipDecoder),
+        Some("bz2") => through!(BzDecoder),
+        Some("xz") => through!(XzDecoder),
+        Some("zst") => through!(ZstdDecoder),
+        _ => bytes,
+    }
+}
+
+/// A failed download keeps its kind. Anything else is a fault of the file.
+fn from_io(error: io::Error) -> Error {
+    error.downcast::<Error>().unwrap_or_else(|error| Error::data(format!("the file is damaged or truncated: {error}")))
+}

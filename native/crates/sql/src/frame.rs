@@ -1,0 +1,87 @@
+//! A planned query: a value that can run any number of times.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StringArray};
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
+use datafusion::functions_aggregate::count::count_all;
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
+use sedonaj_model::Result;
+use sedonaj_model::layout::{is_raster, raster_field};
+use sedonaj_store::redact_text;
+
+use crate::error::from_datafusion;
+
+#[derive(Clone)]
+pub struct Frame {
+    plan: Arc<LogicalPlan>,
+    writes: bool,
+}
+
+impl Frame {
+    pub fn new(plan: LogicalPlan) -> Result<Self> {
+        Ok(Self { writes: crate::plan::has_writes(&plan), plan: Arc::new(plan) })
+    }
+
+    /// The outcome of a statement that has none.
+    pub fn empty() -> Result<Self> {
+        Self::built(Ok(LogicalPlanBuilder::empty(false)))
+    }
+
+    fn built(builder: datafusion::error::Result<LogicalPlanBuilder>) -> Result<Self> {
+        Self::new(builder.and_then(LogicalPlanBuilder::build).map_err(from_datafusion)?)
+    }
+
+    pub fn plan(&self) -> &LogicalPlan {
+        &self.plan
+    }
+
+    /// Whether a run that ends early may leave rasters unwritten.
+    pub fn writes(&self) -> bool {
+        self.writes
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        // DataFusion drops the label in `CASE`, `unnest` and the like.
+        let labelled = |field: &FieldRef| match is_raster(field.data_type()) && field.extension_type_name().is_none() {
+            true => Arc::new(Field::clone(field).with_metadata(raster_field("").metadata().clone())),
+            false => field.clone(),
+        };
+        let schema = self.plan.schema().inner();
+        let fields: Fields = schema.fields().iter().map(labelled).collect();
+        Arc::new(Schema::new_with_metadata(fields, schema.metadata().clone()))
+    }
+
+    /// One row of one Int64.
+    pub fn count(&self) -> Result<Self> {
+        Self::built(LogicalPlanBuilder::from(self.plan.clone()).aggregate(Vec::<Expr>::new(), [count_all()]))
+    }
+
+    /// Rows of `plan_type` and `plan`.
+    pub fn explain(&self) -> Result<Self> {
+        if self.is_explanation() {
+            return Ok(self.clone());
+        }
+        Self::built(LogicalPlanBuilder::from(self.plan.clone()).explain(false, false))
+    }
+
+    /// DataFusion allows these only at the root of a plan, so [`Self::count`] does not apply.
+    pub fn is_explanation(&self) -> bool {
+        matches!(*self.plan, LogicalPlan::Explain(_) | LogicalPlan::Analyze(_))
+    }
+
+    /// A batch of this frame under the schema that was promised, with no secret in a plan's text.
+    pub fn present(&self, batch: RecordBatch) -> Result<RecordBatch> {
+        let schema = self.schema();
+        let present = |(column, field): (&ArrayRef, &FieldRef)| match field.data_type() {
+            DataType::Utf8 if self.is_explanation() => Ok(Arc::new(
+                column.as_string::<i32>().iter().map(|text| text.map(redact_text)).collect::<StringArray>(),
+            ) as _),
+            data_type if data_type == column.data_type() => Ok(column.clone()),
+            data_type => arrow::compute::cast(column, data_type),
+        };
+        let columns = batch.columns().iter().zip(schema.fields()).map(present).collect::<Result<_, _>>()?;
+        let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+        Ok(RecordBatch::try_new_with_options(schema, columns, &rows)?)
+    }
+}

@@ -1,0 +1,219 @@
+//! Turning the asynchronous calls in expressions into columns of stacked projections.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use datafusion::common::Column;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::error::Result;
+use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
+use datafusion::logical_expr::{BinaryExpr, Case, Expr, Filter, LogicalPlan, Operator, Projection, lit, when};
+use itertools::Itertools;
+
+use super::call::{Mode, asynchronous};
+use super::{call_of, has_lifted_call, has_side_effect, once};
+
+struct Lifted {
+    call: Expr,
+    name: String,
+    mode: Mode,
+    /// How many projections of pending calls must lie beneath this one.
+    level: usize,
+}
+
+pub struct Lifter<'a> {
+    plan: LogicalPlan,
+    /// Calls that are not in `plan` yet.
+    pending: Vec<Lifted>,
+    /// The columns of each call, with the conditions under which they are computed.
+    known: HashMap<Expr, Vec<(Vec<Expr>, Expr)>>,
+    /// The conditions under which the expression in hand is evaluated, outermost first.
+    guards: Vec<Expr>,
+    columns: &'a mut usize,
+}
+
+impl<'a> Lifter<'a> {
+    /// If `input` is a filter, its calls are lifted too, and serve again for those that come later.
+    pub fn over(input: LogicalPlan, columns: &'a mut usize) -> Result<Self> {
+        let (plan, conjuncts) = match input {
+            LogicalPlan::Filter(filter) if has_lifted_call(&filter.predicate) => {
+                (Arc::unwrap_or_clone(filter.input), split_conjunction_owned(filter.predicate))
+            }
+            _ => (input, Vec::new()),
+        };
+        let (mut costly, cheap): (Vec<_>, Vec<_>) = conjuncts.into_iter().partition(has_lifted_call);
+        costly.sort_by_key(|conjunct| super::calls_any(conjunct, sedonaj_functions::function::Function::reads_pixels));
+        let mut lifter = Self {
+            plan: filtered(plan, cheap)?,
+            pending: Vec::new(),
+            known: HashMap::new(),
+            guards: Vec::new(),
+            columns,
+        };
+        for conjunct in costly {
+            let conjunct = lifter.lift(conjunct)?;
+            lifter.stack()?;
+            lifter.plan = filtered(lifter.plan, vec![conjunct])?;
+        }
+        Ok(lifter)
+    }
+
+    /// The input, with a column for each lifted call.
+    pub fn finish(mut self) -> Result<LogicalPlan> {
+        self.stack()?;
+        Ok(self.plan)
+    }
+
+    /// The expression with columns in place of its asynchronous calls.
+    pub fn lift(&mut self, expr: Expr) -> Result<Expr> {
+        if has_lifted_call(&expr) { self.rewrite(expr) } else { Ok(expr) }
+    }
+
+    /// Volatile calls become columns too, so that a condition answers the same wherever it guards.
+    fn rewrite(&mut self, expr: Expr) -> Result<Expr> {
+        if !has_lifted_call(&expr) && !expr.is_volatile() {
+            return Ok(expr);
+        }
+        if let Some(call) = once::marked(&expr) {
+            return self.lift_once(call.clone(), expr);
+        }
+        let outer = self.guards.len();
+        let lifted = match expr {
+            Expr::Lambda(_) => expr,
+            Expr::Case(case) => self.lift_case(case)?,
+            Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) => {
+                let in_order = has_lifted_call(&right) || has_side_effect(&left) || !has_lifted_call(&left);
+                let (first, second) = if in_order { (left, right) } else { (right, left) };
+                let first = self.rewrite(*first)?;
+                self.guards.push(if op == Operator::And {
+                    first.clone().is_not_false()
+                } else {
+                    first.clone().is_not_true()
+                });
+                Expr::BinaryExpr(BinaryExpr::new(Box::new(first), op, Box::new(self.rewrite(*second)?)))
+            }
+            Expr::AggregateFunction(mut aggregate) if aggregate.params.filter.is_some() => {
+                aggregate.params.filter = self.guard_by_filter(aggregate.params.filter.take())?;
+                self.lift_children(Expr::AggregateFunction(aggregate))?
+            }
+            // Its partitions and order need every row, so only its arguments are guarded.
+            Expr::WindowFunction(mut window) if window.params.filter.is_some() => {
+                window.params.filter = self.guard_by_filter(window.params.filter.take())?;
+                window.params.args = window.params.args.drain(..).map(|arg| self.rewrite(arg)).try_collect()?;
+                self.guards.truncate(outer);
+                self.lift_children(Expr::WindowFunction(window))?
+            }
+            _ => {
+                let expr = self.lift_children(expr)?;
+                self.column_for(expr)?
+            }
+        };
+        self.guards.truncate(outer);
+        Ok(lifted)
+    }
+
+    fn lift_children(&mut self, expr: Expr) -> Result<Expr> {
+        Ok(expr.map_children(|child| self.rewrite(child).map(Transformed::yes))?.data)
+    }
+
+    fn lift_case(&mut self, case: Case) -> Result<Expr> {
+        let operand = case.expr.map(|operand| self.rewrite(*operand)).transpose()?;
+        let mut branches = Vec::new();
+        for (test, result) in case.when_then_expr {
+            let test = self.rewrite(*test)?;
+            let holds = operand.clone().map_or_else(|| test.clone(), |operand| operand.eq(test.clone()));
+            let outer = self.guards.len();
+            self.guards.push(holds.clone().is_true());
+            branches.push((Box::new(test), Box::new(self.rewrite(*result)?)));
+            self.guards.truncate(outer);
+            self.guards.push(holds.is_not_true());
+        }
+        let otherwise = case.else_expr.map(|result| self.rewrite(*result)).transpose()?;
+        Ok(Expr::Case(Case::new(operand.map(Box::new), branches, otherwise.map(Box::new))))
+    }
+
+    /// Lifts an aggregate's `FILTER`, which then guards what follows.
+    fn guard_by_filter(&mut self, filter: Option<Box<Expr>>) -> Result<Option<Box<Expr>>> {
+        let filter = filter.map(|filter| self.rewrite(*filter)).transpose()?;
+        self.guards.extend(filter.clone().map(Expr::is_true));
+        Ok(filter.map(Box::new))
+    }
+
+    /// The one column of a volatile call, for all copies of its mark.
+    fn lift_once(&mut self, call: Expr, marked: Expr) -> Result<Expr> {
+        if let Some(column) = self.known_column(&marked) {
+            return Ok(column);
+        }
+        let (column, guards) = match self.rewrite(call)? {
+            column @ Expr::Column(_) => (column, self.guards.clone()),
+            // Such as `random()`, which does no harm in rows that do not need it.
+            call => (self.add(call, Mode::Plain), Vec::new()),
+        };
+        self.known.entry(marked).or_default().push((guards, column.clone()));
+        Ok(column)
+    }
+
+    fn known_column(&self, call: &Expr) -> Option<Expr> {
+        let (_, column) = self.known.get(call)?.iter().find(|(guards, _)| self.guards.starts_with(guards))?;
+        Some(column.clone())
+    }
+
+    fn column_for(&mut self, expr: Expr) -> Result<Expr> {
+        let Some((function, args)) = call_of(&expr).filter(|(function, _)| function.is_lifted()) else {
+            return Ok(expr);
+        };
+        if let Some(column) = self.known_column(&expr) {
+            return Ok(column);
+        }
+        // Nested, so that each condition is evaluated only where those before it hold.
+        let mut guards = self.guards.iter().rev().cloned();
+        let guard =
+            guards.next().map(|last| guards.try_fold(last, |inner, outer| when(outer, inner).otherwise(lit(false))));
+        let column = self.add(asynchronous(function, args, guard.transpose()?), Mode::of(function));
+        if !expr.is_volatile() {
+            self.known.entry(expr).or_default().push((self.guards.clone(), column.clone()));
+        }
+        Ok(column)
+    }
+
+    fn add(&mut self, call: Expr, mode: Mode) -> Expr {
+        let inputs = call.column_refs();
+        let beneath = self.pending.iter().filter(|lifted| inputs.iter().any(|column| column.name == lifted.name));
+        let level = beneath.map(|lifted| lifted.level + 1).max().unwrap_or(0);
+        *self.columns += 1;
+        let name = format!("__lifted_{}", self.columns);
+        let column = Expr::Column(Column::from_name(&name));
+        self.pending.push(Lifted { call, name, mode, level });
+        column
+    }
+
+    /// Adds a projection for each level and mode of the pending calls.
+    fn stack(&mut self) -> Result<()> {
+        let pending = std::mem::take(&mut self.pending);
+        let needed: Vec<String> =
+            pending.iter().flat_map(|lifted| lifted.call.column_refs()).map(|column| column.name.clone()).collect();
+        // Pixels that no other call needs come last, so that they pass through no further operator of ours.
+        let place = |lifted: &Lifted| match lifted.mode {
+            Mode::Sliced if !needed.contains(&lifted.name) => (usize::MAX, lifted.mode),
+            _ => (lifted.level, lifted.mode),
+        };
+        for (_, calls) in &pending.into_iter().sorted_by_key(place).chunk_by(place) {
+            let columns = self.plan.schema().columns().into_iter().map(Expr::Column);
+            let exprs = columns.chain(calls.map(|lifted| lifted.call.alias(lifted.name))).collect();
+            self.plan = LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(std::mem::take(&mut self.plan)))?);
+        }
+        Ok(())
+    }
+}
+
+pub fn filtered(input: LogicalPlan, conjuncts: Vec<Expr>) -> Result<LogicalPlan> {
+    match conjunction(conjuncts) {
+        Some(predicate) => Ok(LogicalPlan::Filter(Filter::try_new(predicate, Arc::new(input))?)),
+        None => Ok(input),
+    }
+}
+
+/// `expr` under the qualified name of `column`.
+pub fn named(expr: Expr, column: Column) -> Expr {
+    if expr.try_as_col() == Some(&column) { expr } else { expr.unalias().alias_qualified(column.relation, column.name) }
+}

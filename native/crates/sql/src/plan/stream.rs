@@ -1,0 +1,231 @@
+//! One partition of `EnsureLoadedExec`: cutting or gathering batches, and adding the calls' columns.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, UInt32Array, new_null_array};
+use arrow::compute::{filter_record_batch, take};
+use arrow::datatypes::SchemaRef;
+use datafusion::config::ConfigOptions;
+use datafusion::error::Result;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::logical_expr::ColumnarValue;
+use datafusion::physical_expr::async_scalar_function::AsyncFuncExpr;
+use datafusion::physical_plan::metrics::{
+    BaselineMetrics, Count, ExecutionPlanMetricsSet, MetricBuilder, RecordOutput,
+};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use futures::stream::Fuse;
+use futures::{StreamExt, TryStreamExt};
+use itertools::Itertools;
+use sedonaj_functions::function::{Args, Work};
+use sedonaj_model::layout::loaded_bytes;
+use sedonaj_reader::{Counter, Query, Reservation};
+use sedonaj_store::tasks;
+
+use super::Slices;
+use super::call::{Call, Mode};
+use super::evaluate::evaluate;
+use crate::error::{from_datafusion, to_datafusion};
+use crate::session::query_of;
+use crate::udf::arguments;
+
+/// A block function reads each block once per gathering, so this should hold all of a usual job's zones.
+const MOST_GATHERED_BYTES: usize = 256 << 20;
+/// About what a row's task takes beside the row.
+const TASK_BYTES: usize = 128;
+
+const SHOWN: [(&str, Counter); 5] = [
+    ("slices", Counter::Slices),
+    ("requests", Counter::Requests),
+    ("bytes_fetched", Counter::BytesFetched),
+    ("bytes_decoded", Counter::BytesDecoded),
+    ("cache_hits", Counter::CacheHits),
+];
+
+pub struct Evaluation {
+    exprs: Arc<[AsyncFuncExpr]>,
+    /// For each expression that is ours, the call, and its result if that is the same for all rows.
+    calls: Vec<Option<(Call, OnceLock<ArrayRef>)>>,
+    schema: SchemaRef,
+    query: Query,
+    options: Arc<ConfigOptions>,
+    baseline: BaselineMetrics,
+    shown: [Count; SHOWN.len()],
+}
+
+/// A call's arguments in the rows of a batch that need it.
+struct Bound {
+    args: Args,
+    constant: bool,
+    /// For each row of the batch, its row of `args`; `None` if those are the same.
+    rows: Option<UInt32Array>,
+}
+
+struct Batches {
+    input: Fuse<SendableRecordBatchStream>,
+    slices: Option<Slices>,
+    finished: VecDeque<RecordBatch>,
+}
+
+impl Evaluation {
+    pub fn new(
+        exprs: Arc<[AsyncFuncExpr]>,
+        schema: SchemaRef,
+        context: &TaskContext,
+        metrics: &ExecutionPlanMetricsSet,
+        partition: usize,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            calls: exprs.iter().map(|expr| Some((Call::of(expr)?, OnceLock::new()))).collect(),
+            exprs,
+            schema,
+            query: query_of(context.session_config()).for_operator(),
+            options: context.session_config().options().clone(),
+            baseline: BaselineMetrics::new(metrics, partition),
+            shown: SHOWN.map(|(name, _)| MetricBuilder::new(metrics).counter(name, partition)),
+        })
+    }
+
+    /// Nothing is loaded until the consumer asks for it, so a partition holds one slice at a time.
+    pub fn over(self: Arc<Self>, input: SendableRecordBatchStream, mode: Mode) -> SendableRecordBatchStream {
+        let schema = self.schema.clone();
+        let batches = Batches { input: input.fuse(), slices: None, finished: VecDeque::new() };
+        let stream = futures::stream::try_unfold((self, batches), move |(this, mut batches)| async move {
+            if batches.finished.is_empty() {
+                let (next, _room) = this.next_rows(&mut batches, mode).await?;
+                // As a task, it ends even if the consumer pauses, and others may be waiting for its blocks.
+                let work = this.clone().extend(next);
+                batches.finished =
+                    tasks::spawn(async { work.await.map_err(from_datafusion) }).await.map_err(to_datafusion)?;
+            }
+            Ok(batches.finished.pop_front().map(|batch| (batch.record_output(&this.baseline), (this, batches))))
+        });
+        Box::pin(RecordBatchStreamAdapter::new(schema, stream))
+    }
+
+    /// The batches to evaluate together; none at the end of the input.
+    async fn next_rows(&self, batches: &mut Batches, mode: Mode) -> Result<(Vec<RecordBatch>, Option<Reservation>)> {
+        if mode == Mode::Gathered {
+            return self.gather(&mut batches.input).await;
+        }
+        loop {
+            // Half, because the consumer may still hold this slice while the next one loads.
+            let budget = self.query.budget().min(self.query.memory().available() / 2);
+            if let Some(slice) = batches.slices.as_mut().and_then(|slices| slices.take(budget)) {
+                return Ok((vec![slice], None));
+            }
+            batches.slices = None;
+            match batches.input.try_next().await? {
+                Some(batch) if mode == Mode::Sliced => batches.slices = Some(self.estimate(batch)?),
+                whole => return Ok((whole.into_iter().collect(), None)),
+            }
+        }
+    }
+
+    async fn gather(
+        &self,
+        input: &mut Fuse<SendableRecordBatchStream>,
+    ) -> Result<(Vec<RecordBatch>, Option<Reservation>)> {
+        let memory = self.query.memory();
+        let most = MOST_GATHERED_BYTES.min(memory.limit().unwrap_or(usize::MAX) / 4);
+        let (mut gathered, mut room) = (Vec::new(), memory.force_reserve(0));
+        while let Some(batch) = input.try_next().await? {
+            let holds_pixels = batch.columns().iter().any(|column| loaded_bytes(column, 0..column.len()) > 0);
+            let sizes = batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());
+            let bytes = sizes.sum::<Result<usize, _>>()? + batch.num_rows() * TASK_BYTES;
+            gathered.push(batch);
+            // Loaded rasters gain nothing from company, and are a budget's worth already.
+            match memory.try_reserve(bytes).filter(|_| !holds_pixels && room.bytes() + bytes < most) {
+                Some(more) => room.merge(more),
+                None => break,
+            }
+        }
+        Ok((gathered, Some(room)))
+    }
+
+    fn estimate(&self, batch: RecordBatch) -> Result<Slices> {
+        let mut costs = vec![0_usize; batch.num_rows()];
+        for (call, _) in self.calls.iter().flatten() {
+            let Some(Bound { args, rows, .. }) = bind(call, &batch)? else { continue };
+            let sizes = args.estimated_bytes().map_err(to_datafusion)?;
+            for (row, cost) in costs.iter_mut().enumerate() {
+                let own = rows.as_ref().map_or(Some(row), |rows| rows.is_valid(row).then(|| rows.value(row) as usize));
+                *cost = cost.saturating_add(own.map_or(0, |own| sizes[own]));
+            }
+        }
+        Ok(Slices::new(batch, costs))
+    }
+
+    async fn extend(self: Arc<Self>, batches: Vec<RecordBatch>) -> Result<VecDeque<RecordBatch>> {
+        let mut work = Vec::new();
+        let mut uses = Vec::new();
+        let mut constants = vec![None; self.calls.len()];
+        for (batch, (column, call)) in batches.iter().cartesian_product(self.calls.iter().enumerate()) {
+            let Some((call, constant)) = call else { continue };
+            uses.push(bind(call, batch)?.map(|bound| {
+                let mut add = || {
+                    work.push(bound.args.clone());
+                    work.len() - 1
+                };
+                let result = match bound.constant {
+                    true if constant.get().is_some() => None,
+                    true => Some(*constants[column].get_or_insert_with(add)),
+                    false => Some(add()),
+                };
+                (result, bound.rows)
+            }));
+        }
+        let results = evaluate(work, &self.query).await.map_err(to_datafusion)?;
+        for (call, result) in self.calls.iter().zip(constants) {
+            if let (Some((_, constant)), Some(result)) = (call, result) {
+                constant.get_or_init(|| results[result].clone());
+            }
+        }
+
+        let mut uses = uses.into_iter();
+        let mut extended = VecDeque::new();
+        for batch in batches {
+            let mut columns = batch.columns().to_vec();
+            for (expr, call) in self.exprs.iter().zip(&self.calls) {
+                let Some((call, constant)) = call else {
+                    columns
+                        .push(expr.invoke_with_args(&batch, self.options.clone()).await?.into_array(batch.num_rows())?);
+                    continue;
+                };
+                let found = uses.next().flatten().and_then(|(result, rows)| {
+                    Some((result.map_or(constant.get(), |index| results.get(index))?, rows))
+                });
+                columns.push(match found {
+                    Some((result, Some(rows))) => take(result, &rows, None)?,
+                    Some((result, None)) => result.clone(),
+                    None => new_null_array(call.function.declared.returns.data_type(), batch.num_rows()),
+                });
+            }
+            extended.push_back(RecordBatch::try_new(self.schema.clone(), columns)?);
+        }
+        self.query.metrics().add(Counter::Slices, usize::from(!extended.is_empty()));
+        for (shown, (_, counter)) in self.shown.iter().zip(SHOWN) {
+            shown.add(self.query.metrics().get(counter) as usize - shown.value());
+        }
+        Ok(extended)
+    }
+}
+
+/// `None` if no row of the batch needs the call.
+fn bind(call: &Call, batch: &RecordBatch) -> Result<Option<Bound>> {
+    let guard = call.guard.evaluate(batch)?.into_array(batch.num_rows())?;
+    let guard: &BooleanArray = guard.as_boolean();
+    if guard.true_count() == 0 {
+        return Ok(None);
+    }
+    let everywhere = guard.true_count() == batch.num_rows();
+    let needed = if everywhere { batch.clone() } else { filter_record_batch(batch, guard)? };
+    let values: Vec<_> = call.args.iter().map(|arg| arg.evaluate(&needed)).try_collect()?;
+    let fields = call.args.iter().map(|arg| arg.return_field(batch.schema_ref())).try_collect()?;
+    let constant =
+        !call.function.does(Work::Writes) && values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
+    let mut next = (0..).map(|row| if constant { 0 } else { row });
+    let rows = (constant || !everywhere).then(|| guard.iter().map(|needed| needed?.then(|| next.next())?).collect());
+    Ok(Some(Bound { args: arguments(call.function.clone(), values, fields, needed.num_rows())?, constant, rows }))
+}

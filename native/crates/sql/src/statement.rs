@@ -1,0 +1,91 @@
+//! From the text of one statement to its logical plan.
+
+mod column_case;
+mod depth;
+mod names;
+mod ordinals;
+mod parameters;
+mod secrets;
+mod show_functions;
+mod values;
+
+use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::{self, DdlStatement, LogicalPlan};
+use datafusion::optimizer::AnalyzerRule;
+use datafusion::sql::parser::{CopyToSource, Statement};
+use datafusion::sql::sqlparser::ast::{self, VisitMut, VisitorMut};
+use sedonaj_model::Result;
+
+use crate::error::from_datafusion;
+use crate::plan::ProtectWrites;
+pub use parameters::constant_of;
+pub use parameters::scalar;
+
+pub async fn plan(state: &SessionState, text: &str, parameters: Vec<ScalarValue>) -> Result<LogicalPlan> {
+    let text = text.trim_start_matches('\u{feff}');
+    depth::check_text(text)?;
+    let refused = |error| secrets::without_set_value(from_datafusion(error), text);
+    let mut statement = state.sql_to_statement(text, &state.config_options().sql_parser.dialect).map_err(refused)?;
+    if let Some((listing, pattern)) = show_functions::as_query(&statement) {
+        return Box::pin(plan(state, listing, vec![pattern])).await;
+    }
+    depth::check_tree(&mut statement)?;
+    values::unlabel_cells(&mut statement, state);
+    ordinals::spell_out(&mut statement);
+    let mut state = std::borrow::Cow::Borrowed(state);
+    parameters::bind(&mut statement, &parameters, &mut state)?;
+    secrets::hide_explained_value(&mut statement);
+    crate::files::admit_locations(&statement, &mut state)?;
+    let plan = names::plan(&state, statement).await.map_err(refused)?;
+    // Type coercion settles the schema, which is promised before the query runs.
+    let analyse = |plan| state.analyzer().execute_and_check(plan, state.config_options(), |_, _| ());
+    let analysed = match plan {
+        // DataFusion coerces a view's types by its own rules alone.
+        LogicalPlan::Ddl(DdlStatement::CreateView(_)) => {
+            plan.map_children(|query| analyse(query).map(Transformed::yes)).map(|view| view.data)
+        }
+        // This is optimised at once, and analysed only when it has its values.
+        LogicalPlan::Statement(logical_expr::Statement::Prepare(_)) => {
+            let protect = |query| ProtectWrites.analyze(query, state.config_options()).map(Transformed::yes);
+            plan.map_children(protect).map(|prepared| prepared.data)
+        }
+        LogicalPlan::Explain(_) | LogicalPlan::Statement(_) | LogicalPlan::Ddl(_) => Ok(plan),
+        _ => analyse(plan),
+    };
+    analysed.and_then(secrets::hide).map_err(from_datafusion)
+}
+
+/// A call of a function that only its statement knows.
+fn call(name: &str, argument: Option<ast::Expr>) -> ast::Expr {
+    let list = |argument: ast::Expr| ast::FunctionArgumentList {
+        duplicate_treatment: None,
+        args: vec![ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(argument))],
+        clauses: Vec::new(),
+    };
+    ast::Expr::Function(ast::Function {
+        name: ast::Ident::new(name).into(),
+        uses_odbc_syntax: false,
+        parameters: ast::FunctionArguments::None,
+        args: argument.map(list).map_or(ast::FunctionArguments::None, ast::FunctionArguments::List),
+        filter: None,
+        null_treatment: None,
+        over: None,
+        within_group: Vec::new(),
+    })
+}
+
+/// Walks the SQL in one of DataFusion's statements.
+fn visit<V: VisitorMut>(statement: &mut Statement, visitor: &mut V) -> Result<(), V::Break> {
+    let flow = match statement {
+        Statement::Statement(statement) => statement.visit(visitor),
+        Statement::Explain(explain) => return visit(&mut explain.statement, visitor),
+        Statement::CopyTo(copy) => match &mut copy.source {
+            CopyToSource::Query(query) => query.visit(visitor),
+            CopyToSource::Relation(_) => return Ok(()),
+        },
+        _ => return Ok(()),
+    };
+    flow.break_value().map_or(Ok(()), Err)
+}

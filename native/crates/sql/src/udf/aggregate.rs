@@ -1,0 +1,195 @@
+//! One of our functions as an aggregate: its body is given the rows of a group, and returns one value.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, UInt64Array, new_empty_array};
+use arrow::compute::{SortColumn, SortOptions, concat, lexsort_to_indices, take};
+use arrow::datatypes::{DataType, Field, FieldRef};
+use datafusion::common::utils::SingleRowListArrayBuilder;
+use datafusion::common::{ScalarValue, plan_err};
+use datafusion::error::Result;
+use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
+use datafusion::logical_expr::utils::{AggregateOrderSensitivity, format_state_name};
+use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Documentation, Signature, Volatility};
+use itertools::Itertools;
+use sedonaj_model::layout::loaded_bytes;
+
+use super::scalar::documentation;
+use crate::error::to_datafusion;
+use sedonaj_functions::function::{Args, Body, Function};
+
+/// About what a row of references takes. Its arrays are slices of batches that other groups share.
+const BYTES_PER_ROW: usize = 512;
+
+pub struct FunctionUdaf {
+    function: Arc<Function>,
+    name: String,
+    signature: Signature,
+    documentation: Documentation,
+}
+
+impl FunctionUdaf {
+    /// The function's body is [`Body::Computes`].
+    pub fn udaf(function: Function) -> Arc<AggregateUDF> {
+        Arc::new(AggregateUDF::from(Self {
+            name: function.declared.name.to_lowercase(),
+            signature: Signature::variadic_any(Volatility::Immutable),
+            documentation: documentation(&function.declared),
+            function: Arc::new(function),
+        }))
+    }
+}
+
+impl AggregateUDFImpl for FunctionUdaf {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok(self.function.declared.returns.data_type().clone())
+    }
+
+    fn return_field(&self, fields: &[FieldRef]) -> Result<FieldRef> {
+        self.function.overload(&fields.iter().map(|field| field.data_type()).collect_vec()).map_err(to_datafusion)?;
+        Ok(Arc::new(self.function.declared.returns.clone().with_name(&self.name)))
+    }
+
+    fn accumulator(&self, call: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
+        if call.is_distinct {
+            return plan_err!("{} does not take DISTINCT", self.function.declared.name);
+        }
+        let arguments = call.expr_fields.iter().map(|field| Ok(field.data_type().clone()));
+        let types: Vec<_> =
+            arguments.chain(call.order_bys.iter().map(|key| key.expr.data_type(call.schema))).try_collect()?;
+        Ok(Box::new(Group {
+            function: self.function.clone(),
+            fields: call.expr_fields.to_vec(),
+            order: call.order_bys.iter().map(|key| key.options).collect(),
+            columns: types.iter().map(|data_type| vec![new_empty_array(data_type)]).collect(),
+            bytes: 0,
+        }))
+    }
+
+    fn state_fields(&self, call: StateFieldsArgs) -> Result<Vec<FieldRef>> {
+        let list = |(index, field): (usize, &FieldRef)| {
+            let item = Field::new_list_field(field.data_type().clone(), true);
+            Arc::new(Field::new_list(format_state_name(call.name, &index.to_string()), item, true))
+        };
+        Ok(call.input_fields.iter().chain(call.ordering_fields).enumerate().map(list).collect())
+    }
+
+    /// Groups sort their own rows, so that aggregates with different orders can stand side by side.
+    fn order_sensitivity(&self) -> AggregateOrderSensitivity {
+        AggregateOrderSensitivity::Beneficial
+    }
+
+    fn with_beneficial_ordering(self: Arc<Self>, _: bool) -> Result<Option<Arc<dyn AggregateUDFImpl>>> {
+        Ok(Some(self))
+    }
+
+    fn documentation(&self) -> Option<&Documentation> {
+        Some(&self.documentation)
+    }
+}
+
+struct Group {
+    function: Arc<Function>,
+    fields: Vec<FieldRef>,
+    order: Vec<SortOptions>,
+    /// The pieces of each argument, and then of each sort key.
+    columns: Vec<Vec<ArrayRef>>,
+    bytes: usize,
+}
+
+impl Group {
+    fn whole_columns(&self) -> Result<Vec<ArrayRef>> {
+        let whole = |pieces: &Vec<ArrayRef>| concat(&pieces.iter().map(|piece| &**piece).collect_vec());
+        Ok(self.columns.iter().map(whole).try_collect()?)
+    }
+}
+
+impl Accumulator for Group {
+    fn update_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
+        for (pieces, piece) in self.columns.iter_mut().zip(values) {
+            self.bytes += piece.len() * BYTES_PER_ROW / values.len() + loaded_bytes(piece, 0..piece.len());
+            pieces.pop_if(|last| last.is_empty());
+            pieces.push(piece.clone());
+        }
+        let declared = &self.function.declared;
+        if declared.folds && matches!(values, [only] if only.data_type() == declared.returns.data_type()) {
+            (self.columns, self.bytes) = (vec![vec![self.evaluate()?.to_array()?]], BYTES_PER_ROW);
+        }
+        Ok(())
+    }
+
+    fn state(&mut self) -> Result<Vec<ScalarValue>> {
+        Ok(self
+            .whole_columns()?
+            .into_iter()
+            .map(|column| SingleRowListArrayBuilder::new(column).build_list_scalar())
+            .collect())
+    }
+
+    fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
+        for row in (0..states[0].len()).filter(|&row| states[0].is_valid(row)) {
+            self.update_batch(&states.iter().map(|state| state.as_list::<i32>().value(row)).collect_vec())?;
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self) -> Result<ScalarValue> {
+        let mut columns = self.whole_columns()?;
+        let (keys, rows) = (columns.split_off(self.fields.len()), columns[0].len());
+        if !keys.is_empty() {
+            let keys = keys
+                .into_iter()
+                .zip(&self.order)
+                .map(|(values, &options)| SortColumn { values, options: Some(options) });
+            let arrival = SortColumn { values: Arc::new(UInt64Array::from_iter_values(0..rows as u64)), options: None };
+            let order = lexsort_to_indices(&keys.chain([arrival]).collect_vec(), None)?;
+            columns = columns.iter().map(|column| take(column, &order, None)).try_collect()?;
+        }
+        let Function { declared, body: Body::Computes(compute) } = &*self.function else {
+            return plan_err!("{} cannot be an aggregate", self.function.declared.name);
+        };
+        let args = Args::new(self.function.clone(), columns.into_iter().zip(self.fields.clone()).collect(), rows);
+        let result =
+            args.and_then(|args| compute(&args)).map_err(|error| to_datafusion(error.within(&declared.name)))?;
+        ScalarValue::try_from_array(&result, 0)
+    }
+
+    fn size(&self) -> usize {
+        size_of_val(self) + self.bytes
+    }
+}
+
+impl std::fmt::Debug for Group {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.function.declared.name)
+    }
+}
+
+impl std::fmt::Debug for FunctionUdaf {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.name)
+    }
+}
+
+impl PartialEq for FunctionUdaf {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for FunctionUdaf {}
+
+impl Hash for FunctionUdaf {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}

@@ -1,0 +1,3 @@
+//! One test binary for the whole crate, because each binary costs a link.
+
+mod manual;

@@ -1,0 +1,220 @@
+//! One version of a file, read in ranges.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::future::try_join_all;
+use sedonaj_model::{Error, Result};
+use tempfile::TempPath;
+use tokio::sync::OnceCell;
+
+use super::{Info, Lane, Part, Place, Ranges, Stores, changed, encoding, failed, http, local, not_found, redact};
+
+/// Fetching this many bytes for nothing is cheaper than another request.
+const LARGEST_GAP: u64 = 32 << 10;
+/// Beyond this, requests side by side are faster than one.
+const LARGEST_MERGED: u64 = 8 << 20;
+
+/// Holds no descriptor or connection. Reading fails once the file has been changed or replaced.
+#[derive(Debug)]
+pub struct File {
+    stores: Stores,
+    location: Arc<str>,
+    place: Place,
+    info: Info,
+    /// Where ranges cannot be had, the file is downloaded once, at the latest when it is first read.
+    download: Option<OnceCell<Arc<TempPath>>>,
+}
+
+impl Stores {
+    /// Opens a file that must exist, and gives up to `head` bytes of its start, with one request.
+    pub async fn open(&self, location: &str, head: u64) -> Result<(File, Bytes)> {
+        self.try_open(location, Part::Range(0..head)).await?.ok_or_else(|| not_found(location))
+    }
+
+    /// Opens a file and reads a first part of it, with one request. `None` means no such file.
+    pub async fn try_open(&self, location: &str, first: Part) -> Result<Option<(File, Bytes)>> {
+        self.open_in(Lane::Files, location, first).await
+    }
+
+    pub(super) async fn open_in(&self, lane: Lane, location: &str, first: Part) -> Result<Option<(File, Bytes)>> {
+        let place = self.place(location)?;
+        let Some(piece) = self.read_place(lane, &place, location, first).await? else { return Ok(None) };
+        let download = match piece.ranges {
+            Ranges::Served => None,
+            Ranges::Ignored => Some(OnceCell::new()),
+            Ranges::Copied(copy) => Some(copy.into()),
+        };
+        Ok(Some((
+            File { stores: self.clone(), location: location.into(), place, info: piece.info, download },
+            piece.bytes,
+        )))
+    }
+}
+
+impl File {
+    /// As it was given, secrets included.
+    pub fn location(&self) -> &str {
+        &self.location
+    }
+
+    pub(super) fn info(&self) -> &Info {
+        &self.info
+    }
+
+    pub fn size(&self) -> u64 {
+        self.info.size
+    }
+
+    pub fn version(&self) -> Option<&Arc<str>> {
+        self.info.version.as_ref()
+    }
+
+    pub fn is_remote(&self) -> bool {
+        !matches!(self.place, Place::Local(_))
+    }
+
+    /// Exactly this range. One that leaves the file is an error.
+    pub async fn read(&self, range: Range<u64>) -> Result<Bytes> {
+        Ok(self.read_ranges(&[range]).await?.remove(0))
+    }
+
+    /// Exactly these ranges. Neighbours share a request, and the requests run side by side.
+    pub async fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        let parts = self.fetch(ranges).await?;
+        if let Fetched::Remote(parts) = parts.fetched {
+            return Ok(parts);
+        }
+        let read = |index| {
+            let mut bytes = Vec::new();
+            parts.get(index, &mut bytes)?;
+            Ok(bytes.into())
+        };
+        let bytes = (0..ranges.len()).map(read).collect::<Result<_>>()?;
+        parts.finish().map(|()| bytes)
+    }
+
+    /// As [`Self::read_ranges`], but a local file is read later, into the caller's own buffers.
+    pub async fn fetch<'a>(&'a self, ranges: &'a [Range<u64>]) -> Result<Parts<'a>> {
+        let (location, size) = (&*self.location, self.info.size);
+        if let Some(range) = ranges.iter().find(|range| range.end > size || range.start > range.end) {
+            let location = redact(location);
+            return Err(Error::data(format!(
+                "{location}: the file is truncated: it has {size} bytes, not {}",
+                range.end
+            )));
+        }
+        let fetched = match (&self.place, &self.download) {
+            (Place::Local(path), _) => match local::open(path, location)? {
+                Some((file, info)) if info == self.info => Fetched::Local(file),
+                _ => return Err(changed(location)),
+            },
+            (_, Some(download)) => {
+                let path = download.get_or_try_init(|| self.download()).await?;
+                Fetched::Local(std::fs::File::open(&**path).map_err(|error| failed(location, error))?)
+            }
+            _ => Fetched::Remote(self.request(ranges).await?),
+        };
+        Ok(Parts { file: self, ranges, fetched })
+    }
+
+    async fn request(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        let merged = merge(ranges);
+        let request = |range: &Range<u64>| {
+            let piece = self.stores.read_place(Lane::Files, &self.place, &self.location, Part::Range(range.clone()));
+            let length = range.end - range.start;
+            async move {
+                match piece.await? {
+                    Some(piece) if piece.info == self.info && piece.bytes.len() as u64 == length => Ok(piece.bytes),
+                    _ => Err(changed(&self.location)),
+                }
+            }
+        };
+        let answers = try_join_all(merged.iter().map(request).collect::<Vec<_>>()).await?;
+        let cut = |range: &Range<u64>| {
+            if range.is_empty() {
+                return Bytes::new();
+            }
+            let index = merged.partition_point(|merged| merged.start <= range.start) - 1;
+            let start = merged[index].start;
+            answers[index].slice((range.start - start) as usize..(range.end - start) as usize)
+        };
+        Ok(ranges.iter().map(cut).collect())
+    }
+
+    async fn download(&self) -> Result<Arc<TempPath>> {
+        let location = &*self.location;
+        let Place::Web(url) = &self.place else { unreachable!("only web servers ignore ranges") };
+        let _turn = self.stores.shared.in_flight.acquire().await;
+        let stream = http::stream(&self.stores, url, location, Some(&self.info)).await?;
+        let copy = encoding::temporary_copy(stream.ok_or_else(|| changed(location))?, location).await?;
+        match copy.metadata().map_err(|error| failed(location, error))?.len() {
+            size if size == self.info.size => Ok(copy),
+            size => Err(failed(location, format_args!("the server sent {size} bytes of {}", self.info.size))),
+        }
+    }
+}
+
+/// Ascending ranges that do not overlap, each of which holds some of `ranges` whole.
+fn merge(ranges: &[Range<u64>]) -> Vec<Range<u64>> {
+    let mut sorted: Vec<_> = ranges.iter().filter(|range| !range.is_empty()).collect();
+    sorted.sort_unstable_by_key(|range| range.start);
+    let mut merged: Vec<Range<u64>> = Vec::new();
+    for range in sorted {
+        let joins = |last: &Range<u64>| {
+            range.start < last.end
+                || (range.start - last.end <= LARGEST_GAP && range.end - last.start <= LARGEST_MERGED)
+        };
+        match merged.last_mut() {
+            Some(last) if joins(last) => last.end = last.end.max(range.end),
+            _ => merged.push(range.clone()),
+        }
+    }
+    merged
+}
+
+/// Ranges that can be had without waiting. It may hold a descriptor, so it should be short-lived.
+pub struct Parts<'a> {
+    file: &'a File,
+    ranges: &'a [Range<u64>],
+    fetched: Fetched,
+}
+
+enum Fetched {
+    Local(std::fs::File),
+    Remote(Vec<Bytes>),
+}
+
+impl Parts<'_> {
+    /// The range with this index, in `scratch` unless it is in memory already.
+    pub fn get<'a>(&'a self, index: usize, scratch: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        if let Fetched::Remote(parts) = &self.fetched {
+            return Ok(&parts[index]);
+        }
+        let length = (self.ranges[index].end - self.ranges[index].start) as usize;
+        if scratch.len() < length {
+            scratch.resize(length, 0);
+        }
+        self.copy_to(index, &mut scratch[..length])?;
+        Ok(&scratch[..length])
+    }
+
+    /// Fills `bytes`, which is as long as the range with this index.
+    pub fn copy_to(&self, index: usize, bytes: &mut [u8]) -> Result<()> {
+        match &self.fetched {
+            Fetched::Local(file) => local::read_at(file, self.ranges[index].start, bytes, &self.file.location)?,
+            Fetched::Remote(parts) => bytes.copy_from_slice(&parts[index]),
+        }
+        Ok(())
+    }
+
+    /// Fails if a local file was written to while its parts were read.
+    pub fn finish(self) -> Result<()> {
+        let File { location, info, place, .. } = self.file;
+        match (&self.fetched, place) {
+            (Fetched::Local(file), Place::Local(_)) if local::info(file, location)? != *info => Err(changed(location)),
+            _ => Ok(()),
+        }
+    }
+}
