@@ -112,7 +112,7 @@ async fn counted(rasters: &ArrayRef, foreseen: usize, query: &Query) -> Result<A
     let rasters = write_rasters(read_rasters(rasters)?)?;
     let bytes = loaded_bytes(&rasters, 0..rasters.len()).saturating_sub(foreseen);
     let mut room = query.memory().reserve(bytes, "the results of a function").await?;
-    Ok(make_array(sedonaj_sql::plan::counted(rasters.to_data(), &mut room)))
+    Ok(make_array(sedonaj_sql::exec::counted(rasters.to_data(), &mut room)))
 }
 
 /// Signatures live for ever, so each different one is kept once.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use parking_lot::Mutex;
 use sedonaj_model::{Error, Result};
-use sedonaj_sql::frame::Frame;
+use sedonaj_sql::context::Frame;
 use tokio::sync::oneshot;
 use tokio_util::sync::DropGuard;
 

@@ -1,5 +1,8 @@
 //! What Java's `SedonaContext` is in Rust.
 
+mod frame;
+mod setup;
+
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Poll;
@@ -21,12 +24,13 @@ use sedonaj_reader::{Allowance, Loader, Memory, Metrics, Query, Reader, UnpackLo
 use sedonaj_store::{Allowed, Setting, Staged, Stores};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+pub use self::frame::Frame;
+use self::setup::new_session;
 use crate::dropped::dropped_by;
 use crate::error::from_datafusion;
 use crate::files::{self, Registry};
-use crate::frame::Frame;
 use crate::output::{self, Prepared};
-use crate::session::{dropped_tables_of, new_session, query_of};
+use crate::session::{dropped_tables_of, query_of};
 use crate::settings::Settings;
 use crate::statement;
 use crate::udf::FunctionUdf;

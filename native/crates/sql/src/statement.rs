@@ -20,7 +20,6 @@ use sedonaj_model::Result;
 
 use crate::error::from_datafusion;
 use crate::plan::ProtectWrites;
-pub use parameters::constant_of;
 pub use parameters::scalar;
 
 pub async fn plan(state: &SessionState, text: &str, parameters: Vec<ScalarValue>) -> Result<LogicalPlan> {

@@ -1,6 +1,8 @@
 //! Our functions, as DataFusion sees them.
 
 mod aggregate;
+mod any_year;
+mod parameter;
 mod scalar;
 
 use std::sync::{Arc, LazyLock};
@@ -9,6 +11,8 @@ use datafusion::logical_expr::ScalarUDF;
 use sedonaj_functions::MODULES;
 
 pub use aggregate::FunctionUdaf;
+pub use any_year::AnyYear;
+pub use parameter::{Parameter, constant_of};
 pub use scalar::{FunctionUdf, arguments};
 
 /// Built once, because every context has the same.

@@ -12,8 +12,9 @@ use futures::StreamExt;
 use sedonaj_functions::function::{Args, Body, Work};
 use sedonaj_reader::Query;
 
-use super::evaluate::evaluate;
-use super::{call_of, map_expressions};
+use super::rewrite::map_expressions;
+use super::search::call_of;
+use crate::exec::evaluate;
 use crate::session::query_of;
 
 const OPENED_AT_ONCE: usize = 64;

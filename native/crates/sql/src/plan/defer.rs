@@ -4,13 +4,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{Column, TableReference};
 use datafusion::error::Result;
 use datafusion::logical_expr::{Expr, LogicalPlan, Projection};
 use sedonaj_functions::function::{Body, Function};
 
-use super::{call_of, calls_any, has_lifted_call, lifter};
+use super::rewrite::named;
+use super::search::{call_of, calls_any, has_expression, has_lifted_call};
 use crate::udf::ENSURE_LOADED;
 
 pub fn defer_reads(plan: LogicalPlan) -> Result<LogicalPlan> {
@@ -47,7 +48,7 @@ fn defer_past(node: LogicalPlan, carried: &mut usize) -> Result<Transformed<Logi
     };
     let inlined = |(expr, name): (Expr, Column)| {
         let expr = replace_columns(expr, |column| deferred.get(column).cloned())?;
-        Ok(lifter::named(expr, name))
+        Ok(named(expr, name))
     };
     let exprs = exprs.into_iter().zip(schema.columns()).map(inlined).collect::<Result<_>>()?;
     Ok(Transformed::yes(LogicalPlan::Projection(Projection::try_new_with_schema(exprs, input, schema)?)))
@@ -67,12 +68,12 @@ fn split(
     let mut carriers: HashMap<Column, Expr> = HashMap::new();
     let before = deferred.len();
     for (expr, column) in projection.expr.iter().zip(projection.schema.columns()) {
-        if let Some((reference, load)) = postponed_load(expr, &column, parent)? {
-            kept.push(lifter::named(reference, column.clone()));
+        if let Some((reference, load)) = postponed_load(expr, &column, parent) {
+            kept.push(named(reference, column.clone()));
             deferred.insert(column, load);
             continue;
         }
-        if !has_lifted_call(expr) || !may_pass(expr, &column, parent)? {
+        if !has_lifted_call(expr) || !may_pass(expr, &column, parent) {
             kept.push(expr.clone());
             continue;
         }
@@ -94,47 +95,42 @@ fn split(
 
 /// For a load beneath an operator that holds rows: the raster to pass through it under the same
 /// name, and the load of that. The operator's own expressions read the raster just as well unloaded.
-fn postponed_load(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<Option<(Expr, Expr)>> {
+fn postponed_load(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Option<(Expr, Expr)> {
     let expr = expr.clone().unalias();
     let Some((Function { body: Body::Loads, .. }, [raster, band @ ..])) =
         call_of(&expr).map(|(function, args)| (&**function, args))
     else {
-        return Ok(None);
+        return None;
     };
     let holds_rows = matches!(parent, LogicalPlan::Sort(_) | LogicalPlan::Join(_) | LogicalPlan::Window(_));
     let asks_if_loaded =
-        has_expression(parent, |own| calls_any(own, |function| function.declared.name == "RS_BandPath"))?;
+        has_expression(parent, |own| calls_any(own, |function| function.declared.name == "RS_BandPath"));
     if !holds_rows
         || asks_if_loaded
         || !parent.schema().has_column(column)
         || band.iter().any(|band| band.as_literal().is_none())
     {
-        return Ok(None);
+        return None;
     }
     let args = std::iter::once(Expr::Column(column.clone())).chain(band.iter().cloned());
-    Ok(Some((raster.clone(), ENSURE_LOADED.call(args.collect()))))
+    Some((raster.clone(), ENSURE_LOADED.call(args.collect())))
 }
 
-fn has_expression(node: &LogicalPlan, wanted: impl Fn(&Expr) -> bool) -> Result<bool> {
-    let stop = |found| if found { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue };
-    Ok(node.apply_expressions(|own| Ok(stop(wanted(own))))? == TreeNodeRecursion::Stop)
-}
-
-fn may_pass(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Result<bool> {
+fn may_pass(expr: &Expr, column: &Column, parent: &LogicalPlan) -> bool {
     let gives_pixels =
         call_of(&expr.clone().unalias()).is_some_and(|(function, _)| function.declared.estimate.is_some());
-    Ok(match parent {
+    match parent {
         // A volatile call must be neither dropped, nor repeated, nor put under a condition.
         LogicalPlan::Projection(above) if expr.is_volatile() => {
             let uses: Vec<_> = above.expr.iter().filter(|own| own.column_refs().contains(column)).collect();
             matches!(uses[..], [only] if only.clone().unalias().try_as_col().is_some())
         }
         LogicalPlan::Projection(_) | LogicalPlan::SubqueryAlias(_) => true,
-        _ if has_expression(parent, |own| own.column_refs().contains(column))? => false,
+        _ if has_expression(parent, |own| own.column_refs().contains(column)) => false,
         LogicalPlan::Limit(_) => true,
         LogicalPlan::Sort(sort) => sort.fetch.is_some() || gives_pixels,
         _ => false,
-    })
+    }
 }
 
 /// `deferred` as it is known above an alias, which renames the columns `before` to `after`.

@@ -8,7 +8,8 @@ use datafusion::logical_expr::{Expr, ExprSchemable, LogicalPlan};
 use itertools::Itertools;
 use sedonaj_functions::function::Body;
 
-use super::{call_of, map_expressions};
+use super::rewrite::map_expressions;
+use super::search::call_of;
 use crate::error::to_datafusion;
 use crate::udf::ENSURE_LOADED;
 

@@ -9,7 +9,8 @@ use datafusion::logical_expr::{Expr, Filter, Join, JoinType, LogicalPlan};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 use sedonaj_functions::function::Function;
 
-use super::calls_any;
+use super::rewrite::filtered;
+use super::search::calls_any;
 
 /// DataFusion's filter push-down, which this shows only the cheap predicates at a join.
 #[derive(Debug)]
@@ -64,5 +65,5 @@ fn without_pixel_predicates(plan: &LogicalPlan) -> Result<Option<(Expr, LogicalP
         join.filter = conjunction(cheap_on);
     }
     let Some(late) = conjunction(late).filter(|_| drops_rows) else { return Ok(None) };
-    Ok(Some((late, super::lifter::filtered(LogicalPlan::Join(join), cheap_above)?)))
+    Ok(Some((late, filtered(LogicalPlan::Join(join), cheap_above)?)))
 }

@@ -11,10 +11,11 @@ use datafusion::logical_expr::{Expr, Join, JoinType, LogicalPlan, Projection, wh
 use datafusion::prelude::SessionConfig;
 use sedonaj_functions::function::Function;
 
-use super::call::blocking;
 use super::late_filter::split_by_cost;
-use super::lifter::{Lifter, filtered};
-use super::{call_of, calls_any, changes_in_place, has_lifted_call, has_side_effect, map_expressions};
+use super::lifter::Lifter;
+use super::rewrite::{filtered, map_expressions};
+use super::search::{call_of, calls_any, changes_in_place, has_expression, has_lifted_call, has_side_effect};
+use crate::exec::blocking;
 
 pub fn lift_calls(plan: LogicalPlan, config: &SessionConfig) -> Result<LogicalPlan> {
     let mut columns = 0;
@@ -30,12 +31,11 @@ pub fn lift_calls(plan: LogicalPlan, config: &SessionConfig) -> Result<LogicalPl
 }
 
 fn lift_node(node: LogicalPlan, columns: &mut usize) -> Result<Transformed<LogicalPlan>> {
-    let stop = |found| if found { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue };
     // The table itself evaluates these expressions, and knows only its own columns.
     if changes_in_place(&node) {
         return Ok(Transformed::new(node, false, TreeNodeRecursion::Jump));
     }
-    if node.apply_expressions(|expr| Ok(stop(has_lifted_call(expr))))? != TreeNodeRecursion::Stop {
+    if !has_expression(&node, has_lifted_call) {
         return Ok(Transformed::no(node));
     }
     let schema = node.schema().clone();

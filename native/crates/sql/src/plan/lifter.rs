@@ -6,12 +6,15 @@ use std::sync::Arc;
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
-use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
-use datafusion::logical_expr::{BinaryExpr, Case, Expr, Filter, LogicalPlan, Operator, Projection, lit, when};
+use datafusion::logical_expr::utils::split_conjunction_owned;
+use datafusion::logical_expr::{BinaryExpr, Case, Expr, LogicalPlan, Operator, Projection, lit, when};
 use itertools::Itertools;
+use sedonaj_functions::function::Function;
 
-use super::call::{Mode, asynchronous};
-use super::{call_of, has_lifted_call, has_side_effect, once};
+use super::once;
+use super::rewrite::filtered;
+use super::search::{call_of, calls_any, has_lifted_call, has_side_effect};
+use crate::exec::{Mode, asynchronous};
 
 struct Lifted {
     call: Expr,
@@ -42,7 +45,7 @@ impl<'a> Lifter<'a> {
             _ => (input, Vec::new()),
         };
         let (mut costly, cheap): (Vec<_>, Vec<_>) = conjuncts.into_iter().partition(has_lifted_call);
-        costly.sort_by_key(|conjunct| super::calls_any(conjunct, sedonaj_functions::function::Function::reads_pixels));
+        costly.sort_by_key(|conjunct| calls_any(conjunct, Function::reads_pixels));
         let mut lifter = Self {
             plan: filtered(plan, cheap)?,
             pending: Vec::new(),
@@ -204,16 +207,4 @@ impl<'a> Lifter<'a> {
         }
         Ok(())
     }
-}
-
-pub fn filtered(input: LogicalPlan, conjuncts: Vec<Expr>) -> Result<LogicalPlan> {
-    match conjunction(conjuncts) {
-        Some(predicate) => Ok(LogicalPlan::Filter(Filter::try_new(predicate, Arc::new(input))?)),
-        None => Ok(input),
-    }
-}
-
-/// `expr` under the qualified name of `column`.
-pub fn named(expr: Expr, column: Column) -> Expr {
-    if expr.try_as_col() == Some(&column) { expr } else { expr.unalias().alias_qualified(column.relation, column.name) }
 }

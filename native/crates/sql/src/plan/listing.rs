@@ -8,8 +8,8 @@ use datafusion::common::{Column, UnnestOptions};
 use datafusion::error::Result;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Projection, ScalarUDF, Unnest};
 
-use super::call_of;
-use super::lifter::named;
+use super::rewrite::named;
+use super::search::call_of;
 use crate::udf::FunctionUdf;
 
 const RASTER: &str = "__listed_raster";

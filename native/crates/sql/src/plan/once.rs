@@ -11,7 +11,7 @@ use datafusion::logical_expr::{
     Volatility,
 };
 
-use super::has_side_effect;
+use super::search::has_side_effect;
 
 /// Marks each volatile call that has no mark yet.
 pub fn mark(expr: Expr) -> Result<Transformed<Expr>> {

@@ -2,7 +2,7 @@
 //! reach only from 1677 to 2262, and a Float32 with a number as Float64, where 0.1 is not 0.1.
 
 use arrow::datatypes::{DataType, TimeUnit};
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
@@ -12,7 +12,8 @@ use datafusion::logical_expr::utils::merge_schema;
 use datafusion::logical_expr::{Cast, Expr, ExprSchemable, LogicalPlan, Operator, cast, lit};
 use datafusion::optimizer::AnalyzerRule;
 
-use crate::statement::constant_of;
+use super::search::has_expression;
+use crate::udf::constant_of;
 
 /// The days that some calendars of cubes have and ours may lack, in the text that stands for their times.
 const LATE_FEBRUARY: &str = r"^(\d+-02-)(?:29|30)(T[\d:.]+)$";
@@ -37,9 +38,7 @@ impl AnalyzerRule for FitOperands {
 }
 
 fn fit_expressions(node: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
-    let has_candidate = |expr: &Expr| expr.exists(|expr| Ok(is_candidate(expr)));
-    let stop = |found| if found { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue };
-    if node.apply_expressions(|expr| has_candidate(expr).map(stop))? != TreeNodeRecursion::Stop {
+    if !has_expression(&node, |expr| expr.exists(|expr| Ok(is_candidate(expr))).unwrap_or(false)) {
         return Ok(Transformed::no(node));
     }
     let (schema, names) = (merge_schema(&node.inputs()), NamePreserver::new(&node));

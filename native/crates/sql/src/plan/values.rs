@@ -10,8 +10,8 @@ use datafusion::error::Result;
 use datafusion::functions_nested::expr_fn::make_array;
 use datafusion::logical_expr::{Expr, ExprSchemable, LogicalPlan, LogicalPlanBuilder, Projection, Values, lit, when};
 
-use super::has_lifted_call;
-use super::lifter::named;
+use super::rewrite::named;
+use super::search::has_lifted_call;
 
 pub fn project_values(plan: LogicalPlan) -> Result<LogicalPlan> {
     let project = |node: LogicalPlan| match &node {

@@ -12,13 +12,9 @@ use datafusion::logical_expr::{Distinct, Expr, Extension, Filter, LogicalPlan, U
 use datafusion::optimizer::{AnalyzerRule, ApplyOrder, OptimizerConfig, OptimizerRule};
 use sedonaj_model::Error;
 
-use super::{any_expression, calls_any, has_side_effect, once, shared};
+use super::search::{any_node, calls_any, has_expression, has_side_effect, has_writes};
+use super::{once, shared};
 use crate::error::to_datafusion;
-
-/// Whether running the plan may write a raster.
-pub fn has_writes(plan: &LogicalPlan) -> bool {
-    any_expression(plan, has_side_effect) || shared::is_scanned_by(plan)
-}
 
 /// Whether the expression writes, itself or in a subquery.
 fn writes(expr: &Expr) -> bool {
@@ -37,7 +33,9 @@ impl AnalyzerRule for ProtectWrites {
 
     fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
         let may_be_lifted = |expr: &Expr| calls_any(expr, |function| function.is_lifted() || function.reads_pixels());
-        if !any_expression(&plan, Expr::is_volatile) || !any_expression(&plan, may_be_lifted) {
+        if !any_node(&plan, |node| has_expression(node, Expr::is_volatile))
+            || !any_node(&plan, |node| has_expression(node, may_be_lifted))
+        {
             return Ok(plan);
         }
         let plan = shared::share_repeated_writes(plan)?;

@@ -7,17 +7,15 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use arrow::compute::cast;
-use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::execution::{FunctionRegistry, SessionState};
-use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
-use datafusion::logical_expr::{ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDFImpl, Signature, Volatility, lit};
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast;
 use sedonaj_functions::geometry::{geometry_type, is_item_level};
 use sedonaj_model::{Error, Result};
 
 use crate::error::from_datafusion;
+use crate::udf::Parameter;
 
 /// The value in an array's first row.
 pub fn scalar(array: &ArrayRef) -> Result<ScalarValue> {
@@ -69,20 +67,11 @@ impl Binder<'_> {
                 ast::Value::SingleQuotedString(text.clone())
             }
             _ => {
-                let signature = Signature::nullary(Volatility::Immutable);
-                self.functions.push(Parameter { name: name.to_owned(), value: value.clone(), signature });
+                self.functions.push(Parameter::new(name, value.clone()));
                 return Ok(super::call(name, None));
             }
         };
         Ok(ast::Expr::Value(literal.into()))
-    }
-}
-
-/// The value of a literal or a parameter.
-pub fn constant_of(expr: &Expr) -> Option<&ScalarValue> {
-    match expr {
-        Expr::ScalarFunction(call) => call.func.inner().downcast_ref::<Parameter>().map(|parameter| &parameter.value),
-        _ => expr.as_literal(),
     }
 }
 
@@ -97,39 +86,5 @@ impl ast::VisitorMut for Binder<'_> {
             }
         }
         ControlFlow::Continue(())
-    }
-}
-
-/// A value that SQL has no literal for, as a function that only its statement knows.
-#[derive(Debug, PartialEq, Eq, Hash)]
-struct Parameter {
-    name: String,
-    value: ScalarValue,
-    signature: Signature,
-}
-
-impl ScalarUDFImpl for Parameter {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn schema_name(&self, _: &[Expr]) -> datafusion::error::Result<String> {
-        Ok(self.name.clone())
-    }
-
-    fn signature(&self) -> &Signature {
-        &self.signature
-    }
-
-    fn return_type(&self, _: &[DataType]) -> datafusion::error::Result<DataType> {
-        Ok(self.value.data_type())
-    }
-
-    fn invoke_with_args(&self, _: ScalarFunctionArgs) -> datafusion::error::Result<ColumnarValue> {
-        Ok(self.value.clone().into())
-    }
-
-    fn simplify(&self, _: Vec<Expr>, _: &SimplifyContext) -> datafusion::error::Result<ExprSimplifyResult> {
-        Ok(ExprSimplifyResult::Simplified(lit(self.value.clone())))
     }
 }

@@ -25,7 +25,8 @@ use sedonaj_functions::geometry::is_item_level;
 use sedonaj_model::layout::{is_raster, loaded_bytes};
 
 use self::exec::{BulkExec, Duty};
-use crate::plan::{Call, EnsureLoadedExec};
+use super::call::Call;
+use super::ensure_loaded::EnsureLoadedExec;
 use crate::session::query_of;
 
 type Plan = Arc<dyn ExecutionPlan>;

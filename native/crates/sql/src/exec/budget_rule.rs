@@ -11,7 +11,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::async_func::AsyncFuncExec;
 
 use super::call::Call;
-use super::exec::EnsureLoadedExec;
+use super::ensure_loaded::EnsureLoadedExec;
 
 #[derive(Debug)]
 pub struct RasterBatchBudgetRule;

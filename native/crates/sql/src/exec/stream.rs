@@ -23,9 +23,9 @@ use sedonaj_model::layout::loaded_bytes;
 use sedonaj_reader::{Counter, Query, Reservation};
 use sedonaj_store::tasks;
 
-use super::Slices;
 use super::call::{Call, Mode};
 use super::evaluate::evaluate;
+use super::slices::Slices;
 use crate::error::{from_datafusion, to_datafusion};
 use crate::session::query_of;
 use crate::udf::arguments;

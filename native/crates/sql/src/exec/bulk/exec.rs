@@ -17,7 +17,8 @@ use sedonaj_reader::Query;
 use super::Plan;
 use super::sizes::{batch_bytes, unpinned};
 use crate::error::to_datafusion;
-use crate::plan::{Slices, counted};
+use crate::exec::evaluate::counted;
+use crate::exec::slices::Slices;
 use crate::session::query_of;
 
 #[derive(Clone, Copy, Debug)]
