@@ -1,4 +1,4 @@
-//! All JNI: the other half of Java's `io.sedonaj.internal.Native`.
+//! All JNI: the other half of Java's `io.sedonaj.internal.bridge.Native`.
 //!
 //! - **Ids, not pointers.** Each side keeps its own objects in maps, under ids that are never reused.
 //!   A stale id is an exception.

@@ -114,7 +114,7 @@ unsafe fn lent(lease: Lease, address: i64, length: i64) -> Buffer {
     unsafe { Buffer::from_custom_allocation(start, length as usize, Arc::new(lease)) }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn answer_buffers<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
@@ -134,7 +134,7 @@ pub fn answer_buffers<'local>(
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn answer_batch<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
@@ -151,7 +151,7 @@ pub fn answer_batch<'local>(
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn answer_json<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
@@ -166,7 +166,7 @@ pub fn answer_json<'local>(
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn answer_failure<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,

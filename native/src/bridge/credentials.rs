@@ -32,7 +32,7 @@ impl CredentialSupplier for JavaSupplier {
     }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn supply_credentials<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, callback: Id) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;

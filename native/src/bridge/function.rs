@@ -145,7 +145,7 @@ impl Declared {
     }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn register_function<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,

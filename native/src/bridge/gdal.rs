@@ -25,7 +25,7 @@ impl Service for JavaService {
     }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn serve_gdal<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, callback: Id) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
@@ -33,7 +33,7 @@ pub fn serve_gdal<'local>(env: EnvUnowned<'local>, class: JClass<'local>, sessio
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn read_for_gdal<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
@@ -52,7 +52,7 @@ pub fn read_for_gdal<'local>(
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn take_bytes<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id) -> JByteArray<'local> {
     enter(env, &class, |env| {
         let batch = Session::get(session)?.objects.take_batch(task)?;

@@ -120,7 +120,7 @@ impl Loader for JavaLoader {
     }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn register_loader<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
@@ -139,7 +139,7 @@ pub fn register_loader<'local>(
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn registered_formats<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) -> JByteArray<'local> {
     enter(env, &class, |env| new_json(env, json!(Session::get(session)?.context.registered_formats())))
 }

@@ -57,7 +57,7 @@ impl Log for JavaLog {
     fn flush(&self) {}
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn take_logs<'local>(env: EnvUnowned<'local>, class: JClass<'local>) -> JByteArray<'local> {
     enter(env, &class, |env| {
         let records = std::mem::take(&mut *WAITING.lock());

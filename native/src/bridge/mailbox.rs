@@ -86,7 +86,7 @@ fn inbox(session: Id) -> Result<Arc<Inbox>> {
     INBOXES.lock().get(&session).cloned().ok_or_else(failure::closed)
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn next_events<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) -> JLongArray<'local> {
     enter(env, &class, |env| {
         let inbox = inbox(session)?;
@@ -97,7 +97,7 @@ pub fn next_events<'local>(env: EnvUnowned<'local>, class: JClass<'local>, sessi
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn memory<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) -> JLongArray<'local> {
     enter(env, &class, |env| {
         let memory = &inbox(session)?.memory;
@@ -105,7 +105,7 @@ pub fn memory<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: I
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn dispose<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) {
     enter(env, &class, |_| {
         INBOXES.lock().remove(&session);

@@ -42,7 +42,7 @@ pub async fn release_when_quiet() {
     }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn allocate<'local>(env: EnvUnowned<'local>, class: JClass<'local>, bytes: i64) -> i64 {
     enter(env, &class, |_| {
         let mut buffer = PixelBuffer::dirty((bytes as usize).max(1))?;
@@ -52,7 +52,7 @@ pub fn allocate<'local>(env: EnvUnowned<'local>, class: JClass<'local>, bytes: i
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn free<'local>(env: EnvUnowned<'local>, class: JClass<'local>, address: i64) {
     enter(env, &class, |_| {
         let buffer = LENT.lock().remove(&address);

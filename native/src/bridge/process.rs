@@ -7,7 +7,7 @@ use super::entry::{enter, from_jni};
 use super::logging;
 use super::runtime::Threads;
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn start<'local>(env: EnvUnowned<'local>, class: JClass<'local>, threads: i32, log_level: i32) {
     enter(env, &class, |_| {
         logging::install(log_level as usize);
@@ -16,7 +16,7 @@ pub fn start<'local>(env: EnvUnowned<'local>, class: JClass<'local>, threads: i3
 }
 
 /// Does what `--add-opens` would; JNI is not subject to access checks.
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn add_opens<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
@@ -32,7 +32,7 @@ pub fn add_opens<'local>(
 }
 
 /// Fills a final field that Arrow left null.
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn set_direct_buffer_constructor<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,

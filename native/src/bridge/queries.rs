@@ -51,7 +51,7 @@ impl Cursor {
     }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn plan<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
@@ -74,7 +74,7 @@ pub fn plan<'local>(
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, frame: Id, mode: i32) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
@@ -102,7 +102,7 @@ pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: 
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn writes<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, frame: Id) -> bool {
     enter(env, &class, |_| {
         Session::get(session)?
@@ -111,7 +111,7 @@ pub fn writes<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: I
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, cursor: Id) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
@@ -123,7 +123,7 @@ pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn stop<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, cursor: Id) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
@@ -136,7 +136,7 @@ pub fn stop<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id,
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn counters<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, cursor: Id) -> JByteArray<'local> {
     enter(env, &class, |env| {
         let metrics = &Cursor::of(&*Session::get(session)?, cursor)?.metrics;
@@ -145,7 +145,7 @@ pub fn counters<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session:
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn schema<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, id: Id) -> JByteArray<'local> {
     enter(env, &class, |env| {
         let schema = Session::get(session)?.objects.get(id, |object| match object {
@@ -158,7 +158,7 @@ pub fn schema<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: I
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn measure<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, id: Id) -> JLongArray<'local> {
     enter(env, &class, |env| {
         let size = Session::get(session)?.objects.get(id, |object| match object {
@@ -170,7 +170,7 @@ pub fn measure<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: 
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn export<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, id: Id, arrays: JLongArray<'local>) {
     enter(env, &class, |env| {
         let (arrays, rows) = (longs(env, &arrays)?, Session::get(session)?.objects.take_batch(id)?);

@@ -88,7 +88,7 @@ impl Session {
     }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn open<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,
@@ -123,12 +123,12 @@ pub fn open<'local>(
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn memory_limit<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id) -> i64 {
     enter(env, &class, |_| Ok(Session::get(session)?.context.memory().limit().map_or(i64::MAX, |bytes| bytes as i64)))
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn close<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id) {
     enter(env, &class, |_| {
         let session = SESSIONS.lock().remove(&session).ok_or_else(failure::closed)?;
@@ -160,7 +160,7 @@ async fn poll(patience: Duration, is_done: impl Fn() -> bool) {
     }
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn check<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id) {
     enter(env, &class, |_| {
         Session::get(session)?.objects.get(task, |outcome| match outcome {
@@ -170,7 +170,7 @@ pub fn check<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn forget<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, id: Id) {
     enter(env, &class, |_| {
         let Ok(session) = Session::get(session) else { return Ok(()) };
@@ -182,7 +182,7 @@ pub fn forget<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: I
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn panic<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id) {
     enter(env, &class, |_| {
         assert!(task != 0, "injected into an entry");

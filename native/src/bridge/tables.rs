@@ -9,7 +9,7 @@ use super::objects::Object;
 use super::session::Session;
 use super::{Id, batch};
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn stage<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, id: Id, array: i64, schema: i64) {
     enter(env, &class, |_| {
         // SAFETY: Java passes the structs of an `ExportedBatch` that stays open during this call.
@@ -18,7 +18,7 @@ pub fn stage<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
     })
 }
 
-#[jni_mangle("io.sedonaj.internal.Native")]
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn register_table<'local>(
     env: EnvUnowned<'local>,
     class: JClass<'local>,

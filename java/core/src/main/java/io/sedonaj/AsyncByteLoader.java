@@ -1,6 +1,6 @@
 package io.sedonaj;
 
-import io.sedonaj.internal.BlockingLoad;
+import io.sedonaj.internal.callbacks.BlockingLoad;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.sedonaj;
 
-import io.sedonaj.internal.Cursor;
-import io.sedonaj.internal.Frame;
-import io.sedonaj.internal.TextTable;
+import io.sedonaj.internal.bridge.Cursor;
+import io.sedonaj.internal.bridge.Frame;
+import io.sedonaj.internal.values.TextTable;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.Iterator;

@@ -1,6 +1,6 @@
 package io.sedonaj;
 
-import io.sedonaj.internal.Urls;
+import io.sedonaj.internal.values.Urls;
 import java.util.Map;
 import java.util.Optional;
 

@@ -1,6 +1,6 @@
 package io.sedonaj;
 
-import io.sedonaj.internal.TextTable;
+import io.sedonaj.internal.values.TextTable;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Collections;

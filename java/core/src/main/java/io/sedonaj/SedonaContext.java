@@ -1,7 +1,7 @@
 package io.sedonaj;
 
-import io.sedonaj.internal.FunctionAdapter;
-import io.sedonaj.internal.Session;
+import io.sedonaj.internal.bridge.Session;
+import io.sedonaj.internal.callbacks.FunctionAdapter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

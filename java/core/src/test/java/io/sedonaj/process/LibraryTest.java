@@ -209,7 +209,7 @@ class LibraryTest {
   @Test
   void onlyJniEntriesAreExported() throws Exception {
     String symbols = inspect("nm", "--dynamic", "--defined-only", "--format=just-symbols");
-    assertHolds(symbols, "Java_io_sedonaj_internal_Native_open");
+    assertHolds(symbols, "Java_io_sedonaj_internal_bridge_Native_open");
     assertEquals(List.of(), symbols.lines().filter(name -> !name.startsWith("Java_")).toList());
   }
 

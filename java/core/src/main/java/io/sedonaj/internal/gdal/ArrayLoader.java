@@ -5,7 +5,7 @@ import io.sedonaj.LoadRequest;
 import io.sedonaj.LoadResult;
 import io.sedonaj.PixelType;
 import io.sedonaj.SourceLayout;
-import io.sedonaj.internal.Json;
+import io.sedonaj.internal.values.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sedonaj.AsyncByteLoader;
 import io.sedonaj.QueryCancelledException;
 import io.sedonaj.Row;
-import io.sedonaj.internal.Json;
+import io.sedonaj.internal.values.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

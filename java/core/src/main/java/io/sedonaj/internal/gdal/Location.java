@@ -2,7 +2,7 @@ package io.sedonaj.internal.gdal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sedonaj.internal.Json;
+import io.sedonaj.internal.values.Json;
 import java.net.URI;
 import java.net.URLDecoder;
 import java.util.HashMap;

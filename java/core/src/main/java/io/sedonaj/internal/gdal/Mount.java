@@ -1,7 +1,7 @@
 package io.sedonaj.internal.gdal;
 
 import io.sedonaj.QueryCancelledException;
-import io.sedonaj.internal.Json;
+import io.sedonaj.internal.values.Json;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;

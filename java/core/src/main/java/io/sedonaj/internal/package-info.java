@@ -1,5 +1,0 @@
-/** The Java half of the bridge to the native engine. Not API: it may change in any release. */
-@NullMarked
-package io.sedonaj.internal;
-
-import org.jspecify.annotations.NullMarked;
