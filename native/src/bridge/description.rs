@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use sedonaj_model::{Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raster, Result};
+use sedonaj_model::{Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Source};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -35,7 +35,7 @@ impl Description {
         let plane = |band: &BandDescription| -> Result<Band> {
             let pixel_type = PixelType::from_code(band.pixel_type)?;
             let plane = Band::plane(pixel_type, self.width, self.height)
-                .with_origin(band.uri.as_deref().unwrap_or(location), format)
+                .with_source(Source::parse(band.uri.as_deref().unwrap_or(location), Some(format)))
                 .with_nodata(band.nodata.as_deref().and_then(|text| nodata(text, pixel_type)));
             Ok(Band { name: band.name.clone(), ..plane })
         };

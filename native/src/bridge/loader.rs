@@ -11,7 +11,7 @@ use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
 use sedonaj_model::{Block, Error, PixelBuffer, Raster, Region, Result, Shape};
 use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::{Access, Layout, LoadRequest, Loader, Query, Source};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Query};
 use sedonaj_store::redact;
 use serde_json::json;
 
@@ -83,12 +83,12 @@ impl Loader for JavaLoader {
         description.into_raster(location, &self.format, options.mask).map_err(self.blame(location, 0))
     }
 
-    async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>> {
         let stated: Vec<(Option<Arc<str>>, Option<Vec<i64>>)> = match (&self.layouts, sources) {
             (Some(layouts), [first, others @ ..]) => {
-                let uris = sources.iter().map(|source| &*source.uri).collect();
+                let uris = sources.iter().map(|source| source.uri()).collect();
                 let answer = layouts.json(arguments(uris, query, Vec::new()).await?).await;
-                answer.map_err(self.blame(&first.uri, others.len()))?
+                answer.map_err(self.blame(first.uri(), others.len()))?
             }
             _ => vec![(None, None); sources.len()],
         };
@@ -113,9 +113,9 @@ impl Loader for JavaLoader {
             ("start", shapes(requests.iter().map(|request| &request.region.start))),
             ("shape", shapes(requests.iter().map(|request| &request.region.shape))),
         ];
-        let uris = sources().map(|source| &*source.uri).collect();
+        let uris = sources().map(|source| source.uri()).collect();
         let answer = self.load.buffers(arguments(uris, query, columns).await?).await;
-        let buffers = answer.map_err(self.blame(&first.source.uri, others.len()))?;
+        let buffers = answer.map_err(self.blame(first.source.uri(), others.len()))?;
         requests.iter().zip(buffers).map(|(request, buffer)| block(request, buffer)).collect()
     }
 }

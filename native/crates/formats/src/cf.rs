@@ -16,7 +16,7 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 use async_trait::async_trait;
 use itertools::Itertools;
-use sedonaj_model::{Band, Error, Nodata, Origin, PixelType, Raster, Result, Shape};
+use sedonaj_model::{Band, Error, Nodata, PixelType, Raster, Result, Shape, Source};
 use sedonaj_reader::open::OpenOptions;
 use sedonaj_reader::packing::Packing;
 use sedonaj_reader::{Metadata, Options, Query};
@@ -49,7 +49,7 @@ pub trait Dataset: Send + Sync {
     async fn values(&self, variable: &Variable) -> Result<ArrayRef>;
 
     /// Where the whole of a variable is loaded from.
-    fn origin(&self, variable: &Variable) -> Origin;
+    fn source(&self, variable: &Variable) -> Source;
 }
 
 /// A Zarr store, or else a file that GDAL can show as arrays.
@@ -212,7 +212,7 @@ impl Variable {
     }
 
     /// A band of all of this variable, which is at `origin`. `group` are the attributes of its file.
-    pub(crate) fn band(&self, origin: Origin, group: &Attributes, options: ValueOptions) -> Result<Band> {
+    pub(crate) fn band(&self, source: Source, group: &Attributes, options: ValueOptions) -> Result<Band> {
         let refuse = |why: &str| Error::data(format!("the variable '{}' {why}, so it is no raster", self.path));
         let pixel_type = self.pixel_type.ok_or_else(|| refuse("does not hold real numbers"))?;
         if self.shape.len() < 2 {
@@ -225,7 +225,11 @@ impl Variable {
         let name = (!self.path.is_empty()).then(|| self.path.as_str().into());
         let packing = packing::of(self, pixel_type, group);
         let valid = if options.mask { packing::valid_range(&self.attributes, &packing) } else { [None; 2] };
-        Packing { valid, ..packing }.apply(Band { name, origin: Some(origin), ..band }, options.unscale)
+        sedonaj_reader::packing::apply(
+            Packing { valid, ..packing },
+            Band { name, ..band }.with_source(source),
+            options.unscale,
+        )
     }
 }
 
@@ -315,7 +319,7 @@ async fn whole_raster(
     georeference: Georeference,
     values: ValueOptions,
 ) -> Result<Raster> {
-    let band = variable.band(dataset.origin(variable), &dataset.attributes(&variable.path).await?, values)?;
+    let band = variable.band(dataset.source(variable), &dataset.attributes(&variable.path).await?, values)?;
     Ok(Place::of(dataset, variable, georeference).await?.raster([band]))
 }
 

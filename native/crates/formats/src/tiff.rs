@@ -28,9 +28,9 @@ use bytes::Bytes;
 use futures::future::try_join_all;
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
-use sedonaj_model::{Band, Block, Error, PixelBuffer, Raster, Result, Window};
+use sedonaj_model::{Band, Block, Error, PixelBuffer, Raster, Result, Source, Window};
 use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::{Access, BandUri, Layout, LoadRequest, Loader, Metadata, Query, Source};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Metadata, Query};
 use sedonaj_store::{changed, redact};
 
 use self::dataset::{Dataset, Levels, Planes};
@@ -63,15 +63,15 @@ async fn dataset(location: &str, needs_overviews: bool, query: &Query) -> Result
 }
 
 /// The planes behind a source, which must be as its band claims, and their version.
-async fn resolve(source: &Source, query: &Query) -> Result<(Planes, Option<Arc<str>>)> {
-    let uri = BandUri::parse(&source.uri)?;
-    let dataset = dataset(&uri.location, uri.overview > 0, query).await?;
-    let planes = dataset.planes(&uri).map_err(|error| error.within(redact(&uri.location)))?;
+async fn resolve(source: &Claimed, query: &Query) -> Result<(Planes, Option<Arc<str>>)> {
+    let uri = source.stored()?;
+    let dataset = dataset(&uri.location, uri.band()?.overview > 0, query).await?;
+    let planes = dataset.planes(uri).map_err(|error| error.within(redact(&uri.location)))?;
     let (shape, pixel_type) = ([planes[0].image.height as i64, planes[0].image.width as i64], planes[0].pixel_type());
     if source.shape[..] != shape || source.pixel_type != pixel_type {
         return Err(Error::data(format!(
             "{}: the file has {shape:?} {} pixels, but the band claims {:?} {}",
-            redact(&source.uri),
+            redact(source.uri()),
             pixel_type.name(),
             source.shape,
             source.pixel_type.name()
@@ -80,7 +80,7 @@ async fn resolve(source: &Source, query: &Query) -> Result<(Planes, Option<Arc<s
     Ok((planes, dataset.version.clone()))
 }
 
-async fn layout(source: &Source, query: &Query) -> Result<Layout> {
+async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
     tokio::task::consume_budget().await;
     let (planes, version) = resolve(source, query).await?;
     let image = &planes[0].image;
@@ -133,12 +133,12 @@ impl Loader for TiffLoader {
         dataset(location, options.overview > 0, query).await?.raster(location, options)
     }
 
-    async fn metadata(&self, uri: &str, query: &Query) -> Result<Metadata> {
-        let uri = BandUri::parse(uri)?;
-        dataset(&uri.location, true, query).await?.metadata(&uri).map_err(|error| error.within(redact(&uri.location)))
+    async fn metadata(&self, source: &Source, query: &Query) -> Result<Metadata> {
+        let uri = source.stored()?;
+        dataset(&uri.location, true, query).await?.metadata(uri).map_err(|error| error.within(redact(&uri.location)))
     }
 
-    async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>> {
         let layouts = sources.iter().map(|source| layout(source, query).boxed()).collect_vec();
         futures::stream::iter(layouts).buffered(HEADERS_AT_ONCE).try_collect().await
     }
@@ -147,8 +147,8 @@ impl Loader for TiffLoader {
         let by_file = requests
             .iter()
             .enumerate()
-            .map(|(index, request)| (BandUri::location_of(&request.source.uri), (index, request)));
-        let by_file = by_file.into_group_map();
+            .map(|(index, request)| Result::<_>::Ok((&*request.source.stored()?.location, (index, request))));
+        let by_file = by_file.process_results(|requests| requests.into_group_map())?;
         let loads = by_file.iter().map(|(location, requests)| load_file(location, requests, query)).collect_vec();
         let blocks = try_join_all(loads).await?.into_iter().flatten();
         Ok(blocks.sorted_unstable_by_key(|(index, _)| *index).map(|(_, block)| block).collect())
@@ -175,8 +175,8 @@ pub async fn decode(bytes: Bytes, query: &Query) -> Result<Option<Raster>> {
     let masks = raster.masks();
     let window = |band: &Arc<Band>| {
         Band::loadable_bytes(&band.source_shape, band.pixel_type)?;
-        let uri = BandUri::parse(band.origin.as_ref().map_or("", |origin| &origin.uri))?;
-        Result::<_>::Ok((dataset.planes(&uri)?, band.window()))
+        let uri = band.source.as_ref().expect("a file's band has a source").stored()?;
+        Result::<_>::Ok((dataset.planes(uri)?, band.window()))
     };
     let windows: Vec<_> = masks.iter().copied().chain(&raster.bands).map(window).try_collect()?;
     let mut pixels = read_combined(&windows, query).await?.into_iter();

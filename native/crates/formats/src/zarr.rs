@@ -10,7 +10,6 @@ mod json;
 mod loader;
 mod shard;
 mod store;
-mod uri;
 
 pub use chunks::Chunks;
 pub use loader::ZarrLoader;

@@ -11,13 +11,6 @@ mod doubles;
 pub mod fill;
 pub mod focal;
 pub mod mosaic;
+pub mod plan;
 pub mod terrain;
 pub mod warp;
-
-use sedonaj_model::{Error, Result};
-
-/// The value that has this name, in any case. The error lists the names.
-fn by_name<T: Copy>(what: &str, name: &str, known: &[(&str, T)]) -> Result<T> {
-    let found = known.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
-    found.map(|(_, value)| *value).ok_or_else(|| Error::unknown(what, name, known.iter().map(|(own, _)| own)))
-}

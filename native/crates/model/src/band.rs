@@ -1,5 +1,8 @@
 //! A band: a view of an N-dimensional source, whose pixels are in memory or behind a URI.
 
+mod recipe;
+mod source;
+
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
@@ -7,6 +10,8 @@ use arrow::buffer::Buffer;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+pub use self::recipe::{Layer, Recipe};
+pub use self::source::{ArrayItem, BandItem, Derivation, Item, Source, Spelling, Stored, Values};
 use crate::{Block, Error, Nodata, PixelType, Region, Result, Shape, Tile, Window};
 
 static PLANE_NAMES: LazyLock<[Arc<str>; 2]> = LazyLock::new(|| ["y".into(), "x".into()]);
@@ -44,14 +49,6 @@ impl Axis {
     }
 }
 
-/// Where a band's pixels can be loaded from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Origin {
-    pub uri: Arc<str>,
-    /// The loader's key, optionally followed by `:` and text for that loader. `None` is told by content.
-    pub format: Option<Arc<str>>,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Band {
     pub name: Option<Arc<str>>,
@@ -62,7 +59,7 @@ pub struct Band {
     pub axes: SmallVec<[Axis; 2]>,
     /// Source axes that slicing has fixed at one index and hidden.
     pub pinned: Vec<Axis>,
-    pub origin: Option<Origin>,
+    pub source: Option<Source>,
     /// The whole source, in C order.
     pub data: Option<Buffer>,
     /// A UInt8 plane of the raster's size, 0 where this band is invalid.
@@ -75,13 +72,13 @@ impl Band {
     /// A loaded band is one Arrow view value, whose length is a signed 32-bit number.
     pub const MOST_LOADED_BYTES: usize = i32::MAX as usize;
 
-    /// All of a source with these axes. It has no pixels until `with_origin` or `with_data`.
+    /// All of a source with these axes. It has no pixels until `with_source` or `with_data`.
     pub fn new(pixel_type: PixelType, axes: impl IntoIterator<Item = (Arc<str>, i64)>) -> Self {
         let identity = |(source_axis, (name, length))| Axis { name, source_axis, start: 0, step: 1, length };
         let axes: SmallVec<_> = axes.into_iter().enumerate().map(identity).collect();
         let source_shape = axes.iter().map(|axis: &Axis| axis.length).collect();
-        let (name, nodata, origin, data, mask) = Default::default();
-        Self { name, pixel_type, nodata, source_shape, axes, pinned: Vec::new(), origin, data, mask }
+        let (name, nodata, source, data, mask) = Default::default();
+        Self { name, pixel_type, nodata, source_shape, axes, pinned: Vec::new(), source, data, mask }
     }
 
     /// [`Self::new`] with the axes `y` and `x`.
@@ -89,8 +86,8 @@ impl Band {
         Self::new(pixel_type, PLANE_NAMES.clone().into_iter().zip([height, width]))
     }
 
-    pub fn with_origin(self, uri: impl Into<Arc<str>>, format: impl Into<Arc<str>>) -> Self {
-        Self { origin: Some(Origin { uri: uri.into(), format: Some(format.into()) }), ..self }
+    pub fn with_source(self, source: impl Into<Source>) -> Self {
+        Self { source: Some(source.into()), ..self }
     }
 
     pub fn with_data(self, data: impl Into<Buffer>) -> Self {
@@ -101,7 +98,7 @@ impl Band {
         Self { nodata, ..self }
     }
 
-    /// This band with new pixels of its visible shape, and so with no origin.
+    /// This band with new pixels of its visible shape, and so with no source.
     pub fn with_new_pixels(&self, data: impl Into<Buffer>) -> Self {
         let plain = Self::new(self.pixel_type, self.axes.iter().map(|axis| (axis.name.clone(), axis.length)));
         Self { name: self.name.clone(), nodata: self.nodata, mask: self.mask.clone(), ..plain.with_data(data) }
@@ -243,7 +240,7 @@ impl Band {
                 bytes if bytes == data.len() => Ok(()),
                 bytes => Err(Error::data(format!("the data has {} bytes, but {shape:?} needs {bytes}", data.len()))),
             },
-            None if self.origin.is_none() && !self.is_empty() => Err(Error::data("it has neither data nor a URI")),
+            None if self.source.is_none() && !self.is_empty() => Err(Error::data("it has neither data nor a URI")),
             None => Ok(()),
         }
     }

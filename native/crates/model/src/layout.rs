@@ -6,8 +6,13 @@
 //! - A view cannot hide an axis. A loaded slice therefore merges each hidden axis into a neighbour,
 //!   and an unloaded one has the format `slice1:` and JSON with the true format and the hidden axes.
 
+mod derivation;
 mod read;
+mod recipe;
 mod slice;
+mod source;
+mod uri;
+mod weak;
 mod write;
 
 use std::collections::HashMap;

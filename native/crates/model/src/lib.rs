@@ -8,13 +8,15 @@ mod error;
 pub mod geometry;
 mod grid;
 pub mod layout;
+pub mod packing;
 mod pixel;
 mod raster;
 mod region;
+pub mod step;
 mod task;
 mod tile;
 
-pub use band::{Axis, Band, Origin};
+pub use band::{ArrayItem, Axis, Band, BandItem, Derivation, Item, Layer, Recipe, Source, Stored, Values};
 pub use block::Block;
 pub use buffer::{PixelBuffer, release_idle_buffers};
 pub use crs::Crs;

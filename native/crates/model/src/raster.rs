@@ -133,5 +133,5 @@ impl Raster {
 /// Compares loaded pixels by address, so that this stays cheap.
 pub fn is_same_mask(a: &Band, b: &Band) -> bool {
     let pixels = |band: &Band| band.data.as_ref().map(|data| data.as_ptr());
-    (&a.origin, &a.axes, &a.pinned, pixels(a)) == (&b.origin, &b.axes, &b.pinned, pixels(b))
+    (&a.source, &a.axes, &a.pinned, pixels(a)) == (&b.source, &b.axes, &b.pinned, pixels(b))
 }

@@ -6,26 +6,19 @@
 
 mod analysis;
 mod combine;
-mod inherited;
-mod job;
 mod loader;
 mod maker;
-mod recipe;
+mod overviews;
 mod refill;
 mod regrid;
-mod stored;
 
 use std::sync::Arc;
 
 use sedonaj_model::{Band, Grid, Raster, Result, Window};
 
-pub use inherited::palette_source;
-pub use inherited::{overviews, value_source};
 pub use loader::RecipeLoader;
 pub use maker::Maker;
-
-/// The key of [`RecipeLoader`].
-pub const FORMAT: &str = "derived";
+pub use overviews::overviews;
 
 /// A window of the raster that may overhang it. The overhang, and every invalid pixel, gets the fill, which
 /// becomes the nodata: `nodata`, else the band's own, else NaN. Integers that have none get a mask.
@@ -36,8 +29,4 @@ pub fn pad(raster: &Raster, window: &Window, nodata: Option<f64>) -> Result<Rast
 /// A plane that lies on `from`, on the grid `to` by nearest pixel, and invalid where it does not reach.
 pub fn align(plane: &Arc<Band>, from: &Grid, to: &Grid) -> Result<Arc<Band>> {
     Maker::sparing().align(plane, from, to)
-}
-
-pub fn is_recipe(format: &str) -> bool {
-    format.strip_prefix(FORMAT).is_some_and(|rest| rest.starts_with(':'))
 }

@@ -11,14 +11,13 @@ mod options;
 pub mod packing;
 mod query;
 mod reader;
-pub mod uri;
 
-pub use loader::{Access, Layout, LoadRequest, Loader, Metadata, Scaling, Source};
+pub use loader::{Access, Claimed, Layout, LoadRequest, Loader, Metadata};
 pub use memory::{Allowance, Memory, Reservation, default_limit};
 pub use metrics::{Counter, Metrics};
 pub use options::Options;
 pub use packing::UnpackLoader;
 pub use query::Query;
 pub use reader::{Reader, hash_of};
+pub use sedonaj_model::packing::Scaling;
 pub use tempfile::tempfile as scratch_file;
-pub use uri::BandUri;

@@ -5,28 +5,34 @@ use std::sync::Arc;
 
 use arrow::buffer::Buffer;
 use async_trait::async_trait;
-use sedonaj_model::{Axis, Band, Block, Error, PixelType, Raster, Region, Result, Shape};
-use serde::{Deserialize, Serialize};
+use sedonaj_model::packing::Scaling;
+use sedonaj_model::{Axis, Band, Block, Error, PixelType, Raster, Region, Result, Shape, Source, Stored};
 
 use crate::Query;
 use crate::open::OpenOptions;
 
-/// The pixels behind one URI, as a band claims them to be. A loader checks the claim.
+/// The pixels of a source, as a band claims them to be. A loader checks the claim.
 #[derive(Clone, Debug)]
-pub struct Source {
-    /// The band's whole format: the loader's key, and whatever follows a `:`.
-    pub format: Arc<str>,
-    pub uri: Arc<str>,
+pub struct Claimed {
+    pub source: Source,
     /// In the source's own order, as `shape` is.
     pub dim_names: Vec<Arc<str>>,
     pub shape: Shape,
     pub pixel_type: PixelType,
 }
 
-impl Source {
-    pub fn of(band: &Band, uri: Arc<str>, format: Arc<str>) -> Self {
+impl Claimed {
+    pub fn of(band: &Band, source: Source) -> Self {
         let dim_names = band.source_axes().iter().map(|axis| axis.name.clone()).collect();
-        Self { format, uri, dim_names, shape: band.source_shape.clone(), pixel_type: band.pixel_type }
+        Self { source, dim_names, shape: band.source_shape.clone(), pixel_type: band.pixel_type }
+    }
+
+    pub fn uri(&self) -> &str {
+        self.source.uri()
+    }
+
+    pub fn stored(&self) -> Result<&Stored> {
+        self.source.stored().map_err(|error| error.within(sedonaj_store::redact(self.uri())))
     }
 }
 
@@ -52,7 +58,7 @@ pub struct Layout {
 
 #[derive(Clone, Debug)]
 pub struct LoadRequest {
-    pub source: Arc<Source>,
+    pub source: Arc<Claimed>,
     /// What `layouts` said earlier in this query. Pixels of another version must not be returned.
     pub version: Option<Arc<str>>,
     pub region: Region,
@@ -82,29 +88,6 @@ pub struct Metadata {
     pub metres_per_height_unit: Option<f64>,
 }
 
-/// A real value is the stored number × `scale` + `offset`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Scaling {
-    pub scale: f64,
-    pub offset: f64,
-}
-
-impl Scaling {
-    pub const NONE: Self = Self { scale: 1.0, offset: 0.0 };
-
-    /// What a file states. Writers leave 0 or NaN where there is no scale.
-    pub fn stated(scale: Option<f64>, offset: Option<f64>) -> Self {
-        Self {
-            scale: scale.filter(|scale| scale.is_normal()).unwrap_or(1.0),
-            offset: offset.filter(|offset| offset.is_finite()).unwrap_or(0.0),
-        }
-    }
-
-    pub fn unless_none(self) -> Option<Self> {
-        (self != Self::NONE).then_some(self)
-    }
-}
-
 /// Calls run on tokio's workers, many at once, and are cancelled by being dropped. A loader may read
 /// local files and decode on the calling thread: the reader spreads bundles over the cores.
 #[async_trait]
@@ -117,13 +100,13 @@ pub trait Loader: Send + Sync {
         )))
     }
 
-    /// Tags, palette and overviews of the band with this URI.
-    async fn metadata(&self, _uri: &str, _query: &Query) -> Result<Metadata> {
+    /// Tags, palette and overviews of a source.
+    async fn metadata(&self, _source: &Source, _query: &Query) -> Result<Metadata> {
         Ok(Metadata::default())
     }
 
     /// Where a plane lies on its source's other axes.
-    async fn plane_tags(&self, _uri: &str, _pinned: &[Axis], _query: &Query) -> Result<Vec<(String, String)>> {
+    async fn plane_tags(&self, _source: &Source, _pinned: &[Axis], _query: &Query) -> Result<Vec<(String, String)>> {
         Ok(Vec::new())
     }
 
@@ -133,7 +116,7 @@ pub trait Loader: Send + Sync {
     }
 
     /// A layout for each source, in order. Asked once per query and source.
-    async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>>;
+    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>>;
 
     /// A block for each request, in order: its region, or the whole source. The reader checks the
     /// lengths. Bands of one file that are needed together come in one call.

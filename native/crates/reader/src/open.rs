@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use sedonaj_model::{Band, Error, GeoTransform, Grid, Origin, Raster, Result};
+use sedonaj_model::packing::Output;
+use sedonaj_model::{Band, BandItem, Error, GeoTransform, Grid, Item, Raster, Recipe, Result, Source, Stored, Values};
 use sedonaj_store::{local_path, redact};
 
-use crate::packing::{Output, packed_source};
-use crate::{BandUri, Metadata, Options, Query, derived};
+use crate::{Metadata, Options, Query};
 
 /// The key of the loader for whatever no native one reads.
 const GDAL: &str = "gdal";
@@ -44,9 +44,9 @@ impl OpenOptions {
         })
     }
 
-    /// The URI of the stored numbers of a band, counted from 1, of a file opened with these options.
-    pub fn band_uri(&self, location: &str, band: u32) -> BandUri {
-        BandUri { overview: self.overview, variable: self.variable.clone(), ..BandUri::new(location, band) }
+    /// A band, counted from 1, of a file that is opened with these options.
+    pub fn band(&self, number: u32) -> Item {
+        Item::Band(BandItem { number, overview: self.overview, variable: self.variable.clone() })
     }
 }
 
@@ -61,24 +61,23 @@ impl Query {
         raster.map_err(|error| error.within(redact(location)))
     }
 
-    /// What the file behind a band says beside its pixels. Nothing, for a band with no origin.
+    /// What the file behind a band says beside its pixels. Nothing, for a band with no source.
     pub async fn metadata(&self, band: &Band) -> Result<Metadata> {
-        let Some(origin) = &band.origin else { return Ok(Metadata::default()) };
-        let (Origin { uri, format }, output) = match packed_source(origin) {
-            Some((stored, output)) => (stored, Some(output)),
-            None => (origin.clone(), None),
+        let (source, output) = match &band.source {
+            None => return Ok(Metadata::default()),
+            Some(Source::Derived(derivation)) => return Box::pin(self.inherited_metadata(derivation.recipe()?)).await,
+            Some(Source::Stored(stored, _)) if let Values::Unpacked(_, output) = stored.values => {
+                (Stored { values: Values::Raw, ..Stored::clone(stored) }.into(), Some(output))
+            }
+            Some(source) => (source.clone(), None),
         };
-        let format = match format {
+        let loader = self.reader().loader(match source.format() {
             Some(format) => format,
-            None => detect_format(&uri, self).await?,
-        };
-        if derived::is_recipe(&format) {
-            return Box::pin(self.inherited_metadata(band)).await;
-        }
-        let loader = self.reader().loader(&format)?;
-        let mut metadata = loader.metadata(&uri, self).await?;
+            None => detect_format(&source, self).await?,
+        })?;
+        let mut metadata = loader.metadata(&source, self).await?;
         if !band.is_loaded() {
-            metadata.band_tags.extend(loader.plane_tags(&uri, &band.pinned, self).await?);
+            metadata.band_tags.extend(loader.plane_tags(&source, &band.pinned, self).await?);
         }
         Ok(match output {
             Some(Output::Values) => Metadata { palette: Vec::new(), scaling: None, ..metadata },
@@ -86,10 +85,10 @@ impl Query {
         })
     }
 
-    async fn inherited_metadata(&self, band: &Band) -> Result<Metadata> {
-        let Some(source) = derived::value_source(band)? else { return Ok(Metadata::default()) };
-        let Metadata { palette, scaling, metres_per_height_unit, .. } = self.metadata(&source).await?;
-        let palette = if derived::palette_source(band)?.is_some() { palette } else { Vec::new() };
+    async fn inherited_metadata(&self, Recipe { step, layers, .. }: &Recipe) -> Result<Metadata> {
+        let Some(first) = layers.first().filter(|_| step.keeps_unit()) else { return Ok(Metadata::default()) };
+        let Metadata { palette, scaling, metres_per_height_unit, .. } = self.metadata(&first.band).await?;
+        let palette = if step.keeps_palette() { palette } else { Vec::new() };
         Ok(Metadata { palette, scaling, metres_per_height_unit, ..Metadata::default() })
     }
 
@@ -132,13 +131,12 @@ impl Query {
 }
 
 /// The key of the loader for a band that names none.
-pub async fn detect_format(uri: &str, query: &Query) -> Result<Arc<str>> {
-    Ok(query.format_at(BandUri::location_of(uri)).await?.into())
+pub async fn detect_format(source: &Source, query: &Query) -> Result<&'static str> {
+    query.format_at(&source.stored().map_err(|error| error.within(redact(source.uri())))?.location).await
 }
 
 /// Whether the location is a Zarr store: by its files on disk, and elsewhere by its name.
 pub fn is_zarr(location: &str) -> bool {
-    let location = location.split_once("#array=").map_or(location, |(store, _)| store);
     match local_path(location) {
         Some(path) => path.is_dir() && ["zarr.json", ".zarray", ".zgroup"].iter().any(|name| path.join(name).exists()),
         None => location.split('?').next().is_some_and(|path| path.trim_end_matches('/').ends_with(".zarr")),
@@ -169,14 +167,14 @@ pub fn resized(grid: &Grid, width: i64, height: i64) -> Grid {
 
 /// The band and its mask, `steps` levels coarser.
 fn reduced(band: &Band, steps: u32, width: i64, height: i64) -> Result<Band> {
-    let origin = band.origin.as_ref().ok_or_else(|| Error::data("a band has neither data nor a URI"))?;
-    let mut uri = BandUri::parse(&origin.uri)?;
-    uri.overview += steps;
+    let source = band.source.as_ref().ok_or_else(|| Error::data("a band has neither data nor a URI"))?;
+    let mut item = source.stored()?.band()?.clone();
+    item.overview += steps;
     let (rows, columns) = band.plane_axes();
     Ok(Band {
         name: band.name.clone(),
         nodata: band.nodata,
-        origin: Some(Origin { uri: uri.to_string().into(), format: origin.format.clone() }),
+        source: Some(source.with_item(Item::Band(item))?),
         mask: band.mask.as_ref().map(|mask| reduced(mask, steps, width, height).map(Arc::new)).transpose()?,
         ..Band::new(band.pixel_type, [(rows.name.clone(), height), (columns.name.clone(), width)])
     })

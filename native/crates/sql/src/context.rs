@@ -54,7 +54,7 @@ impl Context {
     pub fn new(options: ContextOptions) -> Result<Self> {
         let reader = Arc::new(Reader::within(options.memory));
         reader.register(tiff::FORMAT, Arc::new(TiffLoader));
-        reader.register(sedonaj_reader::derived::FORMAT, Arc::new(sedonaj_reader::derived::RecipeLoader));
+        reader.register(sedonaj_model::Derivation::FORMAT, Arc::new(sedonaj_reader::derived::RecipeLoader));
         reader.register(zarr::FORMAT, Arc::new(zarr::ZarrLoader));
         reader.register(UnpackLoader::FORMAT, Arc::new(UnpackLoader));
         let stores = Stores::new(options.allowed_locations.map(Allowed::only).transpose()?.unwrap_or_default());

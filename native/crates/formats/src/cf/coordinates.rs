@@ -55,7 +55,7 @@ pub(super) async fn lone_bounds(dataset: &dyn Dataset, coordinate: &Variable) ->
     let Some((bounds, pixel_type)) = bounds.as_ref().and_then(|bounds| Some((bounds, bounds.pixel_type?))) else {
         return Ok(Vec::new());
     };
-    let band = Band { origin: Some(dataset.origin(bounds)), ..Band::plane(pixel_type, 2, 1) };
+    let band = Band { source: Some(dataset.source(bounds)), ..Band::plane(pixel_type, 2, 1) };
     let stored = dataset.query().read(&[(&band, band.window())]).await?.remove(0);
     let mut edges = vec![0.0; 2];
     packing::of(bounds, pixel_type, &Attributes::default()).unpack(stored.row_bytes(0), &mut edges);

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayData, ArrayRef, StringArray, make_array};
 use async_trait::async_trait;
-use sedonaj_model::{Axis, Error, Origin, PixelBuffer, PixelType, Result};
+use sedonaj_model::{Axis, Item, PixelBuffer, PixelType, Result, Source, Stored};
 use sedonaj_reader::{Metadata, Query};
-use sedonaj_store::redact;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -70,20 +69,14 @@ impl Arrays {
     }
 }
 
-/// The location and the path.
-fn split(uri: &str) -> Result<(&str, &str)> {
-    let malformed = || Error::data(format!("'{}' is not of the form <location>#array=<path>", redact(uri)));
-    uri.rsplit_once("#array=").ok_or_else(malformed)
-}
-
-pub(super) async fn metadata(uri: &str, query: &Query) -> Result<Metadata> {
-    let (location, path) = split(uri)?;
+pub(super) async fn metadata(stored: &Stored, query: &Query) -> Result<Metadata> {
+    let (location, path) = (&stored.location, &stored.array()?.path);
     cf::metadata(&Arrays::open(location, query).await?, path).await
 }
 
 /// Where a plane lies on its variable's other axes, under the names that GDAL gives such tags.
-pub(crate) async fn plane_tags(uri: &str, pinned: &[Axis], query: &Query) -> Result<Vec<(String, String)>> {
-    let (location, path) = split(uri)?;
+pub(crate) async fn plane_tags(stored: &Stored, pinned: &[Axis], query: &Query) -> Result<Vec<(String, String)>> {
+    let (location, path) = (&stored.location, &stored.array()?.path);
     let (arrays, mut tags) = (Arrays::open(location, query).await?, Vec::new());
     for axis in pinned {
         let text = cf::coordinate_text(&arrays, path, axis.source_axis, axis.start).await?;
@@ -133,10 +126,7 @@ impl Dataset for Arrays {
         Ok(make_array(ArrayData::builder(arrow_type(pixel_type)).len(count).add_buffer(numbers.into()).build()?))
     }
 
-    fn origin(&self, variable: &Variable) -> Origin {
-        Origin {
-            uri: format!("{}#array={}", self.file.location, variable.path).into(),
-            format: Some(ARRAY_FORMAT.into()),
-        }
+    fn source(&self, variable: &Variable) -> Source {
+        Stored::new(ARRAY_FORMAT, &*self.file.location, Item::array(&variable.path)).into()
     }
 }

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use sedonaj_model::{Band, Crs, ErrorKind, GeoTransform, Raster, Result};
+use sedonaj_model::{Band, Crs, ErrorKind, GeoTransform, Raster, Result, Source, Stored};
 use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::packing::{Packing, hdf4};
+use sedonaj_reader::packing::{Packing, apply, hdf4};
 use sedonaj_reader::{Loader, Query, Scaling};
 use sedonaj_store::{Part, local_path, redact};
 use serde::Deserialize;
@@ -119,10 +119,15 @@ async fn of_bands(java: &dyn Loader, file: &Admitted, options: &OpenOptions, que
     check_sidecar(file, query).await?;
     let stored = OpenOptions { unscale: Some(false), ..options.clone() };
     let raster = java.describe(location, &stored, query).await.map_err(without_secrets)?;
-    let request = json!({"op": "inspect", "uri": options.band_uri(location, 1).to_string()});
+    let request =
+        json!({"op": "inspect", "uri": Source::from(Stored::new(super::FORMAT, location, options.band(1))).uri()});
     let Inspection { scalings, file_tags, other_placement } = file.ask(request, query).await?;
     let unpacked = |(band, stated): (&Arc<Band>, StatedScaling)| {
-        Packing::of_band(band, stated.meant([&BTreeMap::new(), &file_tags])).apply(Band::clone(band), options.unscale)
+        apply(
+            Packing::new(band.pixel_type, band.nodata, stated.meant([&BTreeMap::new(), &file_tags])),
+            Band::clone(band),
+            options.unscale,
+        )
     };
     let bands: Vec<_> = raster.bands.iter().zip(scalings).map(unpacked).try_collect()?;
     let mut raster = raster.with_bands(bands);

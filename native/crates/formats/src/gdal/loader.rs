@@ -6,9 +6,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures::future::try_join_all;
 use itertools::Itertools;
-use sedonaj_model::{Band, Block, Crs, Error, Raster, Result, Shape};
+use sedonaj_model::{Band, Block, Crs, Error, Raster, Result, Shape, Source};
 use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::{Access, BandUri, Layout, LoadRequest, Loader, Metadata, Query, Source};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Metadata, Query};
 use sedonaj_store::is_remote;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -27,15 +27,9 @@ pub(super) struct GdalLoader {
 }
 
 impl GdalLoader {
-    fn location<'a>(&self, uri: &'a str) -> &'a str {
-        match self.format {
-            ARRAY_FORMAT => uri.rsplit_once("#array=").map_or(uri, |(location, _)| location),
-            _ => BandUri::location_of(uri),
-        }
-    }
-
-    async fn admit(&self, uris: Vec<&str>, query: &Query) -> Result<Vec<Arc<Admitted>>> {
-        let locations = uris.into_iter().map(|uri| self.location(uri)).unique().collect_vec();
+    async fn admit(&self, sources: Vec<&Claimed>, query: &Query) -> Result<Vec<Arc<Admitted>>> {
+        let stored: Vec<_> = sources.into_iter().map(Claimed::stored).try_collect()?;
+        let locations = stored.iter().map(|stored| &*stored.location).unique().collect_vec();
         try_join_all(locations.into_iter().map(|location| Admitted::of(location, query)).collect_vec()).await
     }
 }
@@ -57,12 +51,12 @@ struct Stated {
 impl Loader for GdalLoader {
     async fn plane_tags(
         &self,
-        uri: &str,
+        source: &Source,
         pinned: &[sedonaj_model::Axis],
         query: &Query,
     ) -> Result<Vec<(String, String)>> {
         if self.format == super::ARRAY_FORMAT {
-            super::arrays::plane_tags(uri, pinned, query).await
+            super::arrays::plane_tags(source.stored()?, pinned, query).await
         } else {
             Ok(Vec::new())
         }
@@ -72,23 +66,23 @@ impl Loader for GdalLoader {
         describe(&*self.java, location, options, query).await
     }
 
-    async fn metadata(&self, uri: &str, query: &Query) -> Result<Metadata> {
+    async fn metadata(&self, source: &Source, query: &Query) -> Result<Metadata> {
         if self.format == ARRAY_FORMAT {
-            return super::arrays::metadata(uri, query).await;
+            return super::arrays::metadata(source.stored()?, query).await;
         }
-        let file = Admitted::of(self.location(uri), query).await?;
+        let file = Admitted::of(&source.stored()?.location, query).await?;
         let Stated { file_tags, band_tags, description, palette, overviews, scaling, unit, crs } =
-            file.ask(json!({"op": "metadata", "uri": uri}), query).await?;
+            file.ask(json!({"op": "metadata", "uri": source.uri()}), query).await?;
         let scaling = scaling.meant([&band_tags, &file_tags]).unless_none();
         let of_crs = crs.and_then(|crs| heights::of_crs(&Crs::stored(&crs)?));
         let metres_per_height_unit = of_crs.or_else(|| heights::of_unit(&unit));
         Ok(Metadata { file_tags, band_tags, description, palette, overviews, scaling, metres_per_height_unit })
     }
 
-    async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
-        self.admit(sources.iter().map(|source| &*source.uri).collect(), query).await?;
+    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>> {
+        self.admit(sources.iter().map(|source| &**source).collect(), query).await?;
         let layouts = self.java.layouts(sources, query).await.map_err(without_secrets)?;
-        let adapted = |(layout, source): (Layout, &Arc<Source>)| {
+        let adapted = |(layout, source): (Layout, &Arc<Claimed>)| {
             let access = match layout.access {
                 // A shape that the band claims wrongly is refused by `load`, which can say what the file has.
                 Access::Windows(Some(block)) if block.len() != source.shape.len() => Access::Windows(None),
@@ -102,13 +96,13 @@ impl Loader for GdalLoader {
                 ))),
                 other => other,
             };
-            Layout { access, remote: is_remote(&source.uri), ..layout }
+            Layout { access, remote: is_remote(source.uri()), ..layout }
         };
         Ok(layouts.into_iter().zip(sources).map(adapted).collect())
     }
 
     async fn load(&self, requests: &[LoadRequest], query: &Query) -> Result<Vec<Block>> {
-        let files = self.admit(requests.iter().map(|request| &*request.source.uri).collect(), query).await?;
+        let files = self.admit(requests.iter().map(|request| &*request.source).collect(), query).await?;
         let blocks = self.java.load(requests, query).await.map_err(without_secrets);
         try_join_all(files.iter().map(|file| file.check_unchanged(query)).collect_vec()).await?;
         blocks
@@ -143,7 +137,7 @@ pub async fn decode(bytes: &[u8], query: &Query) -> Result<Raster> {
     let raster = decoded
         .await
         .map_err(|error| Error::new(error.kind(), error.to_string().replace(&location, "the given bytes")))?;
-    let detached = |band: &Band| Band { origin: None, ..band.clone() };
+    let detached = |band: &Band| Band { source: None, ..band.clone() };
     let with_mask =
         |band: &Arc<Band>| Band { mask: band.mask.as_deref().map(|mask| Arc::new(detached(mask))), ..detached(band) };
     Ok(raster.with_bands(raster.bands.iter().map(with_mask)))

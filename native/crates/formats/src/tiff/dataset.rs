@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use itertools::Itertools;
-use sedonaj_model::{Band, Error, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result};
+use sedonaj_model::{Band, Error, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Stored, Values};
 use sedonaj_reader::open::{OpenOptions, resized};
 use sedonaj_reader::packing::rounding::may_be_rounded;
-use sedonaj_reader::{BandUri, Counter, Metadata, Query, Scaling};
+use sedonaj_reader::{Counter, Metadata, Query, Scaling};
 use sedonaj_store::is_remote;
 
 use super::directory::Parser;
@@ -126,28 +126,29 @@ impl Dataset {
     }
 
     /// Counted from 0.
-    fn band_index(&self, uri: &BandUri) -> Result<usize> {
-        match (uri.band as usize, self.properties.bands.len()) {
+    fn band_index(&self, uri: &Stored) -> Result<usize> {
+        match (uri.band()?.number as usize, self.properties.bands.len()) {
             (band, count) if band <= count => Ok(band - 1),
             (band, count) => Err(Error::query(format!("band {band} is out of range: the file has {count}"))),
         }
     }
 
-    pub fn planes(&self, uri: &BandUri) -> Result<Planes> {
-        let (level, band) = (self.level(uri.overview)?, self.band_index(uri)?);
-        if uri.mask {
+    pub fn planes(&self, uri: &Stored) -> Result<Planes> {
+        let (level, band) = (self.level(uri.band()?.overview)?, self.band_index(uri)?);
+        if uri.values == Values::Mask {
             let masks = self.masks(level, band);
             return if masks.is_empty() {
-                Err(Error::data(format!("band {} has no mask", uri.band)))
+                Err(Error::data(format!("band {} has no mask", band + 1)))
             } else {
                 Ok(masks)
             };
         }
         let properties = &self.properties.bands[band];
-        let scaling = if uri.second_rules { self.properties.scaling(band) } else { properties.literal_scaling() };
-        let reading = if uri.unscale { Reading::Unscaled(scaling) } else { Reading::Stored };
+        let scaling =
+            if uri.values.has_second_rules() { self.properties.scaling(band) } else { properties.literal_scaling() };
+        let reading = if uri.values.unscales() { Reading::Unscaled(scaling) } else { Reading::Stored };
         let nodata = properties.nodata(level.encoding.pixel_type);
-        let is_nodata_rounded = uri.second_rules && self.is_nodata_rounded(band);
+        let is_nodata_rounded = uri.values.has_second_rules() && self.is_nodata_rounded(band);
         Ok(Planes::from_buf([Plane { image: level.clone(), band, nodata, is_nodata_rounded, reading }]))
     }
 
@@ -176,12 +177,15 @@ impl Dataset {
     }
 
     /// The URI of a band, counted from 0, with no key that would make no difference.
-    fn band_uri(&self, location: &str, band: usize, options: &OpenOptions) -> BandUri {
+    fn band_uri(&self, location: &str, band: usize, options: &OpenOptions) -> Stored {
         let scaling = self.properties.scaling(band);
         let unscale = options.unscale.unwrap_or(scaling != Scaling::NONE);
         let second_rules =
             self.is_nodata_rounded(band) || (unscale && scaling != self.properties.bands[band].literal_scaling());
-        BandUri { unscale, second_rules, ..options.band_uri(location, band as u32 + 1) }
+        Stored {
+            values: Values::stated(unscale, second_rules),
+            ..Stored::new(FORMAT, location, options.band(band as u32 + 1))
+        }
     }
 
     /// A raster of unloaded bands.
@@ -194,9 +198,8 @@ impl Dataset {
         let (transform, crs) = (transform.unwrap_or(GeoTransform::UNIT), self.properties.crs_of_grid(location));
         let grid = Grid { width: full.width as i64, height: full.height as i64, transform, crs };
         let grid = resized(&grid, level.width as i64, level.height as i64);
-        let unloaded = |uri: &BandUri, pixel_type| {
-            Band::plane(pixel_type, grid.width, grid.height).with_origin(uri.to_string(), FORMAT)
-        };
+        let unloaded =
+            |uri: &Stored, pixel_type| Band::plane(pixel_type, grid.width, grid.height).with_source(uri.clone());
 
         let is_mask_shared = self.pyramid.mask_of(level).is_none_or(|mask| mask.bands == 1);
         // Of two bands, one is not the alpha band.
@@ -207,14 +210,16 @@ impl Dataset {
         for (index, properties) in self.properties.bands.iter().enumerate() {
             let uri = self.band_uri(location, index, options);
             let mut band = match level.encoding.pixel_type {
-                _ if uri.unscale => unloaded(&uri, PixelType::Float64).with_nodata(Some(Nodata::of(f64::NAN))),
+                _ if uri.values.unscales() => {
+                    unloaded(&uri, PixelType::Float64).with_nodata(Some(Nodata::of(f64::NAN)))
+                }
                 stored => unloaded(&uri, stored).with_nodata(properties.nodata(stored)),
             };
             // Names with our prefix have a meaning, which a file must not be able to give.
             let name = properties.description.as_deref().filter(|name| !name.starts_with("sedonaj:"));
             band.name = if *alpha == Some(index) { Some(Band::ALPHA) } else { name }.map(Arc::from);
             if is_masked && *alpha != Some(index) {
-                let own = || Arc::new(unloaded(&uri.of_mask(), PixelType::UInt8));
+                let own = || Arc::new(unloaded(&Stored { values: Values::Mask, ..uri.clone() }, PixelType::UInt8));
                 band.mask = Some(if is_mask_shared { shared_mask.get_or_insert_with(own).clone() } else { own() });
             }
             bands.push(band);
@@ -222,24 +227,24 @@ impl Dataset {
         Ok(Raster::new(grid, bands))
     }
 
-    pub fn metadata(&self, uri: &BandUri) -> Result<Metadata> {
-        let (own, index) = (self.level(uri.overview)?, self.band_index(uri)?);
+    pub fn metadata(&self, uri: &Stored) -> Result<Metadata> {
+        let (own, index) = (self.level(uri.band()?.overview)?, self.band_index(uri)?);
         let band = &self.properties.bands[index];
         let has_mask = |level: &Image| self.pyramid.mask_of(level).is_some();
-        let coarser = self.pyramid.levels[uri.overview as usize + 1..].iter();
+        let coarser = self.pyramid.levels[uri.band()?.overview as usize + 1..].iter();
         // A level without the mask would show what the mask hides.
-        let coarser = coarser.take_while(|level| !uri.mask || has_mask(level) == has_mask(own));
+        let coarser = coarser.take_while(|level| uri.values != Values::Mask || has_mask(level) == has_mask(own));
         let overviews = coarser.map(|level| (level.width as i64, level.height as i64)).collect_vec();
-        if uri.mask {
+        if uri.values == Values::Mask {
             return Ok(Metadata { overviews, ..Metadata::default() });
         }
         Ok(Metadata {
             file_tags: self.properties.tags.clone(),
             band_tags: band.tags.clone(),
             description: band.description.clone(),
-            palette: if uri.unscale { Vec::new() } else { band.palette.clone() },
+            palette: if uri.values.unscales() { Vec::new() } else { band.palette.clone() },
             overviews,
-            scaling: self.properties.scaling(index).unless_none().filter(|_| !uri.unscale),
+            scaling: self.properties.scaling(index).unless_none().filter(|_| !uri.values.unscales()),
             metres_per_height_unit: self.properties.metres_per_height_unit(index),
         })
     }

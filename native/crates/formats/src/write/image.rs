@@ -122,7 +122,7 @@ impl Image {
             self.palette = super::picture::palette(plane, query).await?;
         }
         // The planes of one band follow each other.
-        let bands = || self.samples.planes.chunk_by(|one, other| one.origin == other.origin);
+        let bands = || self.samples.planes.chunk_by(|one, other| one.source == other.source);
         let asked: Vec<_> = bands().map(|planes| metadata(&planes[0], query)).collect();
         let told: Vec<_> =
             futures::stream::iter(asked).buffered(DESCRIBED_AT_ONCE).map_ok(|told| told.scaling).try_collect().await?;

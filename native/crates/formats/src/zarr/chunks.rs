@@ -4,18 +4,16 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use itertools::{Itertools, izip};
-use sedonaj_model::{Band, Error, Raster, Result, Shape, Window};
+use sedonaj_model::{ArrayItem, Band, Error, Item, Raster, Result, Shape, Window};
 use sedonaj_reader::{Options, Query};
 use sedonaj_store::redact;
 
 use super::Store;
 use super::array::Array;
-use super::uri::ArrayUri;
 use crate::cf::{Dataset, Georeference, Place, ValueOptions, Variable};
 
 #[derive(Debug)]
 pub struct Chunks {
-    location: String,
     place: Place,
     shape: Shape,
     chunk_shape: Shape,
@@ -39,7 +37,7 @@ impl Chunks {
             for array in &arrays {
                 let variable = &array.header.variable;
                 let chunk = Variable { shape: array.file_shape.clone(), ..variable.clone() };
-                let band = chunk.band(store.origin(variable), &store.attributes(&variable.path).await?, values)?;
+                let band = chunk.band(store.source(variable), &store.attributes(&variable.path).await?, values)?;
                 bands.push((variable.path.clone(), band));
                 if layout(array) != layout(&arrays[0]) {
                     return Err(Error::query(format!(
@@ -52,7 +50,7 @@ impl Chunks {
                 }
             }
             let place = Place::of(&store, first, georeference).await?;
-            Ok(Self { location: location.to_owned(), place, shape: first.shape.clone(), chunk_shape, bands })
+            Ok(Self { place, shape: first.shape.clone(), chunk_shape, bands })
         };
         open.await.map_err(|error| error.within(redact(location)))
     }
@@ -72,11 +70,9 @@ impl Chunks {
             .map(|(at, size, end)| (end - at * size).min(*size))
             .collect();
         let band = |(path, whole): &(String, Band)| {
-            let uri = ArrayUri { store: &self.location, path, chunk: Some(position.into()) };
-            let mut band = whole.clone();
-            if let Some(origin) = &mut band.origin {
-                origin.uri = uri.to_string().into();
-            }
+            let chunk = Item::Array(ArrayItem { path: path.clone(), chunk: Some(position.into()) });
+            let source = whole.source.as_ref().and_then(|source| source.with_item(chunk).ok());
+            let mut band = Band { source, ..whole.clone() };
             band.axes.iter_mut().zip(&lengths).for_each(|(axis, &length)| axis.narrow(0..length));
             band
         };

@@ -5,24 +5,24 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures::future::try_join_all;
 use itertools::{Itertools, izip};
-use sedonaj_model::{Block, Error, Raster, Region, Result, Shape};
+use sedonaj_model::{Block, Error, Raster, Region, Result, Shape, Source};
 use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::{Access, Layout, LoadRequest, Loader, Metadata, Query, Source};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Metadata, Query};
 use sedonaj_store::redact;
 
 use super::Store;
 use super::array::Array;
-use super::uri::ArrayUri;
 use crate::cf::{Variable, planes_as_bands};
 
 #[derive(Debug)]
 pub struct ZarrLoader;
 
 /// The array behind a source, and where in it the source begins.
-async fn open(source: &Source, query: &Query) -> Result<(Arc<Array>, Shape)> {
-    let uri = ArrayUri::parse(&source.uri)?;
-    let array = Store::open(uri.store, query).await?.array(uri.path).await?;
-    let refuse = |fault: String| Err(Error::data(format!("{}: {fault}", redact(&source.uri))));
+async fn open(source: &Claimed, query: &Query) -> Result<(Arc<Array>, Shape)> {
+    let stored = source.stored()?;
+    let uri = stored.array().map_err(|error| error.within(redact(source.uri())))?;
+    let array = Store::open(&stored.location, query).await?.array(&uri.path).await?;
+    let refuse = |fault: String| Err(Error::data(format!("{}: {fault}", redact(source.uri()))));
     let variable = &array.header.variable;
     if variable.pixel_type != Some(source.pixel_type) {
         return refuse(format!(
@@ -69,13 +69,13 @@ impl Loader for ZarrLoader {
         described.await.map_err(|error| error.within(redact(location)))
     }
 
-    async fn metadata(&self, uri: &str, query: &Query) -> Result<Metadata> {
-        let uri = ArrayUri::parse(uri)?;
-        crate::cf::metadata(&Store::open(uri.store, query).await?, uri.path).await
+    async fn metadata(&self, source: &Source, query: &Query) -> Result<Metadata> {
+        let stored = source.stored()?;
+        crate::cf::metadata(&Store::open(&stored.location, query).await?, &stored.array()?.path).await
     }
 
     /// A chunk can be rewritten while the metadata stays, so nothing short of the chunks tells a version.
-    async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>> {
         let layout = |(array, _): (Arc<Array>, _)| Layout {
             version: None,
             access: Access::Blocks(array.chunk_shape.clone()),

@@ -7,14 +7,13 @@ use arrow::array::ArrayRef;
 use async_trait::async_trait;
 use futures::future::try_join_all;
 use itertools::Itertools;
-use sedonaj_model::{Error, Origin, Result};
+use sedonaj_model::{Error, Item, Result, Source, Stored};
 use sedonaj_reader::Query;
 use sedonaj_store::{Part, is_remote, join, local_path, not_found, redact};
 use serde_json::{Map, Value};
 
 use super::array::Array;
 use super::header::Header;
-use super::uri::ArrayUri;
 use super::{FORMAT, json};
 use crate::cf::{Attributes, Dataset, Variable};
 
@@ -57,10 +56,6 @@ impl Store {
     pub async fn try_open(location: &str, query: &Query) -> Result<Option<Self>> {
         let root = query.once(location, async { Ok(Root::read(location, query).await?.map(Arc::new)) }).await?;
         Ok(Option::clone(&root).map(|root| Self { location: location.into(), root, query: query.clone() }))
-    }
-
-    pub(super) fn uri<'a>(&'a self, path: &'a str) -> ArrayUri<'a> {
-        ArrayUri { store: &self.location, path, chunk: None }
     }
 
     pub(super) async fn array(&self, path: &str) -> Result<Arc<Array>> {
@@ -110,7 +105,7 @@ impl Store {
             };
             Ok(Node::Array(Arc::new(header.map_err(|error| error.within(redact(&join(&self.location, path))))?)))
         };
-        self.query.once(&self.uri(path).to_string(), read).await
+        self.query.once(&format!("{}\0{path}", self.location), read).await
     }
 
     /// Consolidated metadata spares a server its requests. On disk, where they are cheap, an array's own files
@@ -246,7 +241,7 @@ impl Dataset for Store {
         self.array(&variable.path).await?.values(&self.query).await
     }
 
-    fn origin(&self, variable: &Variable) -> Origin {
-        Origin { uri: self.uri(&variable.path).to_string().into(), format: Some(FORMAT.into()) }
+    fn source(&self, variable: &Variable) -> Source {
+        Stored::new(FORMAT, &*self.location, Item::array(&variable.path)).into()
     }
 }

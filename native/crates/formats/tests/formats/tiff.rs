@@ -9,9 +9,9 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRng, TestRunner};
 use sedonaj_formats::tiff::{self, TiffLoader};
 use sedonaj_model::crs::Transformer;
-use sedonaj_model::{Band, Crs, Nodata, PixelType, Raster, Result, Window};
+use sedonaj_model::{Band, Crs, Nodata, PixelType, Raster, Result, Source, Window};
 use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::{BandUri, Counter, Query, Reader};
+use sedonaj_reader::{Counter, Query, Reader};
 use serde::Deserialize;
 
 fn fixture(name: &str) -> String {
@@ -121,7 +121,7 @@ async fn bytes_in_memory_read_as_in_gdal() {
             assert_eq!(differences(&raster, expected), [""; 0]);
         }
         assert_eq!(tiff::decoded_bytes(&bytes), raster.estimated_bytes().ok());
-        assert!(raster.bands.iter().all(|band| band.origin.is_none()));
+        assert!(raster.bands.iter().all(|band| band.source.is_none()));
     }
     assert_eq!(tiff::decode(Bytes::from_static(b"\x89PNG\r\n"), &query()).await.unwrap(), None);
 }
@@ -177,8 +177,8 @@ async fn a_palette_has_the_colours_that_were_written() {
 #[tokio::test]
 async fn a_band_without_a_format_is_told_by_content_and_its_claim_is_checked() {
     let band = |width| {
-        let mut band = Band::plane(PixelType::UInt8, width, 2).with_origin(fixture("read/loop.tif#band=1"), "");
-        band.origin.as_mut().unwrap().format = None;
+        let band =
+            Band::plane(PixelType::UInt8, width, 2).with_source(Source::parse(&fixture("read/loop.tif#band=1"), None));
         Arc::new(band)
     };
     assert_eq!(pixels(&query().load(&[&band(4)]).await.unwrap()[0]), [1, 2, 3, 4, 5, 6, 7, 8]);
@@ -271,21 +271,4 @@ fn damaged_files_give_a_valid_raster_or_an_error() {
         Ok(())
     });
     outcome.unwrap();
-}
-
-#[test]
-fn band_uris_keep_any_location_and_variable() {
-    let uri = BandUri {
-        overview: 2,
-        unscale: true,
-        second_rules: true,
-        variable: Some("a&b#c%20".into()),
-        ..BandUri::new("odd #1/b#band=9.tif", 3)
-    };
-    assert_eq!(uri.to_string(), "odd #1/b#band=9.tif#band=3&overview=2&unscale=true&rules=2&variable=a%26b%23c%2520");
-    assert_eq!(BandUri::parse(&uri.to_string()).unwrap(), uri);
-    assert_eq!(BandUri::parse("a.tif#other").unwrap(), BandUri::new("a.tif#other", 1));
-    for fragment in ["band=0", "band=-1", "band=", "band=2147483648", "band=1&later=1", "band=1&mask=maybe"] {
-        assert!(BandUri::parse(&format!("a.tif#{fragment}")).unwrap_err().to_string().contains("a.tif"), "{fragment}");
-    }
 }

@@ -1,7 +1,7 @@
 //! Rasters made from nothing.
 
 use geo::BoundingRect;
-use sedonaj_model::{Band, Crs, Error, GeoTransform, Grid, Nodata, PixelBuffer, PixelType, Raster, Result};
+use sedonaj_model::{Band, Crs, Error, GeoTransform, Grid, Nodata, PixelBuffer, PixelType, Raster, Result, Source};
 
 use crate::function::{Args, Function, some};
 
@@ -49,7 +49,7 @@ pub fn functions() -> Vec<Function> {
                 let (width, height) = (some!(widths.at(row)), some!(heights.at(row)));
                 check_size(width, height)?;
                 let band = Band::plane(some!(types.at(row)), width, height)
-                    .with_origin(some!(uris.get(row)).as_str(), some!(formats.get(row)).as_str());
+                    .with_source(Source::parse(some!(uris.get(row)), Some(some!(formats.get(row)))));
                 band.estimated_bytes()?;
                 Ok(Some(Raster::new(Grid { width, height, transform: GeoTransform::UNIT, crs: None }, [band])))
             })

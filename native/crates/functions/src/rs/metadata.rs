@@ -69,7 +69,7 @@ pub fn functions() -> Vec<Function> {
             "Where a band is loaded from, or NULL once it is loaded. The signature of a URL is hidden.",
             DataType::Utf8,
             ["RS_BandPath(RS_OutDb('dem.tif#band=2', 'tiff', 'F', 8, 8))", "dem.tif"],
-            |band| Ok(band.origin.as_ref().filter(|_| band.data.is_none()).map(|origin| shown(path_of(&origin.uri)))),
+            |band| Ok(band.source.as_ref().filter(|_| band.data.is_none()).map(|source| shown(source.path()))),
         ),
     ]
 }
@@ -109,11 +109,6 @@ fn band_property<A: Array + FromIterator<Option<T>> + 'static, T: 'static>(
 
 fn shown(path: &str) -> String {
     if is_signed(path) { redact(path).into_owned() } else { path.to_owned() }
-}
-
-fn path_of(uri: &str) -> &str {
-    let is_band = |fragment: &str| fragment.starts_with(|first: char| first.is_ascii_digit());
-    uri.rsplit_once("#band=").filter(|(_, fragment)| is_band(fragment)).map_or(uri, |(path, _)| path)
 }
 
 /// A struct column that is NULL where the raster is.

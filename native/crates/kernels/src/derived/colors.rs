@@ -2,8 +2,8 @@
 
 use sedonaj_model::{Error, PixelBuffer, Result, Tile};
 
-use super::by_name;
 use super::doubles::{read_doubles, rows_mut};
+use sedonaj_model::step::by_name;
 
 const LEVELS: usize = 256;
 const NAMED: &str = include_str!("colors.txt");

@@ -3,39 +3,10 @@
 use itertools::izip;
 use multiversion::multiversion;
 use num_traits::{AsPrimitive, Float};
+pub use sedonaj_model::step::Composite as Statistic;
 use sedonaj_model::{PixelBuffer, PixelType, Result, Tile, Window};
-use serde::{Deserialize, Serialize};
 
-use super::by_name;
 use super::doubles::read_doubles;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Statistic {
-    Count,
-    Sum,
-    Mean,
-    Median,
-    Min,
-    Max,
-    Stddev,
-}
-
-impl Statistic {
-    pub fn parse(name: &str) -> Result<Self> {
-        use Statistic::*;
-        let known = [
-            ("count", Count),
-            ("sum", Sum),
-            ("mean", Mean),
-            ("median", Median),
-            ("min", Min),
-            ("max", Max),
-            ("stddev", Stddev),
-        ];
-        by_name("statistic", name, &known)
-    }
-}
 
 /// Any statistic but the median, which need not hold the stack: tiles are added one at a time.
 pub struct Running {

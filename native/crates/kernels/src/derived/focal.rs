@@ -2,26 +2,10 @@
 
 use itertools::izip;
 use multiversion::multiversion;
+pub use sedonaj_model::step::Focal as Statistic;
 use sedonaj_model::{PixelBuffer, Result, Tile, Window};
-use serde::{Deserialize, Serialize};
 
-use super::by_name;
 use super::doubles::{Doubles, buffer_for, rows_mut};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Statistic {
-    Sum,
-    Mean,
-    Min,
-    Max,
-}
-
-impl Statistic {
-    pub fn parse(name: &str) -> Result<Self> {
-        by_name("statistic", name, &[("sum", Self::Sum), ("mean", Self::Mean), ("min", Self::Min), ("max", Self::Max)])
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Fold {

@@ -6,32 +6,12 @@ use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
 use itertools::izip;
 use multiversion::multiversion;
-use sedonaj_model::{GeoTransform, Nodata, PixelBuffer, PixelType, Result, Tile, Window};
-use serde::{Deserialize, Serialize};
+pub use sedonaj_model::step::Measure;
+use sedonaj_model::{GeoTransform, PixelBuffer, Result, Tile, Window};
 
 use super::doubles::{buffer_for, read_doubles, write_doubles};
 use super::fill::filled;
 pub use ground::Ground;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Measure {
-    /// Degrees from the horizontal.
-    Slope,
-    /// Degrees clockwise from the map's north to where the ground faces. Flat ground has none.
-    Aspect,
-    /// From 1 to 255, lit from the north-west at 45 degrees.
-    Hillshade,
-}
-
-impl Measure {
-    pub fn pixels(self) -> (PixelType, Nodata) {
-        match self {
-            Self::Hillshade => (PixelType::UInt8, Nodata::of(0_u8)),
-            _ => (PixelType::Float64, Nodata::of(f64::NAN)),
-        }
-    }
-}
 
 /// Measures `window`, from a tile that has what the plane has within one pixel of it. A pixel is
 /// invalid if any of its nine heights is.

@@ -15,10 +15,9 @@ mod totals;
 
 use std::collections::BTreeMap;
 
+pub use sedonaj_model::step::Algorithm;
 use sedonaj_model::{Error, Result, Window};
-use serde::{Deserialize, Serialize};
 
-use super::by_name;
 pub use canvas::Canvas;
 use filter::Filter;
 pub use mapping::{Mapping, in_one_crs};
@@ -29,43 +28,18 @@ const PIECE: i64 = 512;
 /// As many as a source of half a million by half a million pixels has.
 const MOST_PIECES: usize = 1 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Algorithm {
-    Nearest,
-    Bilinear,
-    Cubic,
-    CubicSpline,
-    Lanczos,
-    Average,
-    Mode,
-    Sum,
+/// What an algorithm needs of the source.
+trait Reach {
+    fn filter(self) -> Option<Filter>;
+
+    /// Whether the pixels of a patch may each draw on any number of source pixels.
+    fn accumulates(self, patch: &Patch) -> bool;
+
+    /// The source pixels that a patch draws on, whether the source has them or not.
+    fn reach(self, patch: &Patch) -> Window;
 }
 
-impl Algorithm {
-    pub fn parse(name: &str) -> Result<Self> {
-        let known = [
-            ("NearestNeighbor", Self::Nearest),
-            ("Bilinear", Self::Bilinear),
-            ("Cubic", Self::Cubic),
-            ("CubicSpline", Self::CubicSpline),
-            ("Lanczos", Self::Lanczos),
-            ("Average", Self::Average),
-            ("Mode", Self::Mode),
-            ("Sum", Self::Sum),
-        ];
-        match name.to_ascii_lowercase().as_str() {
-            "" | "near" | "nearest" | "nearestneighbour" => Ok(Self::Nearest),
-            "bicubic" => Ok(Self::Cubic),
-            _ => by_name("algorithm", name, &known),
-        }
-    }
-
-    /// Whether a pixel is valid if any source pixel under it is, rather than the one under its centre.
-    pub fn takes_areas(self) -> bool {
-        matches!(self, Self::Average | Self::Mode | Self::Sum)
-    }
-
+impl Reach for Algorithm {
     fn filter(self) -> Option<Filter> {
         match self {
             Self::Bilinear => Some(Filter::Triangle),
@@ -76,12 +50,10 @@ impl Algorithm {
         }
     }
 
-    /// Whether the pixels of a patch may each draw on any number of source pixels.
     fn accumulates(self, patch: &Patch) -> bool {
         self.takes_areas() || (self.filter().is_some() && patch.stretch != (1.0, 1.0))
     }
 
-    /// The source pixels that a patch draws on, whether the source has them or not.
     fn reach(self, patch: &Patch) -> Window {
         let radius = self.filter().map_or(0.0, |filter| filter.radius() - 0.5);
         let margin = |stretch: f64| if radius == 0.0 { 0.0 } else { (radius + 0.5) * stretch - 0.5 };

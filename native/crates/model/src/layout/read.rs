@@ -1,5 +1,6 @@
 //! An Arrow column to rasters, checked so that no later read can go out of bounds.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,9 +12,10 @@ use arrow::buffer::Buffer;
 use arrow::datatypes::{DataType, Float64Type, Int64Type, UInt32Type};
 use foldhash::HashMap;
 
-use super::slice::restore_pinned;
+use super::slice::{HiddenAxis, Slice, restore_pinned};
+use super::source::Parser;
 use super::{MASK_NAME, is_raster, raster_type};
-use crate::{Axis, Band, Crs, Error, GeoTransform, Grid, Nodata, Origin, PixelType, Raster, Result};
+use crate::{Axis, Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Source};
 
 /// Equal rows share one `Arc`, so that a join's repeats cost little and can be told by address.
 pub fn read_rasters(array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
@@ -21,7 +23,8 @@ pub fn read_rasters(array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
     let array = arrow::compute::cast(array, &raster_type()).map_err(|error| malformed(error.into()))?;
     let mut reader = Reader {
         columns: Columns::new(&array),
-        texts: HashMap::default(),
+        sources: HashMap::default(),
+        parser: Parser::default(),
         names: HashMap::default(),
         crss: HashMap::default(),
     };
@@ -161,10 +164,13 @@ impl<'a> Columns<'a> {
     }
 }
 
+type SlicedSource = (Source, Vec<HiddenAxis>);
+
 struct Reader<'a> {
     columns: Columns<'a>,
-    /// By view, so that a long recipe is copied once.
-    texts: HashMap<u128, Arc<str>>,
+    /// By URI and the format's view, so that a long recipe is looked at once.
+    sources: HashMap<(&'a str, Option<u128>), SlicedSource>,
+    parser: Parser,
     crss: HashMap<u128, Option<Crs>>,
     names: HashMap<&'a str, Arc<str>>,
 }
@@ -174,9 +180,15 @@ impl<'a> Reader<'a> {
         self.names.entry(name).or_insert_with(|| name.into()).clone()
     }
 
-    fn text(&mut self, array: &StringViewArray, index: usize) -> Option<Arc<str>> {
-        let copy = || array.value(index).into();
-        array.is_valid(index).then(|| self.texts.entry(array.views()[index]).or_insert_with(copy).clone())
+    fn source(&mut self, index: usize) -> Result<SlicedSource> {
+        let (uri, formats) = (self.columns.uri.value(index), self.columns.format);
+        Ok(match self.sources.entry((uri, formats.is_valid(index).then(|| formats.views()[index]))) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => {
+                let Slice { format, hidden } = Slice::parse(formats.is_valid(index).then(|| formats.value(index)))?;
+                place.insert((self.parser.source(uri, format.as_deref()), hidden)).clone()
+            }
+        })
     }
 
     fn raster(&mut self, row: usize) -> Result<Raster> {
@@ -203,7 +215,6 @@ impl<'a> Reader<'a> {
     }
 
     fn band(&mut self, index: usize) -> Result<Arc<Band>> {
-        let format = self.text(self.columns.format, index);
         let columns = self.columns;
         let pixel_type = PixelType::from_code(columns.data_type[index])?;
         let (names, shape) = (items(columns.dim_names, index), integers(columns.source_shape, index));
@@ -223,9 +234,14 @@ impl<'a> Reader<'a> {
         let nodata =
             columns.nodata.is_valid(index).then(|| Nodata::from_bytes(columns.nodata.value(index), pixel_type));
         band.nodata = nodata.transpose()?;
-        band.origin = columns.uri.is_valid(index).then(|| Origin { uri: columns.uri.value(index).into(), format });
         band.data = columns.pixels(index);
-        restore_pinned(&mut band)?;
+        if columns.uri.is_valid(index) {
+            let (source, hidden) = self.source(index)?;
+            band.source = Some(source);
+            if band.data.is_none() {
+                restore_pinned(&mut band, hidden)?;
+            }
+        }
         Ok(Arc::new(band))
     }
 }

@@ -11,23 +11,40 @@ const PREFIX: &str = "slice1:";
 
 /// A stored format: fields may be added, but never changed.
 #[derive(Serialize, Deserialize)]
-struct Slice {
-    format: Option<Arc<str>>,
-    hidden: Vec<HiddenAxis>,
+pub struct Slice<'a> {
+    pub format: Option<Cow<'a, str>>,
+    pub hidden: Vec<HiddenAxis>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct HiddenAxis {
+impl<'a> Slice<'a> {
+    /// Any other format hides no axis.
+    pub fn parse(format: Option<&'a str>) -> Result<Self> {
+        match format.and_then(|format| format.strip_prefix(PREFIX)) {
+            Some(json) => serde_json::from_str(json).map_err(|error| Error::data(format!("malformed slice: {error}"))),
+            None => Ok(Self { format: format.map(Cow::from), hidden: Vec::new() }),
+        }
+    }
+
+    pub fn print(self) -> Option<Cow<'a, str>> {
+        if self.hidden.is_empty() {
+            return self.format;
+        }
+        Some(format!("{PREFIX}{}", serde_json::to_string(&self).expect("its keys are text")).into())
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct HiddenAxis {
     name: Arc<str>,
     axis: usize,
     size: i64,
     index: i64,
 }
 
-/// The same pixels with no pinned axis.
-pub fn hide_pinned(band: &Band) -> Cow<'_, Band> {
+/// The same pixels with no pinned axis, and the axes that the format must then hold.
+pub fn hide_pinned(band: &Band) -> (Cow<'_, Band>, Vec<HiddenAxis>) {
     if band.pinned.is_empty() {
-        return Cow::Borrowed(band);
+        return (Cow::Borrowed(band), Vec::new());
     }
     let mut band = band.clone();
     let mut pinned = std::mem::take(&mut band.pinned);
@@ -44,14 +61,10 @@ pub fn hide_pinned(band: &Band) -> Cow<'_, Band> {
     if band.data.is_some() {
         // Rising order merges an axis into a visible one, or into a leading hidden one.
         hidden.iter().enumerate().for_each(|(removed, axis)| merge(&mut band, axis.axis - removed, axis.index));
-        return Cow::Owned(band);
+        return (Cow::Owned(band), Vec::new());
     }
     hidden.iter().rev().for_each(|axis| remove_source_axis(&mut band, axis.axis));
-    if let Some(origin) = &mut band.origin {
-        let slice = serde_json::json!(Slice { format: origin.format.take(), hidden });
-        origin.format = Some(format!("{PREFIX}{slice}").into());
-    }
-    Cow::Owned(band)
+    (Cow::Owned(band), hidden)
 }
 
 /// Drops a source axis of a loaded band without copying: a leading one by slicing the buffer, and
@@ -80,12 +93,8 @@ fn remove_source_axis(band: &mut Band, source_axis: usize) {
 }
 
 /// Undoes [`hide_pinned`] for an unloaded band.
-pub fn restore_pinned(band: &mut Band) -> Result<()> {
-    let Some(origin) = band.origin.as_mut().filter(|_| band.data.is_none()) else { return Ok(()) };
-    let Some(json) = origin.format.as_deref().and_then(|format| format.strip_prefix(PREFIX)) else { return Ok(()) };
-    let slice: Slice = serde_json::from_str(json).map_err(|error| Error::data(format!("malformed slice: {error}")))?;
-    origin.format = slice.format;
-    for HiddenAxis { name, axis: source_axis, size, index } in slice.hidden {
+pub fn restore_pinned(band: &mut Band, hidden: Vec<HiddenAxis>) -> Result<()> {
+    for HiddenAxis { name, axis: source_axis, size, index } in hidden {
         if source_axis > band.source_shape.len() {
             return Err(Error::data(format!("the slice hides an axis {source_axis} that its source lacks")));
         }

@@ -1,6 +1,6 @@
 //! Rasters to an Arrow column. Pixels are shared, never copied.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::sync::Arc;
 
 use arrow::array::{
@@ -12,10 +12,10 @@ use arrow::datatypes::FieldRef;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::slice::hide_pinned;
+use super::slice::{Slice, hide_pinned};
 use super::{BAND_FIELDS, MASK_NAME, RASTER_FIELDS, VIEW_FIELDS, band_field, item};
 use crate::raster::is_same_mask;
-use crate::{Band, Error, Raster, Result};
+use crate::{Band, Error, Raster, Result, Source};
 
 pub fn write_rasters<R: Borrow<Raster>>(rasters: impl IntoIterator<Item = Option<R>>) -> Result<ArrayRef> {
     let mut column = RasterColumn::new();
@@ -151,7 +151,7 @@ impl BandColumn {
     }
 
     fn push(&mut self, band: &Band, name: Option<&str>, dim_names: Option<[&Arc<str>; 2]>) -> Result<()> {
-        let band = hide_pinned(band);
+        let (band, hidden) = hide_pinned(band);
         self.name.append_option(name);
         self.ranks.push(band.axes.len());
         match dim_names {
@@ -162,8 +162,14 @@ impl BandColumn {
         self.data_type.push(band.pixel_type.code());
         self.nodata.append_option(band.nodata.as_ref().map(|nodata| nodata.bytes(band.pixel_type)));
         self.push_view(&band);
-        self.uri.append_option(band.origin.as_ref().map(|origin| &origin.uri));
-        self.format.push(band.origin.as_ref().and_then(|origin| origin.format.as_deref()))?;
+        self.uri.append_option(band.source.as_ref().map(Source::uri));
+        match &band.source {
+            Some(source) => {
+                let slice = Slice { format: source.stored_format()?.map(Cow::from), hidden };
+                self.format.push(slice.print().as_deref())?;
+            }
+            None => self.format.push(None)?,
+        }
         let Some(data) = &band.data else {
             self.data.append_value([]);
             return Ok(());

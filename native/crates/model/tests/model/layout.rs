@@ -5,7 +5,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sedonaj_model::layout::{read_rasters, write_rasters};
-use sedonaj_model::{Band, GeoTransform, Grid, PixelType, Raster, Window};
+use sedonaj_model::{Band, GeoTransform, Grid, PixelType, Raster, Source, Window};
 
 fn raster(bands: Vec<Band>, window: Window) -> Raster {
     Raster::new(Grid { width: window.width, height: window.height, transform: GeoTransform::UNIT, crs: None }, bands)
@@ -49,16 +49,21 @@ proptest! {
 #[test]
 fn an_unloaded_slice_keeps_its_source_region() {
     let window = Window::new(10, 20, 3, 2);
-    let band = cube([2, 5, 100, 200]).with_origin("cube", "cubes").sliced(1, 4).sliced(0, 1).cropped(&window);
+    let band = cube([2, 5, 100, 200])
+        .with_source(Source::parse("cube", Some("cubes")))
+        .sliced(1, 4)
+        .sliced(0, 1)
+        .cropped(&window);
     let band = stored(&raster(vec![band], window)).unwrap().bands[0].clone();
     assert_eq!(band.visible_region().start[..], [1, 4, 20, 10]);
-    assert_eq!(band.origin.as_ref().unwrap().format.as_deref(), Some("cubes"));
+    assert_eq!(band.source.as_ref().unwrap().format(), Some("cubes"));
     assert_eq!(band.estimated_bytes().unwrap(), 3 * 2 * 2);
 }
 
 #[test]
 fn sizes_add_up_over_bands_and_never_overflow() {
-    let plane = |pixel_type, side| Band::plane(pixel_type, side, side).with_origin("plane", "planes");
+    let plane =
+        |pixel_type, side| Band::plane(pixel_type, side, side).with_source(Source::parse("plane", Some("planes")));
     let size = |bands, side| raster(bands, Window::new(0, 0, side, side)).estimated_bytes();
     assert_eq!(size(vec![], 10).unwrap(), 0);
     assert_eq!(size(vec![plane(PixelType::UInt8, 10), plane(PixelType::Float64, 10)], 10).unwrap(), 900);

@@ -4,3 +4,4 @@ mod crs;
 mod earth;
 mod layout;
 mod relate;
+mod sources;

@@ -6,11 +6,11 @@ use sedonaj_kernels::derived::area::PixelAreas;
 use sedonaj_kernels::derived::colors::ColorMap;
 use sedonaj_kernels::derived::focal::Statistic;
 use sedonaj_kernels::derived::terrain::Measure;
-use sedonaj_model::{Band, Crs, Error, Grid, Nodata, PixelType, Raster, Result};
+use sedonaj_model::step::Step;
+use sedonaj_model::{Band, Crs, Error, Grid, Layer, Nodata, PixelType, Raster, Recipe, Result};
 
 use super::Maker;
 use super::maker::doubles;
-use super::recipe::{LARGEST_RADIUS, Layer, Recipe, Step};
 use super::refill::zone_on;
 
 impl Maker {
@@ -34,7 +34,7 @@ impl Maker {
 
     /// Of every band, over squares with this side.
     pub fn focal(&mut self, raster: &Raster, statistic: Statistic, size: i64) -> Result<Raster> {
-        let most = 2 * LARGEST_RADIUS + 1;
+        let most = 2 * Step::LARGEST_RADIUS + 1;
         if !(1..=most).contains(&size) || size % 2 == 0 {
             return Err(Error::query(format!("the size {size} must be an odd number from 1 to {most}")));
         }

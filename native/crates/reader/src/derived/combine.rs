@@ -6,11 +6,13 @@ use itertools::Itertools;
 use sedonaj_kernels::derived::calc::Program;
 use sedonaj_kernels::derived::composite::Statistic;
 use sedonaj_kernels::derived::warp::{Algorithm, grids};
-use sedonaj_model::{Band, Error, Grid, Nodata, Pixel, PixelType, Raster, Result, Window, with_pixel_type};
+use sedonaj_model::step::Step;
+use sedonaj_model::{
+    Band, Error, Grid, Layer, Nodata, Pixel, PixelType, Raster, Recipe, Result, Window, with_pixel_type,
+};
 
 use super::Maker;
 use super::maker::{doubles, zero_as_nodata};
-use super::recipe::{Layer, Recipe, Step};
 
 impl Maker {
     /// The program's inputs are `bands`, counted from 1 through all the rasters, of which there is one

@@ -6,14 +6,12 @@ use async_trait::async_trait;
 use futures::future::try_join_all;
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
-use sedonaj_model::{Band, Block, Error, PixelBuffer, Region, Result, Shape};
-use sedonaj_store::tasks;
+use sedonaj_kernels::derived::plan::{Plan, Run};
+use sedonaj_model::{Band, Block, Derivation, Error, PixelBuffer, Region, Result, Shape};
+use sedonaj_store::{redact, tasks};
 use tokio::sync::Semaphore;
 
-use super::job::{Plan, Run};
-use super::recipe::Tool;
-use super::stored::{Book, lineage};
-use crate::{Access, Layout, LoadRequest, Loader, Query, Source};
+use crate::{Access, Claimed, Layout, LoadRequest, Loader, Query};
 
 /// The side of a cell, where no input's blocks suggest another.
 pub(super) const CELL: i64 = 512;
@@ -31,7 +29,7 @@ pub struct RecipeLoader;
 
 #[async_trait]
 impl Loader for RecipeLoader {
-    async fn layouts(&self, sources: &[Arc<Source>], query: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>> {
         let (sources, own) = (sources.to_vec(), query.clone());
         shallow(
             query,
@@ -52,34 +50,34 @@ async fn shallow<T: Send + 'static>(
     if query.depth.is_multiple_of(LEVELS_PER_TASK) { tasks::spawn(work.boxed()).await } else { work.boxed().await }
 }
 
-async fn book_of(source: &Source, query: &Query) -> Result<Arc<Book>> {
-    // The book holds the text, so no other text can come to lie at this address.
-    query.once(&format!("{:p}", source.format.as_ptr()), async { Book::open(&source.format) }).await
+fn derivation(claimed: &Claimed) -> Result<&Derivation> {
+    let missing = || Error::data(format!("{}: the recipe is missing from the band's format", redact(claimed.uri())));
+    Ok(claimed.source.derivation().ok_or_else(missing)?)
 }
 
-async fn plan_of(source: &Source, query: &Query) -> Result<Arc<Plan>> {
-    let read = async { Plan::new(book_of(source, query).await?.recipe(&source.uri)?) };
-    let plan = query.once(&source.uri, read).await.map_err(|error| error.within(&source.uri))?;
+async fn plan_of(source: &Claimed, query: &Query) -> Result<Arc<Plan>> {
+    let (uri, read) = (source.uri(), async { Plan::new(derivation(source)?.recipe()?.clone()) });
+    let plan = query.once(uri, read).await.map_err(|error| error.within(redact(uri)))?;
     if (&plan.recipe.shape, plan.recipe.pixel_type) != (&source.shape, source.pixel_type) {
-        return Err(Error::data(format!("{}: the band's shape or pixel type is not that of its recipe", source.uri)));
+        return Err(Error::data(format!("{uri}: the band's shape or pixel type is not that of its recipe")));
     }
     Ok(plan)
 }
 
 /// There is no version, because finding one would open every input of a mosaic. So computed pixels are
 /// cached for one query, and those of the inputs for longer.
-async fn layout(source: &Source, query: &Query) -> Result<Layout> {
+async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
     let plan = plan_of(source, query).await?;
     let recipe = &plan.recipe;
-    let is_warp = matches!(plan.tool, Tool::Mapping(_));
-    let leader = recipe.layers.first().filter(|layer| is_warp || layer.window() == recipe.window());
+    let reduction = plan.reduction()?;
+    let leader = recipe.layers.first().filter(|layer| reduction.is_some() || layer.window() == recipe.window());
     let input = match leader {
         Some(layer) => query.layouts(&[&layer.band]).await?.remove(0).map(|layout| (&layer.band, layout)),
         None => None,
     };
-    let (height, width) = match (&plan.tool, &input) {
-        (Tool::Mapping(mapping), _) => {
-            let side = 1 << ((WARPED_SIDE / mapping.reduction()?) as i64).clamp(16, CELL).ilog2();
+    let (height, width) = match (reduction, &input) {
+        (Some(reduction), _) => {
+            let side = 1 << ((WARPED_SIDE / reduction) as i64).clamp(16, CELL).ilog2();
             (side, side)
         }
         (
@@ -90,12 +88,12 @@ async fn layout(source: &Source, query: &Query) -> Result<Layout> {
                     access: Access::Blocks(block) | Access::Computed(block) | Access::Windows(Some(block)), ..
                 },
             )),
-        ) => cell_of_blocks(band, block, recipe.halo()),
+        ) => cell_of_blocks(band, block, plan.halo()),
         _ => (CELL, CELL),
     };
     let cell: Shape = std::iter::repeat_n(1, recipe.shape.len() - 2).chain([height, width]).collect();
     let waits = input.is_some_and(|(_, layout)| layout.remote || matches!(layout.access, Access::Windows(_)));
-    Ok(Layout { version: None, access: Access::Computed(cell), remote: waits || book_of(source, query).await?.remote })
+    Ok(Layout { version: None, access: Access::Computed(cell), remote: waits || derivation(source)?.is_remote()? })
 }
 
 /// The height and width of a cell that uses the band's blocks up, and is large beside its halo.
@@ -136,8 +134,8 @@ async fn load(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>> {
         });
     }
     // A job waits only for shallower ones, which have permits of their own.
-    let depth = requests.first().and_then(|request| lineage(&request.source.uri)).map_or(0, |(depth, _)| depth);
-    let permits = query.once(&format!("{}:{depth}", super::FORMAT), async { Ok(Semaphore::new(room)) }).await?;
+    let depth = requests.first().map_or(Ok(0), |request| derivation(&request.source).map(Derivation::depth))?;
+    let permits = query.once(&format!("{}:{depth}", Derivation::FORMAT), async { Ok(Semaphore::new(room)) }).await?;
     let (permits, query) = (&*permits, &query);
     let run = |team: Vec<Order>| {
         async move {

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
-use sedonaj_model::{Band, Block, Nodata, PixelBuffer, PixelType, Region, Result, Window};
+use sedonaj_kernels::derived::plan::Plan;
+use sedonaj_model::step::Step;
+use sedonaj_model::{Band, Block, Nodata, PixelBuffer, PixelType, Recipe, Region, Result, Window};
 
-use super::job::Plan;
 use super::loader::CELL;
-use super::recipe::{Recipe, Step};
-use super::stored;
 
 /// A result of loaded inputs is computed at once if it is no larger than this, or than they are as
 /// doubles. A larger one may well be sampled rather than held.
@@ -57,11 +56,10 @@ impl Maker {
         if view.is_empty() {
             return Ok(view);
         }
-        let inputs = || recipe.layers.iter().flat_map(|layer| [Some(&layer.band), layer.band.mask.as_ref()]).flatten();
-        let input_bytes = inputs().map(|band| band.visible_region().bytes(PixelType::Float64).unwrap_or(0));
+        let input_bytes = recipe.inputs().map(|band| band.visible_region().bytes(PixelType::Float64).unwrap_or(0));
         let least = if self.is_sparing { 0 } else { ALWAYS_AT_ONCE };
         let most = input_bytes.fold(0, usize::saturating_add).clamp(least, Band::MOST_LOADED_BYTES);
-        let at_hand = like.is_loaded() && inputs().all(|band| band.is_loaded());
+        let at_hand = like.is_loaded() && recipe.inputs().all(|band| band.is_loaded());
         match view.estimated_bytes().ok().filter(|&bytes| at_hand && bytes <= most) {
             Some(bytes) => {
                 self.bytes = self.bytes.saturating_add(bytes);
@@ -70,7 +68,7 @@ impl Maker {
                 Ok(view.with_new_pixels(pixels))
             }
             None if self.only_counts => Ok(view),
-            None => Ok(Band { origin: Some(stored::write(&recipe)?), ..view }),
+            None => Ok(view.with_source(recipe.to_source()?)),
         }
     }
 
@@ -131,8 +129,8 @@ pub(super) fn zero_as_nodata(mask: &Band) -> Arc<Band> {
 
 /// A region of a recipe whose inputs are loaded, cell by cell so that scratch memory stays small.
 fn compute(recipe: Recipe, region: &Region) -> Result<Buffer> {
-    let plan = Plan::new(recipe)?;
-    let Recipe { shape, pixel_type, .. } = &plan.recipe;
+    let plan = Plan::new(Arc::new(recipe))?;
+    let Recipe { shape, pixel_type, .. } = &*plan.recipe;
     let cell: Vec<_> = std::iter::repeat_n(1, shape.len() - 2).chain([CELL, CELL]).collect();
     let mut pixels = PixelBuffer::dirty(region.bytes(*pixel_type)?)?;
     for part in region.blocks(&cell, shape).filter_map(|cell| cell.intersection(region)) {

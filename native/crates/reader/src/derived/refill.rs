@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use sedonaj_kernels::selection::{Rule, Selection};
 use sedonaj_model::geometry::{Placement, from_wkb, to_wkb};
-use sedonaj_model::{Band, Crs, Error, Grid, Nodata, PixelType, Raster, Result, Window};
+use sedonaj_model::step::{Bytes, Step, Zone};
+use sedonaj_model::{Band, Crs, Error, Grid, Layer, Nodata, PixelType, Raster, Recipe, Result, Window};
 
 use super::Maker;
 use super::maker::{Masks, spare_value};
-use super::recipe::{Layer, Recipe, Step, Zone};
-use super::stored::Bytes;
 
 fn fill_of(band: &Band, nodata: Option<f64>) -> Result<Option<Nodata>> {
     let given = nodata.map(|nodata| Nodata::fit(nodata, band.pixel_type)).transpose()?;

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use sedonaj_kernels::derived::warp::{Algorithm, Mapping, grids};
-use sedonaj_model::{Band, Grid, Raster, Result, Window};
+use sedonaj_model::step::Step;
+use sedonaj_model::{Band, Grid, Layer, Raster, Recipe, Result, Window};
 
 use super::Maker;
 use super::maker::{Masks, doubles, spare_value};
-use super::recipe::{Layer, Recipe, Step};
 
 impl Maker {
     /// Pixels that the raster does not reach are invalid.

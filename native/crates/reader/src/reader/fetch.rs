@@ -91,7 +91,7 @@ impl Query {
         let blocks = first.loader.load(&requests, &self.nested()?).await?;
         drop(running);
         if blocks.len() != requests.len() {
-            let (uri, results, requests) = (redact(&first.source.uri), blocks.len(), requests.len());
+            let (uri, results, requests) = (redact(first.source.uri()), blocks.len(), requests.len());
             return Err(Error::data(format!("{uri}: the loader gave {results} results for {requests} requests")));
         }
         requests.iter().zip(&blocks).try_for_each(|(request, block)| check(request, block))?;
@@ -114,7 +114,7 @@ impl Query {
 
 fn check(request: &LoadRequest, block: &Block) -> Result<()> {
     let (source, shape) = (&request.source, &block.region.shape);
-    let refuse = |fault: String| Err(Error::data(format!("{}: the loader gave {fault}", redact(&source.uri))));
+    let refuse = |fault: String| Err(Error::data(format!("{}: the loader gave {fault}", redact(source.uri()))));
     if block.region != request.region && block.region != Region::whole(&source.shape) {
         return refuse(format!("{:?} instead of {:?}", block.region, request.region));
     }

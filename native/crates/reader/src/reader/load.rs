@@ -99,7 +99,7 @@ impl Query {
 fn source_view(band: &Band, region: &Region) -> Band {
     let axes =
         band.source_axes().into_iter().zip(&band.source_shape).map(|(axis, &length)| (axis.name.clone(), length));
-    let mut view = Band { origin: band.origin.clone(), ..Band::new(band.pixel_type, axes) };
+    let mut view = Band { source: band.source.clone(), ..Band::new(band.pixel_type, axes) };
     view.axes.iter_mut().zip(region.ranges()).for_each(|(axis, range)| axis.narrow(range));
     view
 }

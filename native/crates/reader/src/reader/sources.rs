@@ -7,13 +7,12 @@ use futures::future::try_join_all;
 use itertools::Itertools;
 use lru::LruCache;
 use parking_lot::Mutex;
-use sedonaj_model::{Band, Error, Origin, PixelType, Region, Result, Shape};
+use sedonaj_model::{Band, Error, PixelType, Region, Result, Shape, Source};
 use sedonaj_store::redact;
 
 use super::hash_of;
-use crate::derived::is_recipe;
 use crate::open::detect_format;
-use crate::{Access, Layout, Loader, Query, Source};
+use crate::{Access, Claimed, Layout, Loader, Query};
 
 /// Bounded, so that ten times the rows take the same memory.
 const MOST_SOURCES: usize = 1 << 15;
@@ -32,25 +31,25 @@ pub struct Identity {
     name: Name,
 }
 
-/// A source as a band names it. The text of a recipe does not count, because it may be long and its
-/// URI is its hash.
+/// A source as a band names it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Name {
     uri: Arc<str>,
-    format: Option<u64>,
+    /// A hash, because the cache outlives the query, and must not keep a recipe alive.
+    format: u64,
     shape: Shape,
     pixel_type: PixelType,
 }
 
 impl Name {
-    fn of(band: &Band, origin: &Origin) -> Self {
-        let format = origin.format.as_deref().map(|format| hash_of(if is_recipe(format) { "" } else { format }));
-        Self { uri: origin.uri.clone(), format, shape: band.source_shape.clone(), pixel_type: band.pixel_type }
+    fn of(band: &Band, source: &Source) -> Self {
+        let (uri, format) = (source.uri().clone(), hash_of(source.format()));
+        Self { uri, format, shape: band.source_shape.clone(), pixel_type: band.pixel_type }
     }
 }
 
 pub(super) struct Resolved {
-    pub source: Arc<Source>,
+    pub source: Arc<Claimed>,
     pub loader: Arc<dyn Loader>,
     pub layout: Layout,
     pub identity: Arc<Identity>,
@@ -72,7 +71,7 @@ impl Resolved {
 }
 
 /// A source, with its loader and the number of that one's registration.
-type Found = (u64, Arc<dyn Loader>, Arc<Source>);
+type Found = (u64, Arc<dyn Loader>, Arc<Claimed>);
 
 pub struct Sources(Mutex<LruCache<Name, Arc<Resolved>>>);
 
@@ -104,7 +103,7 @@ impl Query {
     }
 
     pub(super) async fn resolve(&self, bands: &[&Band]) -> Result<Vec<Option<Arc<Resolved>>>> {
-        let mut distinct: Vec<(Name, &Band, &Origin)> = Vec::new();
+        let mut distinct: Vec<(Name, &Band, &Source)> = Vec::new();
         let mut places: HashMap<Name, usize> = HashMap::default();
         let mut previous: Option<(&Band, usize)> = None;
         let mut indices = Vec::with_capacity(bands.len());
@@ -116,10 +115,10 @@ impl Query {
             let place = match previous {
                 Some((other, place)) if std::ptr::eq(other, band) => place,
                 _ => {
-                    let origin =
-                        band.origin.as_ref().ok_or_else(|| Error::data("a band has neither data nor a URI"))?;
-                    *places.entry(Name::of(band, origin)).or_insert_with_key(|name| {
-                        distinct.push((name.clone(), band, origin));
+                    let source =
+                        band.source.as_ref().ok_or_else(|| Error::data("a band has neither data nor a URI"))?;
+                    *places.entry(Name::of(band, source)).or_insert_with_key(|name| {
+                        distinct.push((name.clone(), band, source));
                         distinct.len() - 1
                     })
                 }
@@ -150,15 +149,15 @@ impl Query {
         Ok(indices.into_iter().map(|place| found[place?].clone()).collect())
     }
 
-    async fn sources(&self, bands: Vec<(&Band, &Origin)>) -> Result<Vec<Found>> {
-        let unstated = bands.iter().filter(|(_, origin)| origin.format.is_none());
-        let detections = unstated.map(|(_, origin)| Box::pin(detect_format(&origin.uri, self))).collect_vec();
+    async fn sources(&self, bands: Vec<(&Band, &Source)>) -> Result<Vec<Found>> {
+        let unstated = bands.iter().filter(|(_, source)| source.format().is_none());
+        let detections = unstated.map(|(_, source)| Box::pin(detect_format(source, self))).collect_vec();
         let mut detected = try_join_all(detections).await?.into_iter();
-        let source = |(band, origin): (&Band, &Origin)| {
-            let format = origin.format.clone().or_else(|| detected.next()).expect("each unstated format was detected");
+        let source = |(band, source): (&Band, &Source)| {
+            let format = source.format().or_else(|| detected.next()).expect("each unstated format was detected");
             let (registration, loader) =
-                self.reader().registered(&format).map_err(|error| error.within(redact(&origin.uri)))?;
-            Ok((registration, loader, Arc::new(Source::of(band, origin.uri.clone(), format))))
+                self.reader().registered(format).map_err(|error| error.within(redact(source.uri())))?;
+            Ok((registration, loader, Arc::new(Claimed::of(band, source.clone()))))
         };
         bands.into_iter().map(source).collect()
     }
@@ -166,7 +165,7 @@ impl Query {
     async fn ask_loader(
         &self,
         group: Vec<(usize, Found)>,
-        distinct: &[(Name, &Band, &Origin)],
+        distinct: &[(Name, &Band, &Source)],
     ) -> Result<Vec<(usize, Resolved)>> {
         let sources = group.iter().map(|(_, (.., source))| source.clone()).collect_vec();
         let layouts = group[0].1.1.layouts(&sources, &self.nested()?).await?;
@@ -183,11 +182,11 @@ impl Query {
                 version: layout.version.clone(),
                 name,
             });
-            let dataset = hash_of(source.uri.rsplit_once('#').map_or(&*source.uri, |(location, _)| location));
+            let dataset = hash_of(source.source.file());
             let resolved = Resolved { source, loader, layout, identity, dataset };
             match resolved.block_shape() {
                 Some(shape) if shape.len() != resolved.source.shape.len() || shape.iter().any(|&length| length < 1) => {
-                    let (uri, source_shape) = (redact(&resolved.source.uri), &resolved.source.shape);
+                    let (uri, source_shape) = (redact(resolved.source.uri()), &resolved.source.shape);
                     Err(Error::data(format!("{uri}: blocks of {shape:?} do not suit a source of {source_shape:?}")))
                 }
                 _ => Ok((place, resolved)),

@@ -9,10 +9,10 @@ use sedonaj_kernels::derived::terrain::Measure;
 use sedonaj_kernels::derived::warp::{Algorithm, grids};
 use sedonaj_kernels::derived::{composite, focal};
 use sedonaj_model::{
-    Band, Block, Crs, ErrorKind, GeoTransform, Grid, Nodata, Origin, PixelType, Raster, Result, Window,
+    Band, Block, Crs, Derivation, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Source, Window,
 };
-use sedonaj_reader::derived::{FORMAT, Maker, RecipeLoader};
-use sedonaj_reader::{Access, Layout, LoadRequest, Loader, Query, Reader, Source};
+use sedonaj_reader::derived::{Maker, RecipeLoader};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Query, Reader};
 use sedonaj_store::{Allowed, Stores};
 
 const BLOCK: i64 = 128;
@@ -29,7 +29,7 @@ struct Pattern {
 
 #[async_trait]
 impl Loader for Pattern {
-    async fn layouts(&self, sources: &[Arc<Source>], _: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], _: &Query) -> Result<Vec<Layout>> {
         Ok(vec![
             Layout { version: None, access: Access::Blocks([BLOCK, BLOCK][..].into()), remote: false };
             sources.len()
@@ -39,7 +39,7 @@ impl Loader for Pattern {
     async fn load(&self, requests: &[LoadRequest], _: &Query) -> Result<Vec<Block>> {
         self.blocks.fetch_add(requests.len(), SeqCst);
         let answer = |request: &LoadRequest| {
-            let (seed, window) = (request.source.uri.parse().unwrap(), request.region.window());
+            let (seed, window) = (request.source.uri().parse().unwrap(), request.region.window());
             let pixels = window.rows().flat_map(|row| window.columns().map(move |column| pixel(seed, column, row)));
             request.answer(pixels.collect::<Vec<_>>())
         };
@@ -51,13 +51,14 @@ impl Loader for Pattern {
 fn query(memory_limit: Option<usize>) -> (Query, Arc<Pattern>) {
     let (reader, pattern) = (Arc::new(Reader::new(memory_limit)), Arc::new(Pattern::default()));
     reader.register("pattern", pattern.clone());
-    reader.register(FORMAT, Arc::new(RecipeLoader));
+    reader.register(Derivation::FORMAT, Arc::new(RecipeLoader));
     (Query::new(reader, Arc::new(Stores::new(Allowed::default())), 0), pattern)
 }
 
 fn scene(seed: i64, width: i64, height: i64) -> Raster {
     let transform = GeoTransform::from_gdal([300_000.0, 100.0, 0.0, 6_000_000.0, 0.0, -100.0]);
-    let band = Band::plane(PixelType::Float32, width, height).with_origin(seed.to_string(), "pattern");
+    let band =
+        Band::plane(PixelType::Float32, width, height).with_source(Source::parse(&seed.to_string(), Some("pattern")));
     Raster::new(
         Grid { width, height, transform, crs: Some(Crs::epsg(32633)) },
         [band.with_nodata(Some(Nodata::of(0_f32)))],
@@ -167,7 +168,7 @@ async fn recipes_nest_64_deep_and_share_their_inputs() {
         raster = sum(&raster, &raster).unwrap();
     }
     assert_eq!(value(&query, &raster, 0, 0).await.unwrap(), f64::from(pixel(1, 0, 0)) * 2_f64.powi(64));
-    assert_eq!(raster.bands[0].origin.as_ref().unwrap().format.as_ref().unwrap().lines().count(), 65);
+    assert_eq!(raster.bands[0].source.as_ref().unwrap().stored_format().unwrap().unwrap().lines().count(), 65);
     assert!(sum(&raster, &raster).unwrap_err().to_string().contains("more than 64 deep"));
 }
 
@@ -184,8 +185,8 @@ const STORED: &str = include_str!("../../../../../testdata/derived/recipe-versio
 
 fn stored(text: &str) -> Raster {
     let uri = STORED.lines().nth(1).unwrap().split(' ').next().unwrap();
-    let origin = Some(Origin { uri: uri.into(), format: Some(text.trim_end().into()) });
-    scene(0, 8, 8).with_bands([Band { origin, ..Band::plane(PixelType::Float64, 8, 8) }])
+    let source = Some(Source::parse(uri, Some(text.trim_end())));
+    scene(0, 8, 8).with_bands([Band { source, ..Band::plane(PixelType::Float64, 8, 8) }])
 }
 
 fn use_every_step() -> Result<Raster> {

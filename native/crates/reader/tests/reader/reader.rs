@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::SeqCst};
 
 use async_trait::async_trait;
-use sedonaj_model::{Band, Block, ErrorKind, PixelType, Result, Window};
-use sedonaj_reader::{Access, Layout, LoadRequest, Loader, Query, Reader, Source};
+use sedonaj_model::{Band, Block, ErrorKind, PixelType, Result, Source, Window};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Query, Reader};
 use sedonaj_store::{Allowed, Stores};
 
 const SIDE: i64 = 64;
@@ -19,7 +19,7 @@ struct Versioned {
 
 #[async_trait]
 impl Loader for Versioned {
-    async fn layouts(&self, sources: &[Arc<Source>], _: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], _: &Query) -> Result<Vec<Layout>> {
         let version = Some(self.version.load(SeqCst).to_string().into());
         let layout = Layout { version, access: Access::Blocks([SIDE, SIDE][..].into()), remote: false };
         Ok(vec![layout; sources.len()])
@@ -41,7 +41,7 @@ fn set_up(limit: Option<usize>) -> (Arc<Reader>, Arc<Versioned>) {
 
 /// A pixel of the nth block along the top, in a query of its own.
 async fn pixel(reader: &Arc<Reader>, block: i64) -> Result<u8> {
-    let band = Band::plane(PixelType::UInt8, 100 * SIDE, SIDE).with_origin("strip", "versioned");
+    let band = Band::plane(PixelType::UInt8, 100 * SIDE, SIDE).with_source(Source::parse("strip", Some("versioned")));
     let query = Query::new(reader.clone(), Arc::new(Stores::new(Allowed::default())), 0);
     Ok(query.read(&[(&band, Window::new(block * SIDE, 0, 1, 1))]).await?[0].row(0)[0])
 }

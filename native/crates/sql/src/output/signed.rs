@@ -16,7 +16,7 @@ use datafusion::prelude::SessionConfig;
 use futures::StreamExt;
 use itertools::Itertools;
 use sedonaj_model::layout::{is_raster, read_rasters, write_rasters};
-use sedonaj_model::{Band, Error, Origin, Raster, Result};
+use sedonaj_model::{Band, Error, Raster, Result, Source};
 use sedonaj_store::{is_signed, redact};
 
 use crate::error::to_datafusion;
@@ -75,12 +75,13 @@ fn unsigned_raster(raster: &Raster) -> Result<Raster> {
 
 fn unsigned_band(band: &Arc<Band>) -> Result<Arc<Band>> {
     let mut band = Band { mask: band.mask.as_ref().map(unsigned_band).transpose()?, ..Band::clone(band) };
-    let signed = |origin: &mut Origin| is_signed(&origin.uri) || origin.format.as_deref().is_some_and(is_signed);
-    match band.origin.take_if(signed) {
-        Some(Origin { uri, .. }) if !band.is_loaded() => Err(Error::query(format!(
+    let format = band.source.as_ref().map(Source::stored_format).transpose()?.flatten();
+    let in_format = format.is_some_and(is_signed);
+    match band.source.take_if(|source| in_format || is_signed(source.uri())) {
+        Some(source) if !band.is_loaded() => Err(Error::query(format!(
             "the raster {} refers to a signed URL, which whoever gets the file could use; store its pixels with \
              RS_EnsureLoaded, or SET sedona.store_signed_urls = true",
-            redact(&uri)
+            redact(source.uri())
         ))),
         _ => Ok(Arc::new(band)),
     }

@@ -6,7 +6,10 @@
 mod calls;
 mod case;
 
+use std::sync::{Arc, LazyLock};
+
 use sedonaj_kernels::derived::calc::{Binary, Instruction, Program, Register, Unary};
+use sedonaj_model::crs::Memo;
 use sedonaj_model::{Error, Result};
 use sqlparser::ast::{BinaryOperator, CeilFloorKind, DataType, DateTimeField, Expr, Spanned, UnaryOperator, Value};
 use sqlparser::dialect::GenericDialect;
@@ -17,10 +20,16 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 const MOST_TOKENS: usize = 4000;
 
 /// The program, and the band, counted from 1, that each of its inputs is.
-pub fn compile(text: &str) -> Result<(Program, Vec<usize>)> {
-    let mut compiler = Compiler::default();
-    compiler.program.result = compiler.value(&parse(text)?)?.register;
-    Ok((compiler.program, compiler.bands))
+pub type Compiled = Arc<(Program, Vec<usize>)>;
+
+/// Every batch of a query asks for the same text.
+pub fn compile(text: &String) -> Result<Compiled> {
+    static KNOWN: LazyLock<Memo<String, Result<Compiled>>> = LazyLock::new(Memo::default);
+    KNOWN.get(text, || {
+        let mut compiler = Compiler::default();
+        compiler.program.result = compiler.value(&parse(text)?)?.register;
+        Ok(Arc::new((compiler.program, compiler.bands)))
+    })
 }
 
 fn parse(text: &str) -> Result<Expr> {

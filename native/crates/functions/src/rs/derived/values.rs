@@ -58,9 +58,9 @@ pub fn functions() -> Vec<Function> {
 }
 
 fn calc(args: &Args, rows: Rows) -> Result<Made> {
-    let (expressions, columns) = (args.texts("expression")?.parse(|text| compile(text))?, args.repeated_rasters("r")?);
+    let (expressions, columns) = (args.texts("expression")?.parse(compile)?, args.repeated_rasters("r")?);
     rows.each(|maker, row| {
-        let (program, bands) = some!(expressions.get(row));
+        let (program, bands) = &**some!(expressions.get(row));
         let rasters: Vec<_> = some!(columns.iter().map(|column| Some(&**column.get(row)?)).collect::<Option<_>>());
         maker.calc(program, bands, &rasters).map(Some)
     })

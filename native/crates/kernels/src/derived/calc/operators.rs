@@ -1,72 +1,8 @@
-//! What an instruction can do. The names are part of the stored form of recipes.
+//! What an instruction can do.
 
 use itertools::izip;
 use multiversion::multiversion;
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Unary {
-    Negate,
-    Not,
-    IsNull,
-    /// To the nearest Float32.
-    Single,
-    Abs,
-    Sqrt,
-    Cbrt,
-    Floor,
-    Ceil,
-    Trunc,
-    Round,
-    Signum,
-    Exp,
-    Ln,
-    Log2,
-    Log10,
-    Sin,
-    Cos,
-    Tan,
-    Asin,
-    Acos,
-    Atan,
-    Sinh,
-    Cosh,
-    Tanh,
-    Asinh,
-    Acosh,
-    Atanh,
-    Degrees,
-    Radians,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Binary {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    Power,
-    Atan2,
-    Equal,
-    Less,
-    LessOrEqual,
-    And,
-    Or,
-    BitAnd,
-    BitOr,
-    BitXor,
-    ShiftLeft,
-    ShiftRight,
-    Minimum,
-    Maximum,
-    /// These three skip a NULL.
-    Least,
-    Greatest,
-    Coalesce,
-}
+use sedonaj_model::step::{Binary, Unary};
 
 #[inline(always)]
 fn truth(value: bool) -> f64 {

@@ -2,6 +2,7 @@
 
 use sedonaj_model::{Nodata, Pixel, PixelBuffer, PixelType, Result, Tile, Window, with_pixel_type};
 
+use super::Reach;
 use super::totals::Totals;
 use super::{Algorithm, Piece, point};
 use crate::derived::doubles::{Doubles, write_doubles};

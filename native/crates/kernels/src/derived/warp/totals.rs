@@ -7,6 +7,7 @@ use itertools::{Itertools, MinMaxResult};
 use sedonaj_model::Window;
 
 use super::Algorithm;
+use super::Reach;
 use super::filter::{Taps, Weighted, between};
 use super::patch::{Patch, index_at};
 use crate::derived::doubles::Doubles;

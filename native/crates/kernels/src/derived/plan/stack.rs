@@ -2,19 +2,19 @@
 
 use std::collections::VecDeque;
 
-use sedonaj_kernels::derived::composite::{Running, Statistic, median};
-use sedonaj_kernels::derived::mosaic::Mosaic;
-use sedonaj_model::{PixelBuffer, Result, Tile, Window};
+use sedonaj_model::{PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::{Job, Plan, Want};
+use super::job::{Job, Operation, Want, doubles, input_bytes, parts};
+use crate::derived::composite::{Running, Statistic, median};
+use crate::derived::mosaic::Mosaic;
 
 const MOST_LAYERS_AT_ONCE: usize = 64;
 /// However small a window is, reading it holds a block of about this many pixels.
 const BLOCK_PIXELS: usize = 512 * 512;
 
 /// How many layers to read at once, within a quarter of the allowance.
-fn layers_at_once(plan: &Plan, window: Window, allowance: usize) -> usize {
-    let size = plan.recipe.layers.first().map_or(1, |layer| layer.band.pixel_type.size());
+fn layers_at_once(recipe: &Recipe, window: Window, allowance: usize) -> usize {
+    let size = recipe.layers.first().map_or(1, |layer| layer.band.pixel_type.size());
     (allowance / 4 / (window.pixels().max(BLOCK_PIXELS) * size)).clamp(1, MOST_LAYERS_AT_ONCE)
 }
 
@@ -22,19 +22,39 @@ fn next_batch(waiting: &mut VecDeque<Want>, at_once: usize) -> Vec<Want> {
     waiting.drain(..at_once.min(waiting.len())).collect()
 }
 
-/// Reads of each layer only the box that earlier ones have left open.
-pub(super) struct Underlay {
-    mosaic: Mosaic,
-    waiting: VecDeque<Want>,
+pub struct Mosaicking;
+
+impl Operation for Mosaicking {
+    fn footprint(&self, recipe: &Recipe, window: Window, _: usize) -> (usize, usize) {
+        (doubles(window, 1), input_bytes(recipe, window).min(doubles(window, 1)))
+    }
+
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, _: usize) -> Result<Box<dyn Job + 'a>> {
+        let mosaic = Mosaic::new(window, recipe.pixel_type, recipe.nodata)?;
+        Ok(Box::new(Underlay { mosaic, waiting: parts(recipe, window).collect() }))
+    }
 }
 
-impl Underlay {
-    pub fn new(plan: &Plan, window: Window) -> Result<Self> {
-        Ok(Self {
-            mosaic: Mosaic::new(window, plan.recipe.pixel_type, plan.recipe.nodata)?,
-            waiting: plan.parts(window).collect(),
-        })
+impl Operation for Statistic {
+    fn footprint(&self, recipe: &Recipe, window: Window, allowance: usize) -> (usize, usize) {
+        let inputs = input_bytes(recipe, window);
+        let own = if *self == Self::Median { doubles(window, 1) + inputs.min(allowance) } else { doubles(window, 3) };
+        (own, inputs.min(allowance / 4))
     }
+
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: usize) -> Result<Box<dyn Job + 'a>> {
+        if *self == Self::Median {
+            return Ok(Box::new(Median::new(recipe, window, allowance)?));
+        }
+        let (waiting, at_once) = (parts(recipe, window).collect(), layers_at_once(recipe, window, allowance));
+        Ok(Box::new(Reduce { running: Running::new(*self, window)?, waiting, at_once }))
+    }
+}
+
+/// Reads of each layer only the box that earlier ones have left open.
+struct Underlay {
+    mosaic: Mosaic,
+    waiting: VecDeque<Want>,
 }
 
 impl Job for Underlay {
@@ -61,17 +81,10 @@ impl Job for Underlay {
     }
 }
 
-pub(super) struct Reduce {
+struct Reduce {
     running: Running,
     waiting: VecDeque<Want>,
     at_once: usize,
-}
-
-impl Reduce {
-    pub fn new(plan: &Plan, statistic: Statistic, window: Window, allowance: usize) -> Result<Self> {
-        let at_once = layers_at_once(plan, window, allowance);
-        Ok(Self { running: Running::new(statistic, window)?, waiting: plan.parts(window).collect(), at_once })
-    }
 }
 
 impl Job for Reduce {
@@ -90,8 +103,8 @@ impl Job for Reduce {
 }
 
 /// Works in strips of as many rows as let the whole stack fit the allowance.
-pub(super) struct Median<'a> {
-    plan: &'a Plan,
+struct Median<'a> {
+    recipe: &'a Recipe,
     window: Window,
     strip: Window,
     strip_height: i64,
@@ -102,20 +115,20 @@ pub(super) struct Median<'a> {
 }
 
 impl<'a> Median<'a> {
-    pub fn new(plan: &'a Plan, window: Window, allowance: usize) -> Result<Self> {
+    fn new(recipe: &'a Recipe, window: Window, allowance: usize) -> Result<Self> {
         let row_bytes = |(layer, part): Want| {
-            let band = &plan.recipe.layers[layer].band;
+            let band = &recipe.layers[layer].band;
             part.width as usize * (band.pixel_type.size() + usize::from(band.mask.is_some()))
         };
-        let most_rows = (allowance / plan.parts(window).map(row_bytes).sum::<usize>().max(1)).max(1);
+        let most_rows = (allowance / parts(recipe, window).map(row_bytes).sum::<usize>().max(1)).max(1);
         let strips = (window.height as usize).div_ceil(most_rows);
         Ok(Self {
-            plan,
+            recipe,
             window,
             strip: Window { height: 0, ..window },
             strip_height: (window.height as usize).div_ceil(strips) as i64,
             waiting: VecDeque::new(),
-            at_once: layers_at_once(plan, window, allowance),
+            at_once: layers_at_once(recipe, window, allowance),
             stack: Vec::new(),
             pixels: PixelBuffer::filled(window.pixels(), f64::NAN)?,
         })
@@ -128,7 +141,7 @@ impl Job for Median<'_> {
             let top = self.strip.rows().end;
             self.strip =
                 Window::spanning(self.window.columns(), top..self.window.rows().end.min(top + self.strip_height));
-            self.waiting = self.plan.parts(self.strip).collect();
+            self.waiting = parts(self.recipe, self.strip).collect();
         }
         next_batch(&mut self.waiting, self.at_once)
     }

@@ -1,6 +1,6 @@
 //! Nodata that lost digits on its way through text, or through Float32.
 
-use sedonaj_model::{Nodata, Pixel, PixelType};
+use crate::{Nodata, Pixel, PixelType};
 
 /// Printing keeps six digits or more, so a whole number below this is what the pixels hold.
 const FIRST_OF_SIX_DIGITS: f64 = 1e5;

@@ -2,39 +2,43 @@
 
 use std::ops::Range;
 
-use sedonaj_kernels::derived::warp::{Algorithm, Canvas, Mapping, Piece, plan};
-use sedonaj_model::{PixelBuffer, Result, Tile, Window};
+use sedonaj_model::{PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::{Job, Want};
-use crate::derived::recipe::Recipe;
+use super::job::{Job, Operation, Want, doubles};
+use crate::derived::warp::{Algorithm, Canvas, Mapping, Piece, plan};
 
 /// Enough for a server to be asked for many blocks at once.
 const MOST_PIECES_AT_ONCE: usize = 16;
 /// A piece may pin the blocks on all its sides.
 const BYTES_PER_PIECE: usize = 8 << 20;
 
-pub(super) struct Warp {
+pub struct Warping(pub Mapping, pub Algorithm);
+
+impl Operation for Warping {
+    fn reduction(&self) -> Result<Option<f64>> {
+        self.0.reduction().map(Some)
+    }
+
+    fn footprint(&self, _: &Recipe, window: Window, _: usize) -> (usize, usize) {
+        (doubles(window, 2), doubles(window, 1))
+    }
+
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: usize) -> Result<Box<dyn Job + 'a>> {
+        let Self(mapping, algorithm) = self;
+        Ok(Box::new(Warp {
+            canvas: Canvas::new(*algorithm, window, recipe.pixel_type, recipe.nodata)?,
+            pieces: plan(mapping, *algorithm, window)?,
+            reading: 0..0,
+            at_once: (allowance / BYTES_PER_PIECE).clamp(1, MOST_PIECES_AT_ONCE),
+        }))
+    }
+}
+
+struct Warp {
     canvas: Canvas,
     pieces: Vec<Piece>,
     reading: Range<usize>,
     at_once: usize,
-}
-
-impl Warp {
-    pub fn new(
-        recipe: &Recipe,
-        mapping: &Mapping,
-        algorithm: Algorithm,
-        window: Window,
-        allowance: usize,
-    ) -> Result<Self> {
-        Ok(Self {
-            canvas: Canvas::new(algorithm, window, recipe.pixel_type, recipe.nodata)?,
-            pieces: plan(mapping, algorithm, window)?,
-            reading: 0..0,
-            at_once: (allowance / BYTES_PER_PIECE).clamp(1, MOST_PIECES_AT_ONCE),
-        })
-    }
 }
 
 impl Job for Warp {

@@ -1,44 +1,21 @@
-//! Recipes as text, which survives in tables and files; `docs/derived.md` specifies it.
-//!
-//! A band's format is a version line, and then a line for its own recipe and for each that it draws on:
-//! a URI, a space and JSON. The URI ends in the hash of that JSON, which names derived inputs by their
-//! URIs. So nesting neither escapes nor repeats any text, and a recipe cannot draw on itself.
+//! One recipe as JSON, under a URI that ends in the digest of that.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::Hasher;
-use std::ops::Range;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use foldhash::HashMap;
 use itertools::Itertools;
-use sedonaj_model::{Axis, Band, Block, Error, Nodata, Origin, PixelBuffer, PixelType, Region, Result};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use super::recipe::{Layer, Recipe, Step};
-use super::{FORMAT, is_recipe};
+use super::derivation::MOST_BYTES;
+use super::source::Parser;
+use crate::step::{Bytes, Step};
+use crate::{
+    Axis, Band, Block, Derivation, Error, Layer, Nodata, PixelBuffer, PixelType, Recipe, Region, Result, Source,
+};
 
-const VERSION_LINE: &str = "derived:1";
 const MOST_DEPTH: usize = 64;
-/// Of the text, and also of the loaded pixels that one recipe holds.
-const MOST_BYTES: usize = 256 << 20;
 const PLANE_DIMS: [&str; 2] = ["y", "x"];
-
-/// Base64 in JSON.
-#[derive(Clone)]
-pub(super) struct Bytes(pub Vec<u8>);
-
-impl Serialize for Bytes {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&BASE64_STANDARD.encode(&self.0))
-    }
-}
-
-impl<'de> Deserialize<'de> for Bytes {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        BASE64_STANDARD.decode(<&str>::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
-    }
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -112,16 +89,15 @@ impl Input {
             let visible = Block::assemble(&[&whole], band.visible_region(), band.pixel_type)?;
             data =
                 Some(Bytes(zstd::bulk::compress(&visible.data, 1).map_err(|error| Error::memory(error.to_string()))?));
-            band = Band { origin: None, ..band.loaded_from(visible) };
+            band = Band { source: None, ..band.loaded_from(visible) };
         }
         let axes = || band.axes.iter().chain(&band.pinned);
         let view = axes().map(|axis| (axis.source_axis, axis.start, axis.step, axis.length)).collect_vec();
         let is_whole =
             view.iter().copied().eq(band.source_shape.iter().enumerate().map(|(axis, &length)| (axis, 0, 1, length)));
-        let format = band.origin.as_ref().and_then(|origin| origin.format.clone());
         Ok(Self {
-            uri: band.origin.as_ref().map(|origin| origin.uri.clone()),
-            format: format.map(|format| if is_recipe(&format) { FORMAT.into() } else { format }),
+            uri: band.source.as_ref().map(|source| source.uri().clone()),
+            format: band.source.as_ref().and_then(Source::format).map(Arc::from),
             data,
             pixel_type: band.pixel_type,
             nodata: stored_nodata(band.nodata, band.pixel_type),
@@ -136,8 +112,7 @@ impl Input {
         })
     }
 
-    /// A derived input gets `text` as its format, which holds its recipe too.
-    fn band(self, text: &Arc<str>, room: &mut usize) -> Result<Arc<Band>> {
+    fn band(self, reading: &mut Reading, depth: usize, room: &mut usize) -> Result<Arc<Band>> {
         let (rank, pixel_type) = (self.shape.len(), self.pixel_type);
         let names = self.dims.unwrap_or_else(|| PLANE_DIMS.map(Arc::from).into());
         let hidden = self.hidden.unwrap_or(0);
@@ -151,8 +126,7 @@ impl Input {
         }
         band.pinned = band.axes.drain(rank - hidden..).collect();
         band.nodata = read_nodata(self.nodata, pixel_type)?;
-        let format = self.format.map(|format| if &*format == FORMAT { text.clone() } else { format });
-        band.origin = self.uri.map(|uri| Origin { uri, format });
+        band.source = self.uri.map(|uri| reading.source(uri, self.format.as_deref(), depth)).transpose()?;
         if let Some(Bytes(compressed)) = self.data {
             let mut pixels = PixelBuffer::dirty(take_room(room, &Region::whole(&band.source_shape), pixel_type)?)?;
             if zstd::bulk::decompress_to_buffer(&compressed, &mut pixels[..]).ok() != Some(pixels.len()) {
@@ -161,7 +135,7 @@ impl Input {
             band.data = Some(pixels.into());
         }
         band.validate()?;
-        band.mask = self.mask.map(|mask| mask.band(text, room)).transpose()?;
+        band.mask = self.mask.map(|mask| mask.band(reading, depth, room)).transpose()?;
         let suits =
             |mask: &Band| mask.pixel_type == PixelType::UInt8 && mask.axes.len() == 2 && mask.window() == band.window();
         if !band.mask.as_deref().is_none_or(suits) {
@@ -178,14 +152,12 @@ fn hash(text: &str, key: u64) -> u64 {
     hasher.finish()
 }
 
-/// The origins of the inputs that have to be loaded.
-fn origins(recipe: &Recipe) -> impl Iterator<Item = &Origin> {
-    let bands = recipe.layers.iter().flat_map(|layer| [Some(&layer.band), layer.band.mask.as_ref()]).flatten();
-    bands.filter(|band| band.data.is_none()).filter_map(|band| band.origin.as_ref())
+/// Those of the inputs that have to be loaded.
+fn sources(recipe: &Recipe) -> impl Iterator<Item = &Source> {
+    recipe.inputs().filter(|band| band.data.is_none()).filter_map(|band| band.source.as_ref())
 }
 
-/// The depth and the family in the URI of a derived band.
-pub(super) fn lineage(uri: &str) -> Option<(usize, &str)> {
+fn depth_and_family(uri: &str) -> Option<(usize, &str)> {
     let (depth, family) = uri.strip_prefix("derived:")?.split_once('#')?.0.split_once(':')?;
     Some((depth.parse().ok()?, family))
 }
@@ -193,108 +165,101 @@ pub(super) fn lineage(uri: &str) -> Option<(usize, &str)> {
 /// `derived:<depth>:<family>#<hash>`. The reader takes what precedes the `#` for a file, and reads the
 /// bands of a file together. Those share their first input's file, and none draws on another.
 fn uri_of(recipe: &Recipe, json: &str) -> Result<String> {
-    let derived = |origin| Some(origin).filter(|origin: &&Origin| origin.format.as_deref().is_some_and(is_recipe));
-    let below = origins(recipe).filter_map(|origin| Some(lineage(&derived(origin)?.uri)?.0)).max().unwrap_or(0);
+    let below = sources(recipe).filter_map(Source::derivation).map(|input| input.depth()).max().unwrap_or(0);
     if below >= MOST_DEPTH {
         return Err(Error::query(format!(
             "rasters are derived from each other more than {MOST_DEPTH} deep; save one with RS_Write"
         )));
     }
-    let first = origins(recipe).next().map_or("", |origin| &*origin.uri);
-    let family = match lineage(first) {
+    let first = sources(recipe).next();
+    let family = match first.and_then(|first| depth_and_family(first.uri())) {
         Some((_, family)) => family.to_owned(),
-        None => format!("{:016x}", hash(first.rsplit_once('#').map_or(first, |(location, _)| location), 0)),
+        None => format!("{:016x}", hash(first.map_or("", Source::file), 0)),
     };
-    Ok(format!("{FORMAT}:{}:{family}#{:016x}{:016x}", below + 1, hash(json, 0), hash(json, 1)))
+    Ok(format!("derived:{}:{family}#{:016x}{:016x}", below + 1, hash(json, 0), hash(json, 1)))
 }
 
-fn check_length(text: &str) -> Result<()> {
-    if text.len() > MOST_BYTES {
-        return Err(Error::query(format!(
-            "the recipe of a derived raster takes more than {} MiB; save a part of it with RS_Write",
-            MOST_BYTES >> 20
-        )));
-    }
-    Ok(())
-}
-
-/// The lines after the version.
-fn lines_of(text: &str) -> Result<impl Iterator<Item = &str>> {
-    check_length(text)?;
-    let mut lines = text.split('\n');
-    match lines.next() {
-        Some(VERSION_LINE) => Ok(lines),
-        other => {
-            let start: String = other.unwrap_or_default().chars().take(20).collect();
-            Err(Error::data(format!(
-                "the recipe starts with '{start}', but this version of sedonaj reads '{VERSION_LINE}'"
-            )))
-        }
-    }
-}
-
-/// The origin of a band that is made by this recipe.
-pub(super) fn write(recipe: &Recipe) -> Result<Origin> {
-    let mut room = MOST_BYTES;
-    let input = |layer: &Layer| -> Result<Input> {
-        let at = Some((layer.x, layer.y)).filter(|at| *at != (0, 0));
-        Ok(Input { at, turn: layer.turn, ..Input::of(&layer.band, &mut room)? })
-    };
-    let line = Line {
-        pixel_type: recipe.pixel_type,
-        nodata: stored_nodata(recipe.nodata, recipe.pixel_type),
-        shape: recipe.shape.to_vec(),
-        step: recipe.step.clone(),
-        inputs: recipe.layers.iter().map(input).try_collect()?,
-    };
-    let json = serde_json::to_string(&line).map_err(|error| Error::data(error.to_string()))?;
-    let uri = uri_of(recipe, &json)?;
-    let mut text = format!("{VERSION_LINE}\n{uri} {json}");
-    let mut known = HashSet::new();
-    let formats = origins(recipe).filter_map(|origin| origin.format.as_ref()).filter(|format| is_recipe(format));
-    for format in formats.unique_by(|format| format.as_ptr()) {
-        for line in lines_of(format)?.filter(|line| known.insert(line.split(' ').next())) {
-            text.extend(["\n", line]);
-        }
-        check_length(&text)?;
-    }
-    check_length(&text)?;
-    Ok(Origin { uri: uri.into(), format: Some(text.into()) })
-}
-
-/// The recipes in a band's format, each read only when it is needed.
-pub(super) struct Book {
-    text: Arc<str>,
-    places: HashMap<String, Range<usize>>,
-    /// Whether some input, at any depth, lies on a server.
-    pub remote: bool,
-}
-
-impl Book {
-    pub fn open(text: &Arc<str>) -> Result<Self> {
-        let place = |line: &str| {
-            let (uri, json) = line.split_once(' ')?;
-            let start = json.as_ptr().addr() - text.as_ptr().addr();
-            Some((uri.to_owned(), start..start + json.len()))
+impl Recipe {
+    /// The source of a band that is made by it.
+    pub fn to_source(&self) -> Result<Source> {
+        let mut room = MOST_BYTES;
+        let input = |layer: &Layer| -> Result<Input> {
+            let at = Some((layer.x, layer.y)).filter(|at| *at != (0, 0));
+            Ok(Input { at, turn: layer.turn, ..Input::of(&layer.band, &mut room)? })
         };
-        let places = lines_of(text)?.filter_map(place).collect();
-        let mut uris = text.split(r#""uri":""#).skip(1).filter_map(|rest| rest.split('"').next());
-        Ok(Self {
-            text: text.clone(),
-            places,
-            remote: uris.any(|uri| uri.contains("://") && !uri.starts_with("file:")),
-        })
+        let line = Line {
+            pixel_type: self.pixel_type,
+            nodata: stored_nodata(self.nodata, self.pixel_type),
+            shape: self.shape.to_vec(),
+            step: self.step.clone(),
+            inputs: self.layers.iter().map(input).try_collect()?,
+        };
+        let json = serde_json::to_string(&line).map_err(|error| Error::data(error.to_string()))?;
+        let inputs = sources(self).filter_map(Source::derivation);
+        Ok(Source::Derived(Arc::new(Derivation::compose(&uri_of(self, &json)?, &json, inputs)?)))
+    }
+}
+
+impl Derivation {
+    /// How many steps its longest chain has.
+    pub fn depth(&self) -> usize {
+        depth_and_family(&self.uri).map_or(0, |(depth, _)| depth)
     }
 
-    pub fn recipe(&self, uri: &str) -> Result<Recipe> {
-        let json = &self.text
-            [self.places.get(uri).ok_or_else(|| Error::data("the recipe is missing from the band's format"))?.clone()];
+    /// The first call parses it, and all that it draws on but for the shared ones.
+    pub fn recipe(&self) -> Result<&Arc<Recipe>> {
+        let parse = || {
+            let lines = self.lines()?.filter_map(|line| line.split_once(' ')).collect();
+            let made = self.shared.iter().map(|shared| (shared.uri.clone(), shared.clone())).collect();
+            Reading { whole: self, lines, made, parser: Parser::default() }.recipe(&self.uri, MOST_DEPTH + 1)
+        };
+        self.recipe.get_or_init(|| parse().map_err(|error| error.within(&self.uri))).as_ref().map_err(Error::clone)
+    }
+
+    /// Whether some input, at any depth, lies on a server.
+    pub fn is_remote(&self) -> Result<bool> {
+        let is_remote = |source: &Source| match source.derivation() {
+            Some(input) => input.is_remote(),
+            None => Ok(source.uri().contains("://") && !source.uri().starts_with("file:")),
+        };
+        let search = || sources(self.recipe()?).map(is_remote).process_results(|mut each| each.any(|remote| remote));
+        self.is_remote.get_or_init(search).clone()
+    }
+}
+
+/// The parsing of one text, in which a line is read once however many others name it.
+struct Reading<'a> {
+    whole: &'a Derivation,
+    /// The JSON for each URI.
+    lines: HashMap<&'a str, &'a str>,
+    made: HashMap<Arc<str>, Arc<Derivation>>,
+    parser: Parser,
+}
+
+impl Reading<'_> {
+    fn source(&mut self, uri: Arc<str>, format: Option<&str>, above: usize) -> Result<Source> {
+        if format != Some(Derivation::FORMAT) {
+            return Ok(self.parser.source(&uri, format));
+        }
+        if !self.made.contains_key(&uri) {
+            let recipe = Ok(self.recipe(&uri, above)?).into();
+            let unread = Derivation::new(uri.clone(), self.whole.text.clone(), self.whole.shared.clone());
+            self.made.insert(uri.clone(), Arc::new(Derivation { recipe, ..unread }));
+        }
+        Ok(Source::Derived(self.made[&uri].clone()))
+    }
+
+    /// It must be less deep than the one `above` it, which bounds the recursion before any digest is checked.
+    fn recipe(&mut self, uri: &str, above: usize) -> Result<Arc<Recipe>> {
+        let json = *self.lines.get(uri).ok_or_else(|| Error::data("the recipe is missing from the band's format"))?;
         let line: Line =
             serde_json::from_str(json).map_err(|error| Error::data(format!("the recipe is malformed: {error}")))?;
+        let mismatch = || Error::data("the recipe does not match the hash in its URI");
+        let (depth, _) = depth_and_family(uri).filter(|(depth, _)| *depth < above).ok_or_else(mismatch)?;
         let mut room = MOST_BYTES;
         let layer = |input: Input| -> Result<Layer> {
             let ((x, y), turn) = (input.at.unwrap_or_default(), input.turn);
-            Ok(Layer { band: input.band(&self.text, &mut room)?, x, y, turn })
+            Ok(Layer { band: input.band(self, depth, &mut room)?, x, y, turn })
         };
         let recipe = Recipe {
             pixel_type: line.pixel_type,
@@ -303,9 +268,6 @@ impl Book {
             step: line.step,
             layers: line.inputs.into_iter().map(layer).try_collect()?,
         };
-        if uri_of(&recipe, json)? != uri {
-            return Err(Error::data("the recipe does not match the hash in its URI"));
-        }
-        Ok(recipe)
+        if uri_of(&recipe, json)? == uri { Ok(Arc::new(recipe)) } else { Err(mismatch()) }
     }
 }

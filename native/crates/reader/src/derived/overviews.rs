@@ -1,49 +1,15 @@
-//! What a derived band still has of the files that it comes from: palettes, scales and overviews.
+//! The overviews that a derived band has from those of its files.
 
 use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use itertools::Itertools;
-use sedonaj_kernels::derived::warp::{Algorithm, grids};
-use sedonaj_kernels::derived::{composite, focal};
-use sedonaj_model::{Band, GeoTransform, Grid, Raster, Result};
+use sedonaj_kernels::derived::warp::grids;
+use sedonaj_model::{Band, GeoTransform, Grid, Layer, Raster, Recipe, Result, Source};
 
-use super::recipe::{Layer, Recipe, Step};
-use super::stored::Book;
-use super::{Maker, is_recipe};
+use super::Maker;
 use crate::Query;
-
-fn recipe_of(band: &Band) -> Result<Option<Recipe>> {
-    let origin = band.origin.as_ref().and_then(|origin| Some((&origin.uri, origin.format.as_ref()?)));
-    origin.filter(|(_, format)| is_recipe(format)).map(|(uri, format)| Book::open(format)?.recipe(uri)).transpose()
-}
-
-/// The input whose palette applies to a derived band, because the step only moves its values about.
-pub fn palette_source(band: &Band) -> Result<Option<Arc<Band>>> {
-    first_input(band, |step| match step {
-        Step::Warp { algorithm, .. } => matches!(algorithm, Algorithm::Nearest | Algorithm::Mode),
-        _ => matches!(step, Step::Fill { .. } | Step::Mosaic),
-    })
-}
-
-/// The input whose scale, offset and unit apply to a derived band, because the step only picks or blends its values.
-pub fn value_source(band: &Band) -> Result<Option<Arc<Band>>> {
-    first_input(band, |step| match step {
-        Step::Warp { algorithm, .. } => *algorithm != Algorithm::Sum,
-        Step::Composite(statistic) => {
-            use composite::Statistic::{Max, Mean, Median, Min};
-            matches!(statistic, Mean | Median | Min | Max)
-        }
-        Step::Focal { statistic, .. } => *statistic != focal::Statistic::Sum,
-        _ => matches!(step, Step::Fill { .. } | Step::Mosaic | Step::Convert),
-    })
-}
-
-fn first_input(band: &Band, passes_on: impl Fn(&Step) -> bool) -> Result<Option<Arc<Band>>> {
-    let recipe = recipe_of(band)?.filter(|recipe| passes_on(&recipe.step));
-    Ok(recipe.and_then(|recipe| Some(recipe.layers.into_iter().next()?.band)))
-}
 
 /// [`Query::overviews`], also of bands that are derived pixel by pixel from files that have them.
 pub async fn overviews(raster: &Raster, query: &Query) -> Result<Vec<Raster>> {
@@ -89,7 +55,7 @@ fn levels(band: Arc<Band>, query: &Query) -> BoxFuture<'_, Result<Vec<Arc<Band>>
                 .collect());
         }
         let size = band.window();
-        let Some(recipe) = recipe_of(&band)? else {
+        let Some(Source::Derived(derivation)) = &band.source else {
             let grid = Grid { width: size.width, height: size.height, transform: GeoTransform::UNIT, crs: None };
             return Ok(query
                 .overviews(&Raster::new(grid, [Band::clone(&band)]))
@@ -98,25 +64,15 @@ fn levels(band: Arc<Band>, query: &Query) -> BoxFuture<'_, Result<Vec<Arc<Band>>
                 .flat_map(|level| level.bands)
                 .collect());
         };
-        let depth =
-            band.origin.as_ref().and_then(|origin| super::stored::lineage(&origin.uri)).map_or(0, |(depth, _)| depth);
+        let recipe = derivation.recipe()?;
         let is_whole = !band.is_loaded()
             && band.source_shape == recipe.shape
             && band.axes
                 == Band::new(band.pixel_type, band.axes.iter().map(|axis| axis.name.clone()).zip(recipe.shape.clone()))
                     .axes;
-        let is_pointwise = matches!(
-            recipe.step,
-            Step::Calc(_)
-                | Step::Convert
-                | Step::Validity
-                | Step::Color { .. }
-                | Step::Composite(_)
-                | Step::Fill { zone: None }
-        );
         if !(is_whole
-            && is_pointwise
-            && depth <= MOST_DEPTH
+            && recipe.step.is_pointwise()
+            && derivation.depth() <= MOST_DEPTH
             && recipe.shape.len() == 2
             && recipe.layers.iter().all(|layer| layer.window() == size))
         {
@@ -125,7 +81,7 @@ fn levels(band: Arc<Band>, query: &Query) -> BoxFuture<'_, Result<Vec<Arc<Band>>
         let inputs = common_levels(recipe.layers.iter().map(|layer| layer.band.clone()).collect(), query).await?;
         let level = |inputs: Vec<Arc<Band>>| {
             let (shape, layers) = (inputs[0].shape(), inputs.into_iter().map(Layer::from).collect());
-            let made = Maker::default().band(Recipe { shape, layers, step: recipe.step.clone(), ..recipe }, &band)?;
+            let made = Maker::default().band(Recipe { shape, layers, step: recipe.step.clone(), ..**recipe }, &band)?;
             Ok(Arc::new(Band { name: band.name.clone(), nodata: band.nodata, ..made }))
         };
         inputs.into_iter().map(level).collect()

@@ -1,0 +1,98 @@
+//! Following a recipe for one window of one plane.
+//!
+//! A job only says which windows it wants and is given their tiles. So the same job serves loaded and
+//! unloaded inputs, and the reads of several jobs can be made together.
+
+mod direct;
+mod job;
+mod stack;
+mod steps;
+mod warp;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use sedonaj_model::{Band, Layer, PixelBuffer, Recipe, Region, Result, Shape, Tile, Window};
+
+use self::job::{Job, Operation, Want};
+use super::fill::side_by_side;
+
+/// A recipe that has been checked and is ready to follow.
+pub struct Plan {
+    pub recipe: Arc<Recipe>,
+    operation: Box<dyn Operation>,
+}
+
+impl Plan {
+    pub fn new(recipe: Arc<Recipe>) -> Result<Self> {
+        Ok(Self { operation: steps::operation(&recipe)?, recipe })
+    }
+
+    /// How many pixels of a layer around an output pixel bear on it.
+    pub fn halo(&self) -> i64 {
+        self.operation.halo()
+    }
+
+    /// How many pixels of the layer lie along one of the output, if the two have different lattices.
+    pub fn reduction(&self) -> Result<Option<f64>> {
+        self.operation.reduction()
+    }
+
+    /// About how many bytes a job holds of its own, and how many of its inputs' blocks, which the reader counts.
+    pub fn footprint(&self, window: Window, allowance: usize) -> (usize, usize) {
+        self.operation.footprint(&self.recipe, window, allowance)
+    }
+
+    /// `region` is one plane high. The job tries to hold no more than `allowance` bytes of its inputs.
+    pub fn start(&self, region: &Region, allowance: usize) -> Result<Run<'_>> {
+        Ok(Run {
+            layers: &self.recipe.layers,
+            position: region.start[..region.start.len() - 2].into(),
+            job: self.operation.start(&self.recipe, region.window(), allowance)?,
+            wanted: Vec::new(),
+        })
+    }
+}
+
+/// A job, with the plane of the layers that it is for.
+pub struct Run<'a> {
+    layers: &'a [Layer],
+    position: Shape,
+    job: Box<dyn Job + 'a>,
+    wanted: Vec<Want>,
+}
+
+impl Run<'_> {
+    /// The planes and their windows to read next; none once the run is done.
+    pub fn wants(&mut self) -> Vec<(Arc<Band>, Window)> {
+        self.wanted = self.job.wants();
+        let read = |&(index, window): &Want| {
+            let layer = &self.layers[index];
+            let plane = self.position.iter().fold(layer.band.clone(), |band, &index| Arc::new(band.sliced(0, index)));
+            layer.stretches(window).map(move |stretch| (plane.clone(), stretch))
+        };
+        self.wanted.iter().flat_map(read).collect()
+    }
+
+    /// Takes as many tiles as were last wanted.
+    pub fn take(&mut self, tiles: &mut impl Iterator<Item = Tile>) -> Result<()> {
+        let layers = self.layers;
+        let placed = |(index, window): Want| -> Result<(usize, Tile)> {
+            let mut tile = match tiles.by_ref().take(layers[index].stretches(window).count()).exactly_one() {
+                Ok(tile) => tile,
+                Err(several) => side_by_side(&several.collect_vec().iter().collect_vec(), window)?,
+            };
+            tile.window = window;
+            tile.mask.iter_mut().for_each(|mask| mask.window = window);
+            Ok((index, tile))
+        };
+        match std::mem::take(&mut self.wanted) {
+            wanted if wanted.is_empty() => Ok(()),
+            wanted => self.job.take(wanted.into_iter().map(placed).try_collect()?),
+        }
+    }
+
+    pub fn finish(self) -> Result<PixelBuffer> {
+        self.job.finish()
+    }
+}

@@ -1,0 +1,112 @@
+//! What a recipe does to its layers. All names and fields here are part of the stored form.
+
+mod methods;
+mod program;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub use self::methods::{Algorithm, Composite, Focal, Measure, by_name};
+pub use self::program::{Binary, Instruction, Program, Register, Unary};
+use crate::{Crs, GeoTransform, Grid};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Step {
+    /// Keeps the layer's valid pixels, or only those in the zone.
+    Fill {
+        zone: Option<Zone>,
+    },
+    Convert,
+    /// The layer's mask: 255 where it is valid, by any rule.
+    Validity,
+    Calc(Program),
+    Warp {
+        algorithm: Algorithm,
+        source: Grid,
+        output: Grid,
+    },
+    Mosaic,
+    Composite(Composite),
+    Focal {
+        statistic: Focal,
+        radius: i64,
+    },
+    Terrain {
+        measure: Measure,
+        transform: GeoTransform,
+        /// Stands for a `crs` of longitude and latitude on WGS 84.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        in_degrees: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        crs: Option<Crs>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        metres_per_height: Option<f64>,
+    },
+    Area(Grid),
+    /// Later zones overwrite earlier ones.
+    Rasterize(Vec<(Zone, f64)>),
+    Color {
+        map: String,
+        channel: usize,
+        min: f64,
+        max: f64,
+    },
+}
+
+impl Step {
+    /// Of a [`Self::Focal`].
+    pub const LARGEST_RADIUS: i64 = 500;
+
+    /// Whether it only moves values about, so that the palette of its first layer applies.
+    pub fn keeps_palette(&self) -> bool {
+        matches!(
+            self,
+            Self::Fill { .. } | Self::Mosaic | Self::Warp { algorithm: Algorithm::Nearest | Algorithm::Mode, .. }
+        )
+    }
+
+    /// Whether it only picks or blends values, so that the scale, offset and unit of its first layer apply.
+    pub fn keeps_unit(&self) -> bool {
+        use Composite::{Max, Mean, Median, Min};
+        match self {
+            Self::Warp { algorithm, .. } => *algorithm != Algorithm::Sum,
+            Self::Focal { statistic, .. } => *statistic != Focal::Sum,
+            _ => matches!(
+                self,
+                Self::Fill { .. } | Self::Mosaic | Self::Convert | Self::Composite(Mean | Median | Min | Max)
+            ),
+        }
+    }
+
+    /// Whether a pixel follows from the same pixel of each layer, wherever that lies, so that it suits overviews too.
+    pub fn is_pointwise(&self) -> bool {
+        use Step::*;
+        matches!(self, Calc(_) | Convert | Validity | Color { .. } | Composite(_) | Fill { zone: None })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Zone {
+    /// In fractional columns and rows of the output.
+    pub wkb: Bytes,
+    pub all_touched: bool,
+}
+
+/// Base64 in JSON.
+#[derive(Clone, Debug)]
+pub struct Bytes(pub Vec<u8>);
+
+impl Serialize for Bytes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(&self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        BASE64_STANDARD.decode(<&str>::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
+    }
+}
