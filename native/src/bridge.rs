@@ -14,8 +14,10 @@
 mod batch;
 mod call;
 mod credentials;
+mod cursor;
 mod description;
 mod entry;
+mod event;
 mod failure;
 mod function;
 mod gdal;

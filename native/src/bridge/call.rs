@@ -14,23 +14,12 @@ use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
 use super::entry::{bytes, enter, longs, text};
-use super::mailbox::{Event, Lease, Mailbox};
-use super::objects::{Object, Objects};
+use super::event::{Event, Lease, Mailbox};
+use super::objects::{Answer, LentBuffer, Object, Objects};
 use super::session::Session;
 use super::{Id, batch, failure};
 
 static LAST_CALL: AtomicI64 = AtomicI64::new(0);
-
-pub enum Answer {
-    Buffers(Vec<LentBuffer>),
-    Json(Vec<u8>),
-    Batch(RecordBatch),
-}
-
-pub struct LentBuffer {
-    pub data: Buffer,
-    pub is_whole: bool,
-}
 
 /// Code that Java has registered under an id.
 pub struct Callback {

@@ -5,7 +5,7 @@ use std::any::Any;
 use sedonaj_model::{Error, ErrorKind};
 
 use super::Id;
-use super::mailbox::Lease;
+use super::event::Lease;
 
 const KINDS: [ErrorKind; 6] =
     [ErrorKind::Internal, ErrorKind::Query, ErrorKind::Data, ErrorKind::Io, ErrorKind::Memory, ErrorKind::Cancelled];

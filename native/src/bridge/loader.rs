@@ -16,9 +16,10 @@ use sedonaj_store::redact;
 use serde_json::json;
 
 use super::Id;
-use super::call::{Callback, LentBuffer};
+use super::call::Callback;
 use super::description::Description;
 use super::entry::{enter, new_json, text};
+use super::objects::LentBuffer;
 use super::session::Session;
 
 struct JavaLoader {

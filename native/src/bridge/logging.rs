@@ -8,7 +8,7 @@ use sedonaj_store::redact_text;
 use serde_json::json;
 
 use super::entry::{enter, new_json};
-use super::mailbox::Event;
+use super::event::Event;
 use super::session::Session;
 
 /// Later records are dropped until Java has caught up.

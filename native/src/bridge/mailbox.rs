@@ -10,11 +10,12 @@ use sedonaj_model::Result;
 use sedonaj_reader::Memory;
 
 use super::entry::{enter, new_longs};
+use super::event::{Event, Mailbox};
 use super::{Id, failure};
 
 const MOST_EVENTS_AT_ONCE: usize = 4096;
 
-/// An inbox outlives its session, for as long as a result still holds a [`Lease`].
+/// An inbox outlives its session, for as long as a result still holds a lease.
 static INBOXES: Mutex<BTreeMap<Id, Arc<Inbox>>> = Mutex::new(BTreeMap::new());
 
 struct Inbox {
@@ -22,64 +23,10 @@ struct Inbox {
     memory: Arc<Memory>,
 }
 
-pub enum Event {
-    Done(Id),
-    Release(Id),
-    Call { call: Id, callback: Id },
-    Cancel(Id),
-    Log,
-}
-
-impl Event {
-    /// As Java's `Mailbox` reads it.
-    fn encode(self) -> [i64; 3] {
-        match self {
-            Self::Done(task) => [0, task, 0],
-            Self::Release(lease) => [1, lease, 0],
-            Self::Call { call, callback } => [2, call, callback],
-            Self::Cancel(call) => [3, call, 0],
-            Self::Log => [4, 0, 0],
-        }
-    }
-}
-
-/// The Java thread ends when the last clone is dropped.
-#[derive(Clone)]
-pub struct Mailbox(mpsc::Sender<Event>);
-
-impl Mailbox {
-    pub fn open(session: Id, memory: Arc<Memory>) -> Self {
-        let (sender, events) = mpsc::channel();
-        INBOXES.lock().insert(session, Arc::new(Inbox { events: Mutex::new(events), memory }));
-        Self(sender)
-    }
-
-    pub fn post(&self, event: Event) {
-        // The receiver outlives every sender.
-        _ = self.0.send(event);
-    }
-
-    pub fn lease(&self, id: Id) -> Lease {
-        Lease { mailbox: self.clone(), id }
-    }
-}
-
-/// Keeps a Java buffer or throwable alive. It may be dropped on any thread.
-pub struct Lease {
-    mailbox: Mailbox,
-    id: Id,
-}
-
-impl Lease {
-    pub fn id(&self) -> Id {
-        self.id
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        self.mailbox.post(Event::Release(self.id));
-    }
+pub fn open(session: Id, memory: Arc<Memory>) -> Mailbox {
+    let (sender, events) = mpsc::channel();
+    INBOXES.lock().insert(session, Arc::new(Inbox { events: Mutex::new(events), memory }));
+    Mailbox(sender)
 }
 
 fn inbox(session: Id) -> Result<Arc<Inbox>> {

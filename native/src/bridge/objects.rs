@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use arrow::buffer::Buffer;
 use parking_lot::Mutex;
 use sedonaj_model::{Error, Result};
 use sedonaj_sql::context::Frame;
 use tokio::sync::oneshot;
 use tokio_util::sync::DropGuard;
 
-use super::call::Answer;
-use super::queries::Cursor;
+use super::cursor::Cursor;
 use super::{Id, failure};
 
 pub enum Object {
@@ -24,6 +24,18 @@ pub enum Object {
     Batch(RecordBatch),
     /// A cursor has no more batches, or a task has no result.
     Nothing,
+}
+
+/// What Java answers to a call.
+pub enum Answer {
+    Buffers(Vec<LentBuffer>),
+    Json(Vec<u8>),
+    Batch(RecordBatch),
+}
+
+pub struct LentBuffer {
+    pub data: Buffer,
+    pub is_whole: bool,
 }
 
 /// Nothing is dropped under the lock, because a drop may come back here.

@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
 use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::{EnvUnowned, jni_mangle};
 use sedonaj_model::Result;
-use sedonaj_reader::{Counter, Metrics};
-use sedonaj_sql::context::Execution;
+use sedonaj_reader::Counter;
 use sedonaj_sql::session::CANCELLED;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use super::cursor::Cursor;
 use super::entry::{enter, longs, new_bytes, new_json, new_longs, text};
 use super::objects::Object;
 use super::session::Session;
@@ -23,32 +22,8 @@ use super::{Id, batch, failure};
 const COUNT: i32 = 1;
 const EXPLAIN: i32 = 2;
 
-pub struct Cursor {
-    schema: SchemaRef,
-    metrics: Arc<Metrics>,
-    execution: tokio::sync::Mutex<Option<Execution>>,
-    stopped: CancellationToken,
-}
-
-impl Cursor {
-    fn of(session: &Session, id: Id) -> Result<Arc<Self>> {
-        session
-            .objects
-            .get(id, |object| if let Object::Cursor(cursor, _) = object { Some(cursor.clone()) } else { None })
-    }
-
-    /// The execution is put back only with a batch: its end, a failure or a cancel drops it at once.
-    async fn fetch(&self) -> Result<Object> {
-        let mut slot = self.execution.lock().await;
-        let mut execution = slot.take().ok_or_else(failure::cancelled)?;
-        while let Some(rows) = execution.try_next().await? {
-            if rows.num_rows() > 0 {
-                *slot = Some(execution);
-                return batch::for_java(rows).map(Object::Batch);
-            }
-        }
-        Ok(Object::Nothing)
-    }
+fn cursor_of(session: &Session, id: Id) -> Result<Arc<Cursor>> {
+    session.objects.get(id, |object| if let Object::Cursor(cursor, _) = object { Some(cursor.clone()) } else { None })
 }
 
 #[jni_mangle("io.sedonaj.internal.bridge.Native")]
@@ -115,10 +90,11 @@ pub fn writes<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: I
 pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, cursor: Id) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
-        let (cursor, admission) = (Cursor::of(&session, cursor)?, session.admission.clone());
+        let (cursor, admission) = (cursor_of(&session, cursor)?, session.admission.clone());
         session.spawn(task, async move {
             let fetch = CANCELLED.scope(cursor.stopped.clone(), admission.admit(cursor.fetch()));
-            cursor.stopped.run_until_cancelled(fetch).await.ok_or_else(failure::cancelled)?
+            let rows = cursor.stopped.run_until_cancelled(fetch).await.ok_or_else(failure::cancelled)??;
+            Ok(rows.map_or(Object::Nothing, Object::Batch))
         })
     })
 }
@@ -127,7 +103,7 @@ pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
 pub fn stop<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, cursor: Id) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
-        let cursor = Cursor::of(&session, cursor)?;
+        let cursor = cursor_of(&session, cursor)?;
         cursor.stopped.cancel();
         session.spawn(task, async move {
             cursor.execution.lock().await.take();
@@ -139,7 +115,7 @@ pub fn stop<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id,
 #[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn counters<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, cursor: Id) -> JByteArray<'local> {
     enter(env, &class, |env| {
-        let metrics = &Cursor::of(&*Session::get(session)?, cursor)?.metrics;
+        let metrics = &cursor_of(&*Session::get(session)?, cursor)?.metrics;
         let counts = Counter::ALL.iter().map(|&(counter, name)| (name.to_owned(), json!(metrics.get(counter))));
         new_json(env, serde_json::Value::Object(counts.collect()))
     })

@@ -20,11 +20,11 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::entry::{enter, texts};
-use super::mailbox::{Event, Mailbox};
+use super::event::{Event, Mailbox};
 use super::memory::note_activity;
 use super::objects::{Object, Objects};
 use super::runtime::Threads;
-use super::{Id, failure};
+use super::{Id, failure, mailbox};
 use crate::admission::Admission;
 
 /// How long closing waits for aborted tasks to notice, and then for the last of their drops.
@@ -114,7 +114,7 @@ pub fn open<'local>(
         let _runtime = threads.workers().enter();
         let context = Context::new(options)?;
         let id = LAST_SESSION.fetch_add(1, Relaxed) + 1;
-        let (mailbox, objects) = (Mailbox::open(id, context.memory().clone()), Arc::new(Objects::new()));
+        let (mailbox, objects) = (mailbox::open(id, context.memory().clone()), Arc::new(Objects::new()));
         let admission = Arc::new(Admission::new(sedonaj_store::tasks::workers()));
         SESSIONS
             .lock()
