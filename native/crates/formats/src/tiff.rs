@@ -18,7 +18,7 @@ mod read;
 mod samples;
 mod sidecar;
 mod table;
-mod xml;
+pub mod write;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -36,7 +36,6 @@ use sedonaj_store::{changed, redact};
 use self::dataset::{Dataset, Levels, Planes};
 use self::image::Readable;
 use self::input::Input;
-pub(crate) use self::pam::check_sidecar;
 use self::read::Reading;
 
 pub const FORMAT: &str = "tiff";

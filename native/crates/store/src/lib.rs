@@ -6,6 +6,7 @@
 mod allowed;
 mod beside;
 mod bucket;
+mod conditional;
 mod credentials;
 mod encoding;
 mod file;
@@ -267,6 +268,10 @@ fn too_large(location: &str, most: u64) -> Error {
 
 fn failed(location: &str, cause: impl std::fmt::Display) -> Error {
     Error::io(format!("{}: {cause}", redact(location)))
+}
+
+fn wrap(error: Error) -> object_store::Error {
+    object_store::Error::Generic { store: "storage", source: Box::new(error) }
 }
 
 /// The cause of an error that a server gave as its considered answer.

@@ -14,9 +14,8 @@ use parking_lot::Mutex;
 use sedonaj_model::{Error, Result};
 
 use self::folder::Folder;
-use super::tables::wrap;
 use super::upload::{Provisional, Written, beyond_cancelling};
-use super::{Stores, Upload};
+use super::{Stores, Upload, wrap};
 
 const COMMITTED_AT_ONCE: usize = 4;
 

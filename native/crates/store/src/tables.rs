@@ -18,7 +18,7 @@ use sedonaj_model::{Error, Result};
 use url::{Position, Url};
 
 use super::staged::{Staged, StagedFile};
-use super::{Part, Place, Stores, bucket, changed, join, not_found, redact};
+use super::{Part, Place, Stores, bucket, changed, join, not_found, redact, wrap};
 
 /// A store is known by its URL up to the path. So that a signed URL's query is not lost on the way, the
 /// server's whole URL travels as the password of this user, where messages hide it too.
@@ -116,10 +116,6 @@ impl Tables {
         let meta = ObjectMeta { location: key.clone(), last_modified: Default::default(), size, e_tag, version: None };
         Ok(Some(GetResult { payload: GetResultPayload::Stream(body), meta, range, attributes: Default::default() }))
     }
-}
-
-pub(super) fn wrap(error: Error) -> StoreError {
-    StoreError::Generic { store: "storage", source: Box::new(error) }
 }
 
 /// Such as `_SUCCESS`, a checksum, or a file that is still being written.

@@ -17,7 +17,7 @@ use url::{Position, Url};
 use super::http::Answered;
 use super::place::is_name;
 use super::retry::{Failure, Retries};
-use super::upload::Conditional;
+use super::conditional::Conditional;
 
 const MOST_MOVES: usize = 3;
 

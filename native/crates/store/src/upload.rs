@@ -13,7 +13,6 @@ use object_store::path::Path as Key;
 use sedonaj_model::{Error, Result};
 use tempfile::{NamedTempFile, TempPath};
 
-pub(super) use self::object::Conditional;
 pub(super) use self::removal::{Provisional, beyond_cancelling};
 use super::place::Bucket;
 use super::{Place, Stores, failed, local_path, redact};

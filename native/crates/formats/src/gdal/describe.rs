@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::{Admitted, Arrays, classic_netcdf, without_secrets};
 use crate::cf::{Variable, planes_as_bands};
-use crate::{tiff, unplaced};
+use crate::{unplaced, xml};
 
 /// Of classic NetCDF, HDF5, HDF4, and gzip, which may hold any of them.
 const ARRAY_SIGNATURES: [&[u8]; 4] = [classic_netcdf::SIGNATURE, b"\x89HDF", b"\x0e\x03\x13\x01", b"\x1f\x8b"];
@@ -149,5 +149,5 @@ async fn check_sidecar(file: &Admitted, query: &Query) -> Result<()> {
         None => None,
     };
     let name = || format!("{}{PAM}", redact(&file.location));
-    bytes.map_or(Ok(()), |bytes| tiff::check_sidecar(&bytes).map_err(|error| error.within(name())))
+    bytes.map_or(Ok(()), |bytes| xml::check_sidecar(&bytes).map_err(|error| error.within(name())))
 }

@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::Cursor;
 
-use sedonaj_model::{Error, Pixel, PixelBuffer, Result, with_pixel_type};
+use sedonaj_model::{Error, Pixel, PixelBuffer, PixelType, Result, with_pixel_type};
 use weezl::{BitOrder, LzwStatus};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::image::Encoding;
+use super::directory::ByteOrder;
 
 /// Twice what the highest preset of xz takes.
 const MOST_LZMA_BYTES: u64 = 128 << 20;
@@ -23,6 +23,41 @@ thread_local! {
     static LZW: RefCell<weezl::decode::Decoder> = RefCell::new(
         weezl::decode::Configuration::with_tiff_size_switch(BitOrder::Msb, 8).with_yield_on_full_buffer(true).build(),
     );
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Predictor {
+    None,
+    Horizontal,
+    FloatingPoint,
+}
+
+/// How the pixels of a block are stored.
+pub(super) struct Encoding {
+    pub codec: Codec,
+    pub predictor: Predictor,
+    pub order: ByteOrder,
+    /// Whether each stored byte begins with its lowest bit.
+    pub reversed_bits: bool,
+    /// Of one stored sample, which `pixel_type` may widen.
+    pub bits: usize,
+    pub pixel_type: PixelType,
+    /// Of one pixel in a block: 1 if each band has blocks of its own.
+    pub samples: usize,
+    pub width: usize,
+    /// How many rows a block may hold. A last strip may be padded to it, or not.
+    pub rows: usize,
+}
+
+impl Encoding {
+    /// Each stored row begins on a byte.
+    pub fn row_bytes(&self) -> usize {
+        (self.width * self.samples * self.bits).div_ceil(8)
+    }
+
+    pub fn block_bytes(&self) -> usize {
+        self.rows * self.width * self.samples * self.pixel_type.size()
+    }
 }
 
 pub(super) enum Codec {

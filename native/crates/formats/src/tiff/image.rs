@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use sedonaj_model::{Error, PixelType, Result, Window};
 
-use super::codec::Codec;
+use super::codec::{Codec, Encoding, Predictor};
 use super::directory::{ByteOrder, Directory, Parser, tag};
 use super::input::Input;
 use super::table::Table;
@@ -18,41 +18,6 @@ const PART_BYTES: u64 = 256 << 10;
 
 const CMYK: u64 = 5;
 const YCBCR: u64 = 6;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Predictor {
-    None,
-    Horizontal,
-    FloatingPoint,
-}
-
-/// How the pixels of a block are stored.
-pub(super) struct Encoding {
-    pub codec: Codec,
-    pub predictor: Predictor,
-    pub order: ByteOrder,
-    /// Whether each stored byte begins with its lowest bit.
-    pub reversed_bits: bool,
-    /// Of one stored sample, which `pixel_type` may widen.
-    pub bits: usize,
-    pub pixel_type: PixelType,
-    /// Of one pixel in a block: 1 if each band has blocks of its own.
-    pub samples: usize,
-    pub width: usize,
-    /// How many rows a block may hold. A last strip may be padded to it, or not.
-    pub rows: usize,
-}
-
-impl Encoding {
-    /// Each stored row begins on a byte.
-    pub fn row_bytes(&self) -> usize {
-        (self.width * self.samples * self.bits).div_ceil(8)
-    }
-
-    pub fn block_bytes(&self) -> usize {
-        self.rows * self.width * self.samples * self.pixel_type.size()
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct BlockId {

@@ -6,30 +6,11 @@ use itertools::Itertools;
 use sedonaj_model::{Crs, Error, GeoTransform, Result};
 
 use super::properties::{BandProperties, CONTROL_POINTS, Number, POLYNOMIALS, Properties, parse_real};
-use super::xml::{self, Element};
 use crate::heights;
-
-/// `None` for text that is no such sidecar at all, which GDAL ignores too.
-fn parse(text: &str) -> Result<Option<Element>> {
-    match xml::parse(text)? {
-        Ok(root) => Ok(Some(root)),
-        Err(why) if text.contains("<PAM") => {
-            Err(Error::data(format!("this sidecar, which may state the nodata or the scale, is damaged: {why}")))
-        }
-        Err(why) => {
-            log::warn!("ignoring a sidecar that is not XML: {why}");
-            Ok(None)
-        }
-    }
-}
-
-/// Refuses a sidecar that is damaged, of which GDAL would say nothing.
-pub(crate) fn check_sidecar(bytes: &[u8]) -> Result<()> {
-    parse(&super::directory::decode_text(bytes)).map(drop)
-}
+use crate::xml::{self, Element};
 
 pub(super) fn apply(text: &str, properties: &mut Properties) -> Result<()> {
-    let Some(root) = &parse(text)? else { return Ok(()) };
+    let Some(root) = &xml::parse_sidecar(text)? else { return Ok(()) };
     if let Some(text) = root.text_of("SRS").or_else(|| esri_crs(root)) {
         let crs = if text.starts_with('+') { Crs::from_proj_string(text).map(Some) } else { Crs::parse(text) };
         properties.crs = crs.map_err(|error| Error::data(error.to_string()))?.map(|crs| crs.compact());

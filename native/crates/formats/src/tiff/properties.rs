@@ -9,8 +9,8 @@ use sedonaj_reader::packing::hdf4;
 use super::directory::{Directory, Parser, tag};
 use super::geokeys::{GeoKeys, Vertical};
 use super::image::Readable;
-use super::{crs, xml};
-use crate::{heights, unplaced};
+use super::crs;
+use crate::{heights, unplaced, xml};
 
 /// TIFF's own descriptive fields, under the names that GDAL gives them.
 const TEXT_TAGS: [(u16, &str); 7] = [

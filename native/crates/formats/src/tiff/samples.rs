@@ -7,9 +7,8 @@ use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 use multiversion::multiversion;
 use sedonaj_model::{Error, PixelBuffer, PixelType, Result};
 
-use super::codec::Codec;
+use super::codec::{Codec, Encoding, Predictor};
 use super::directory::ByteOrder;
-use super::image::{Encoding, Predictor};
 use super::input::Fetched;
 use super::predictor;
 

@@ -2,16 +2,14 @@
 
 use std::fs::File;
 
-use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt};
-use object_store::client::{HttpError, HttpRequest, HttpResponse, HttpService};
 use object_store::path::Path as Key;
 use object_store::{Error as StoreError, MultipartUpload, ObjectStoreExt, PutMode, PutPayload};
-use reqwest::header::{HeaderValue, IF_NONE_MATCH};
 use sedonaj_model::{Error, Result};
 
 use super::{Provisional, beyond_cancelling, exists};
 use crate::bucket::Client;
+use crate::conditional::IS_CONDITIONAL;
 use crate::place::Service;
 use crate::{Stores, local};
 
@@ -19,26 +17,6 @@ use crate::{Stores, local};
 const SMALLEST_PART: u64 = 8 << 20;
 const MOST_PARTS: u64 = 10_000;
 const PARTS_AT_ONCE: usize = 4;
-
-tokio::task_local! {
-    static IS_CONDITIONAL: bool;
-}
-
-/// `object_store` has no way to put a condition on the end of S3's upload in parts, so this adds it.
-#[derive(Debug)]
-pub(crate) struct Conditional<S>(pub S);
-
-#[async_trait]
-impl<S: HttpService> HttpService for Conditional<S> {
-    async fn call(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        if IS_CONDITIONAL.try_get().unwrap_or(false)
-            && request.uri().query().is_some_and(|query| query.contains("uploadId="))
-        {
-            request.headers_mut().insert(IF_NONE_MATCH, HeaderValue::from_static("*"));
-        }
-        self.0.call(request).await
-    }
-}
 
 pub(super) struct Object {
     pub client: Client,

@@ -1,29 +1,28 @@
-//! Writing rasters as GeoTIFF, cloud-optimised GeoTIFF (COG) and PNG.
+//! Writing rasters as GeoTIFF and cloud-optimised GeoTIFF (COG).
 //!
 //! A TIFF is made in two steps. `blocks` reads, reduces and compresses on all cores, into a spool, in
 //! whatever order the blocks get ready. `container` then puts them in the order that a COG must have.
 
 mod blocks;
 mod codec;
+mod compression;
 mod container;
 mod directory;
 mod geokeys;
 mod image;
-mod orientation;
 mod overview;
-mod picture;
 mod samples;
 mod spool;
 
 use std::sync::Arc;
 
-use sedonaj_model::{Band, Error, Raster, Result};
+use sedonaj_model::{Error, Raster, Result};
 use sedonaj_reader::{Options, Query};
 
-pub use self::codec::Compression;
+pub use self::compression::Compression;
 use self::image::Image;
-pub use self::picture::Picture;
 use self::spool::Spool;
+use crate::output::fits_a_value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -126,12 +125,3 @@ fn sidecars(location: &str, overwrite: bool) -> Vec<String> {
     names.into_iter().flat_map(cases).filter(|name| !name.eq_ignore_ascii_case(location)).collect()
 }
 
-fn fits_a_value(bytes: usize) -> Result<usize> {
-    if bytes > Band::MOST_LOADED_BYTES {
-        let advice = "write the raster with RS_Write, or cut it with RS_Tile";
-        return Err(Error::memory(format!(
-            "an image of {bytes} bytes is too large for one value, which holds under 2 GiB; {advice}"
-        )));
-    }
-    Ok(bytes)
-}

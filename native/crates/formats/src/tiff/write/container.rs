@@ -11,6 +11,7 @@ use super::blocks::Blocks;
 use super::directory::Directory;
 use super::image::Image;
 use super::spool::{Spool, Ticket};
+use crate::output::fits_a_value;
 
 /// What GDAL looks for after the signature, to know a COG.
 const COG_PROMISES: &str = "LAYOUT=IFDS_BEFORE_DATA\nBLOCK_ORDER=ROW_MAJOR\nBLOCK_LEADER=SIZE_AS_UINT4\n\
@@ -22,7 +23,7 @@ const COPIED_BYTES: usize = 512 << 10;
 pub(super) fn to_bytes(image: &Image, blocks: Blocks) -> Result<Vec<u8>> {
     let (mut bytes, frame) = (head(image, &blocks), frame(image));
     let (start, tickets) = (bytes.len(), in_file_order(&blocks).collect_vec());
-    bytes.resize(super::fits_a_value(start + framed_bytes(&tickets, frame))?, 0);
+    bytes.resize(fits_a_value(start + framed_bytes(&tickets, frame))?, 0);
     copy(&blocks.spool, &tickets, frame, &mut bytes[start..]).map(|()| bytes)
 }
 

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use sedonaj_model::{GeoTransform, PixelType, with_pixel_type};
 use sedonaj_reader::Scaling;
 
-use super::codec::MASK_COMPRESSION;
+use super::compression::MASK_COMPRESSION;
 use super::geokeys::ASCII_PARAMS_TAG;
 use super::image::Image;
 use super::samples::is_signed;

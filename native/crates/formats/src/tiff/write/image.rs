@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
-use sedonaj_model::{Band, Error, ErrorKind, Grid, PixelType, Raster, Result, Window};
-use sedonaj_reader::{Metadata, Query, Scaling};
+use sedonaj_model::{Error, Grid, PixelType, Raster, Result, Window};
+use sedonaj_reader::{Query, Scaling};
 
 use super::geokeys::GeoKeys;
 use super::samples::Samples;
 use super::{Compression, Layout, Resampling, TiffOptions};
+use crate::output::{metadata, palette};
 
 const DESCRIBED_AT_ONCE: usize = 16;
 const STRIP_BYTES: usize = 256 << 10;
@@ -119,7 +120,7 @@ impl Image {
         if let [plane] = &self.samples.planes[..]
             && !matches!(self.compression, Compression::Jpeg(_))
         {
-            self.palette = super::picture::palette(plane, query).await?;
+            self.palette = palette(plane, query).await?;
         }
         // The planes of one band follow each other.
         let bands = || self.samples.planes.chunk_by(|one, other| one.source == other.source);
@@ -188,16 +189,6 @@ impl Image {
             _ => Window::new(0, 0, level.width, level.height).pixels().saturating_mul(self.samples.pixel_bytes()),
         };
         self.levels.iter().map(level_bytes).fold(4096, usize::saturating_add)
-    }
-}
-
-/// Loaded pixels can be written even if their file is gone.
-pub(super) async fn metadata(plane: &Band, query: &Query) -> Result<Metadata> {
-    match query.metadata(plane).await {
-        Err(error) if plane.is_loaded() && matches!(error.kind(), ErrorKind::Data | ErrorKind::Query) => {
-            Ok(Metadata::default())
-        }
-        told => told,
     }
 }
 

@@ -7,6 +7,8 @@ use PixelType::{Float32, Float64, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt
 use itertools::Itertools;
 use sedonaj_model::{Band, Error, Nodata, Pixel, PixelBuffer, PixelType, Raster, Result, Tile, with_pixel_type};
 
+use crate::output::planes;
+
 const NARROWEST_FIRST: [PixelType; 10] = [UInt8, Int8, UInt16, Int16, UInt32, Int32, UInt64, Int64, Float32, Float64];
 
 pub(super) struct Samples {
@@ -25,22 +27,6 @@ pub(super) struct Samples {
 pub(super) struct Pixels {
     pub planes: Vec<Tile>,
     pub mask: Option<Tile>,
-}
-
-/// Each plane of each band.
-pub(super) fn planes(raster: &Raster) -> Result<Vec<Arc<Band>>> {
-    let bands = raster.bands.iter().map(|band| raster.spatial_last(band)).collect_vec();
-    let count = |band: &Arc<Band>| {
-        band.axes.iter().rev().skip(2).fold(1, |count: usize, axis| count.saturating_mul(axis.length as usize))
-    };
-    match bands.iter().map(count).fold(0, usize::saturating_add) {
-        0 => return Err(Error::query("the raster has no bands")),
-        count => Raster::check_band_count(count)?,
-    }
-    Ok(bands
-        .into_iter()
-        .flat_map(|band| if band.axes.len() == 2 { vec![band] } else { band.planes().map(Arc::new).collect() })
-        .collect())
 }
 
 impl Samples {

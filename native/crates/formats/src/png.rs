@@ -1,5 +1,7 @@
 //! A raster as a PNG of red, green, blue and alpha.
 
+mod orientation;
+
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
@@ -10,7 +12,8 @@ use sedonaj_model::{
 use sedonaj_reader::Query;
 use sedonaj_store::tasks;
 
-use super::orientation::Orientation;
+use self::orientation::Orientation;
+use crate::output::{fits_a_value, palette, planes};
 
 /// The side of the cells in which a larger raster is read.
 const CELL: i64 = 512;
@@ -39,7 +42,7 @@ impl Picture {
             )));
         }
         let (alphas, mut planes): (Vec<_>, Vec<_>) =
-            super::samples::planes(raster)?.into_iter().partition(|plane| plane.is_alpha());
+            planes(raster)?.into_iter().partition(|plane| plane.is_alpha());
         planes.truncate(if planes.len() < 3 { 1 } else { 3 });
         planes.extend(alphas.into_iter().next());
         let orientation = Orientation::of(&raster.grid.transform);
@@ -56,7 +59,7 @@ impl Picture {
 
     /// The size of the file without compression, or an error if that is too much for one value.
     pub fn value_bytes(&self) -> Result<usize> {
-        super::fits_a_value(self.window().pixels().saturating_mul(4))
+        fits_a_value(self.window().pixels().saturating_mul(4))
     }
 
     pub async fn into_bytes(self, query: &Query) -> Result<Vec<u8>> {
@@ -89,7 +92,7 @@ impl Picture {
         let mut writer = encoder.write_header().map_err(failed)?;
         writer.write_image_data(colours).map_err(failed)?;
         writer.finish().map_err(failed)?;
-        super::fits_a_value(bytes.len()).map(|_| bytes)
+        fits_a_value(bytes.len()).map(|_| bytes)
     }
 
     /// Each plane at the picture's size, by nearest pixel from the coarsest overview that is fine enough.
@@ -140,14 +143,6 @@ impl Picture {
 
 async fn read_all(raster: Arc<Raster>, window: Window, query: Query) -> Result<Vec<Tile>> {
     query.read(&raster.bands.iter().map(|plane| (&**plane, window)).collect_vec()).await
-}
-
-/// The colour of each value of a band, if its file gives any.
-pub(super) async fn palette(plane: &Band, query: &Query) -> Result<Vec<[u8; 4]>> {
-    match plane.pixel_type {
-        PixelType::UInt8 | PixelType::UInt16 => Ok(super::image::metadata(plane, query).await?.palette),
-        _ => Ok(Vec::new()),
-    }
 }
 
 /// The source's columns or rows in one cell that the picture shows, from its own `first` on.

@@ -8,7 +8,7 @@ use sedonaj_model::{Error, Result};
 const MOST_DEPTH: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Element {
+pub(crate) struct Element {
     name: String,
     attributes: Vec<(String, String)>,
     children: Vec<Element>,
@@ -42,7 +42,7 @@ impl Element {
 }
 
 /// The first element of a document, or why it does not end.
-pub(super) fn parse(text: &str) -> Result<Result<Element, String>> {
+pub(crate) fn parse(text: &str) -> Result<Result<Element, String>> {
     let mut reader = Reader::from_str(text);
     let config = reader.config_mut();
     (config.allow_dangling_amp, config.expand_empty_elements, config.check_end_names) = (true, true, false);
@@ -78,7 +78,26 @@ pub(super) fn parse(text: &str) -> Result<Result<Element, String>> {
     }
 }
 
+/// An `.aux.xml` file. `None` for text that is no such sidecar at all, which GDAL ignores too.
+pub(crate) fn parse_sidecar(text: &str) -> Result<Option<Element>> {
+    match parse(text)? {
+        Ok(root) => Ok(Some(root)),
+        Err(why) if text.contains("<PAM") => {
+            Err(Error::data(format!("this sidecar, which may state the nodata or the scale, is damaged: {why}")))
+        }
+        Err(why) => {
+            log::warn!("ignoring a sidecar that is not XML: {why}");
+            Ok(None)
+        }
+    }
+}
+
+/// Refuses a sidecar that is damaged, of which GDAL would say nothing.
+pub(crate) fn check_sidecar(bytes: &[u8]) -> Result<()> {
+    parse_sidecar(&String::from_utf8_lossy(bytes)).map(drop)
+}
+
 /// Text with an `&` that begins no known entity stays as it is.
-pub(super) fn unescape(text: &str) -> String {
+pub(crate) fn unescape(text: &str) -> String {
     quick_xml::escape::unescape(text).map_or_else(|_| text.to_owned(), String::from)
 }
