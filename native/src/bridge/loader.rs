@@ -10,8 +10,7 @@ use async_trait::async_trait;
 use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
 use sedonaj_model::{Block, Error, PixelBuffer, Raster, Region, Result, Shape};
-use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Query};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, OpenOptions, Scope};
 use sedonaj_store::redact;
 use serde_json::json;
 
@@ -44,10 +43,10 @@ impl JavaLoader {
 }
 
 /// Every call's arguments start with the URI, and the store's options as JSON.
-async fn arguments(uris: Vec<&str>, query: &Query, more: Vec<(&str, ArrayRef)>) -> Result<RecordBatch> {
+async fn arguments(uris: Vec<&str>, scope: &Scope, more: Vec<(&str, ArrayRef)>) -> Result<RecordBatch> {
     let mut options = StringBuilder::new();
     for uri in &uris {
-        let found = query.stores().options(uri).await?;
+        let found = scope.stores().options(uri).await?;
         options.append_option((!found.is_empty()).then(|| json!(found).to_string()));
     }
     let first: [(&str, ArrayRef); 2] =
@@ -70,7 +69,7 @@ fn block(request: &LoadRequest, LentBuffer { mut data, is_whole }: LentBuffer) -
 
 #[async_trait]
 impl Loader for JavaLoader {
-    async fn describe(&self, location: &str, options: &OpenOptions, query: &Query) -> Result<Raster> {
+    async fn describe(&self, location: &str, options: &OpenOptions, scope: &Scope) -> Result<Raster> {
         let Some(open) = &self.open else { return Err(self.cannot_describe(location)) };
         let columns: Vec<(&str, ArrayRef)> = vec![
             ("overview", Arc::new(UInt32Array::from(vec![options.overview]))),
@@ -78,17 +77,17 @@ impl Loader for JavaLoader {
             ("mask", Arc::new(BooleanArray::from(vec![options.mask]))),
             ("variable", Arc::new(StringArray::from(vec![options.variable.as_deref()]))),
         ];
-        let answer = open.json(arguments(vec![location], query, columns).await?).await;
+        let answer = open.json(arguments(vec![location], scope, columns).await?).await;
         let description: Option<Description> = answer.map_err(self.blame(location, 0))?;
         let description = description.ok_or_else(|| self.cannot_describe(location))?;
         description.into_raster(location, &self.format, options.mask).map_err(self.blame(location, 0))
     }
 
-    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], scope: &Scope) -> Result<Vec<Layout>> {
         let stated: Vec<(Option<Arc<str>>, Option<Vec<i64>>)> = match (&self.layouts, sources) {
             (Some(layouts), [first, others @ ..]) => {
                 let uris = sources.iter().map(|source| source.uri()).collect();
-                let answer = layouts.json(arguments(uris, query, Vec::new()).await?).await;
+                let answer = layouts.json(arguments(uris, scope, Vec::new()).await?).await;
                 answer.map_err(self.blame(first.uri(), others.len()))?
             }
             _ => vec![(None, None); sources.len()],
@@ -102,7 +101,7 @@ impl Loader for JavaLoader {
         Ok(stated.into_iter().map(layout).collect())
     }
 
-    async fn load(&self, requests: &[LoadRequest], query: &Query) -> Result<Vec<Block>> {
+    async fn load(&self, requests: &[LoadRequest], scope: &Scope) -> Result<Vec<Block>> {
         let [first, others @ ..] = requests else { return Ok(Vec::new()) };
         let sources = || requests.iter().map(|request| &*request.source);
         let mut dim_names = ListBuilder::new(StringBuilder::new());
@@ -115,7 +114,7 @@ impl Loader for JavaLoader {
             ("shape", shapes(requests.iter().map(|request| &request.region.shape))),
         ];
         let uris = sources().map(|source| source.uri()).collect();
-        let answer = self.load.buffers(arguments(uris, query, columns).await?).await;
+        let answer = self.load.buffers(arguments(uris, scope, columns).await?).await;
         let buffers = answer.map_err(self.blame(first.source.uri(), others.len()))?;
         requests.iter().zip(buffers).map(|(request, buffer)| block(request, buffer)).collect()
     }

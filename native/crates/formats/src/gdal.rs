@@ -17,13 +17,12 @@ use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::{Query, Reader, Reservation};
+use sedonaj_reader::{Loader, Query, Reader, Reservation, Scope};
 use sedonaj_store::{Part, Piece, changed, is_remote, local_path, not_found, redact, redact_text};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-pub use arrays::Arrays;
-pub use loader::decode;
+pub use loader::GdalFormat;
 pub use package::Package;
 pub use vectors::Layer;
 
@@ -47,15 +46,8 @@ pub(crate) struct Gdal {
     /// The room for GDAL's block cache, which the queries that use GDAL at one time share.
     cache: Mutex<Weak<Reservation>>,
     mounts: Arc<remote::Mounts>,
-}
-
-/// Takes over Java's loaders of [`FORMAT`] and [`ARRAY_FORMAT`], which must be registered already.
-pub fn install(reader: &Reader, service: Arc<dyn Service>) -> Result<()> {
-    for format in [FORMAT, ARRAY_FORMAT] {
-        reader.register(format, Arc::new(loader::GdalLoader { java: reader.loader(format)?, format }));
-    }
-    *reader.gdal.write() = Some(Arc::new(Gdal { service, cache: Mutex::default(), mounts: Arc::default() }));
-    Ok(())
+    bands: Arc<dyn Loader>,
+    arrays: Arc<dyn Loader>,
 }
 
 /// Answers GDAL, which wants a part of a remote file that a query has it read.
@@ -69,12 +61,7 @@ impl Gdal {
     }
 
     fn serving(reader: &Reader) -> Result<Arc<Self>> {
-        reader
-            .gdal
-            .read()
-            .clone()
-            .and_then(|gdal| gdal.downcast().ok())
-            .ok_or_else(|| Error::query("this context has no GDAL"))
+        reader.format::<GdalFormat>().unwrap_or_default().served()
     }
 
     async fn send(&self, request: &Value, rows: &[ArrayRef]) -> Result<Vec<u8>> {
@@ -85,7 +72,7 @@ impl Gdal {
         self.service.call(batch).await.map_err(without_secrets)
     }
 
-    fn reserve_cache(&self, query: &Query) -> Arc<Reservation> {
+    fn reserve_cache(&self, query: &Scope) -> Arc<Reservation> {
         let mut shared = self.cache.lock();
         shared.upgrade().unwrap_or_else(|| {
             let bytes = query.memory().limit().map_or(usize::MAX, |limit| limit / 8).min(MOST_CACHE_BYTES);
@@ -116,11 +103,14 @@ struct Admitted {
 
 impl Admitted {
     async fn of(location: &str, query: &Query) -> Result<Arc<Self>> {
-        query.once(location, Self::new(location, confinement::Origin::User, query)).await
+        Self::by(Gdal::of(query)?, location, confinement::Origin::User, query).await
     }
 
-    async fn new(location: &str, origin: confinement::Origin, query: &Query) -> Result<Self> {
-        let gdal = Gdal::of(query)?;
+    async fn by(gdal: Arc<Gdal>, location: &str, origin: confinement::Origin, query: &Scope) -> Result<Arc<Self>> {
+        query.once(location, Self::new(gdal, location, origin, query)).await
+    }
+
+    async fn new(gdal: Arc<Gdal>, location: &str, origin: confinement::Origin, query: &Scope) -> Result<Self> {
         confinement::check_name(location, origin, query)?;
         let (version, signature, mount) = if is_remote(location) && !location.starts_with("vrt://") {
             let mount = gdal.mounts.mount(location, query.stores()).await?;
@@ -138,18 +128,18 @@ impl Admitted {
         confinement::check_contents(&admitted.gdal, location, origin, query).await.map(|()| admitted)
     }
 
-    async fn ask_for_bytes(&self, mut request: Value, query: &Query) -> Result<Vec<u8>> {
+    async fn ask_for_bytes(&self, mut request: Value, query: &Scope) -> Result<Vec<u8>> {
         request["location"] = self.location.as_str().into();
         request["options"] = json!(query.stores().options(&self.location).await?);
         self.gdal.send(&request, &[]).await.map_err(|error| error.within(redact(&self.location)))
     }
 
-    async fn ask<T: DeserializeOwned>(&self, request: Value, query: &Query) -> Result<T> {
+    async fn ask<T: DeserializeOwned>(&self, request: Value, query: &Scope) -> Result<T> {
         parse(&self.ask_for_bytes(request, query).await?)
     }
 
     /// GDAL itself would mix the blocks of a file that is replaced while it is open. A mount minds that too.
-    async fn check_unchanged(&self, query: &Query) -> Result<()> {
+    async fn check_unchanged(&self, query: &Scope) -> Result<()> {
         if self.mount.is_none()
             && self.version.is_some()
             && local_start(&self.location, query).await?.and_then(|piece| piece.info.version) != self.version
@@ -161,7 +151,7 @@ impl Admitted {
 }
 
 /// `None` for a folder or a connection string.
-async fn local_start(location: &str, query: &Query) -> Result<Option<Piece>> {
+async fn local_start(location: &str, query: &Scope) -> Result<Option<Piece>> {
     if !local_path(location).is_some_and(|path| path.is_file()) {
         return Ok(None);
     }

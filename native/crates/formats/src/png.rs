@@ -41,8 +41,7 @@ impl Picture {
                 whole.width, whole.height
             )));
         }
-        let (alphas, mut planes): (Vec<_>, Vec<_>) =
-            planes(raster)?.into_iter().partition(|plane| plane.is_alpha());
+        let (alphas, mut planes): (Vec<_>, Vec<_>) = planes(raster)?.into_iter().partition(|plane| plane.is_alpha());
         planes.truncate(if planes.len() < 3 { 1 } else { 3 });
         planes.extend(alphas.into_iter().next());
         let orientation = Orientation::of(&raster.grid.transform);

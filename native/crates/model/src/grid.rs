@@ -84,6 +84,15 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// The same extent in another number of pixels.
+    pub fn resized(&self, width: i64, height: i64) -> Self {
+        let (across, down) = (self.width as f64 / width as f64, self.height as f64 / height as f64);
+        let GeoTransform { scale_x, skew_x, skew_y, scale_y, .. } = self.transform;
+        let (scale_x, skew_y, skew_x, scale_y) = (scale_x * across, skew_y * across, skew_x * down, scale_y * down);
+        let transform = GeoTransform { scale_x, skew_x, skew_y, scale_y, ..self.transform };
+        Self { width, height, transform, crs: self.crs.clone() }
+    }
+
     pub fn window(&self) -> Window {
         Window::new(0, 0, self.width, self.height)
     }

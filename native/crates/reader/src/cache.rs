@@ -1,5 +1,8 @@
-//! Decoded blocks, bounded in bytes, each loaded by one caller at a time.
+//! Decoded blocks, bounded in bytes, each loaded by one caller at a time; and the headers of open files.
 
+mod identity;
+
+use std::any::Any;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -9,10 +12,12 @@ use parking_lot::Mutex;
 use sedonaj_model::{Block, Region};
 use tokio::sync::watch;
 
-use crate::reader::Identity;
+pub use self::identity::{Identity, Name, hash_of};
 
 /// Enough for a few rows of blocks of a wide raster, which is what a warp comes back to.
 const MOST_PASSING_BYTES: usize = 96 << 20;
+/// Headers take an eighth of the capacity, up to this.
+const MOST_HEADER_BYTES: usize = 32 << 20;
 const MOST_REMEMBERED: usize = 1 << 16;
 /// What an entry costs beside its pixels, so that tiny blocks are bounded too.
 const ENTRY_BYTES: usize = 512;
@@ -53,38 +58,44 @@ pub struct Claim {
     key: Key,
 }
 
-struct Shelf {
-    blocks: LruCache<Key, Block>,
+struct Shelf<K, V> {
+    /// Each with its cost.
+    entries: LruCache<K, (V, usize)>,
     bytes: usize,
 }
 
-impl Shelf {
-    fn put(&mut self, key: Key, block: Block) {
-        self.bytes += cost(&block);
-        self.bytes -= self.blocks.put(key, block).as_ref().map_or(0, cost);
+impl<K: Hash + Eq, V> Default for Shelf<K, V> {
+    fn default() -> Self {
+        Self { entries: LruCache::unbounded(), bytes: 0 }
+    }
+}
+
+impl<K: Hash + Eq, V> Shelf<K, V> {
+    fn put(&mut self, key: K, value: V, cost: usize) {
+        self.bytes += cost;
+        self.bytes -= self.entries.put(key, (value, cost)).map_or(0, |(_, cost)| cost);
     }
 
-    fn evict(&mut self) -> Option<Block> {
-        let (_, block) = self.blocks.pop_lru()?;
-        self.bytes -= cost(&block);
-        Some(block)
+    /// Whether there was anything to drop.
+    fn evict(&mut self) -> bool {
+        self.entries.pop_lru().map(|(_, (_, cost))| self.bytes -= cost).is_some()
     }
+}
 
+impl Shelf<Key, Block> {
     fn forget(&mut self, unwanted: impl Fn(&Identity) -> bool) {
         let keys: Vec<_> =
-            self.blocks.iter().map(|(key, _)| key).filter(|key| unwanted(&key.source)).cloned().collect();
-        self.bytes -= keys.iter().filter_map(|key| self.blocks.pop(key)).map(|block| cost(&block)).sum::<usize>();
+            self.entries.iter().map(|(key, _)| key).filter(|key| unwanted(&key.source)).cloned().collect();
+        self.bytes -= keys.iter().filter_map(|key| self.entries.pop(key)).map(|(_, cost)| cost).sum::<usize>();
     }
 }
 
-fn cost(block: &Block) -> usize {
-    block.data.len() + ENTRY_BYTES
-}
-
+#[derive(Default)]
 struct State {
     capacity: usize,
-    kept: Shelf,
-    passing: Shelf,
+    kept: Shelf<Key, Block>,
+    passing: Shelf<Key, Block>,
+    headers: Shelf<String, Arc<dyn Any + Send + Sync>>,
     /// Hashes of the blocks that were loaded and not kept.
     seen: HashSet<u64>,
     /// The queries that have put blocks without a version.
@@ -94,11 +105,12 @@ struct State {
 
 impl State {
     fn get(&mut self, key: &Key) -> Option<Block> {
-        self.kept.blocks.get(key).or_else(|| self.passing.blocks.get(key)).cloned()
+        self.kept.entries.get(key).or_else(|| self.passing.entries.get(key)).map(|(block, _)| block.clone())
     }
 
     fn admit(&mut self, key: Key, block: Block, retention: Retention) {
-        if cost(&block) > self.capacity {
+        let cost = block.data.len() + ENTRY_BYTES;
+        if cost > self.capacity {
             return;
         }
         if self.seen.len() >= MOST_REMEMBERED {
@@ -106,9 +118,9 @@ impl State {
         }
         self.owners.extend(key.source.query);
         match retention {
-            Retention::Once if self.seen.insert(crate::reader::hash_of(&key)) => {}
-            Retention::Passing if cost(&block) <= MOST_PASSING_BYTES => self.passing.put(key, block),
-            _ => self.kept.put(key, block),
+            Retention::Once if self.seen.insert(hash_of(&key)) => {}
+            Retention::Passing if cost <= MOST_PASSING_BYTES => self.passing.put(key, block, cost),
+            _ => self.kept.put(key, block, cost),
         }
         self.trim();
     }
@@ -117,21 +129,31 @@ impl State {
         while self.passing.bytes > MOST_PASSING_BYTES {
             self.passing.evict();
         }
-        while self.kept.bytes + self.passing.bytes > self.capacity {
-            self.kept.evict().or_else(|| self.passing.evict());
+        while self.headers.bytes > self.most_header_bytes() {
+            self.headers.evict();
         }
+        while self.bytes() > self.capacity {
+            self.evict();
+        }
+    }
+
+    fn most_header_bytes(&self) -> usize {
+        (self.capacity / 8).min(MOST_HEADER_BYTES)
+    }
+
+    fn bytes(&self) -> usize {
+        self.kept.bytes + self.passing.bytes + self.headers.bytes
+    }
+
+    fn evict(&mut self) -> bool {
+        self.kept.evict() || self.passing.evict() || self.headers.evict()
     }
 }
 
+#[derive(Default)]
 pub struct Cache(Mutex<State>);
 
 impl Cache {
-    pub fn new() -> Self {
-        let shelf = || Shelf { blocks: LruCache::unbounded(), bytes: 0 };
-        let (seen, owners, flights) = Default::default();
-        Self(Mutex::new(State { capacity: 0, kept: shelf(), passing: shelf(), seen, owners, flights }))
-    }
-
     pub fn set_capacity(&self, bytes: usize) {
         let mut state = self.0.lock();
         state.capacity = bytes;
@@ -152,15 +174,28 @@ impl Cache {
         Lookup::Missing(Claim { cache: self.clone(), key })
     }
 
+    /// What an earlier query kept under this name, which may be out of date.
+    pub fn header<T: Send + Sync + 'static>(&self, name: &str) -> Option<Arc<T>> {
+        self.0.lock().headers.entries.get(name)?.0.clone().downcast().ok()
+    }
+
+    /// `make` is called only if a header of this size has room, and may itself evict.
+    pub fn keep_header<T: Send + Sync + 'static>(&self, name: &str, bytes: usize, make: impl FnOnce() -> Option<T>) {
+        let fits = bytes <= self.0.lock().most_header_bytes();
+        if let Some(header) = fits.then(make).flatten() {
+            let mut state = self.0.lock();
+            state.headers.put(name.to_owned(), Arc::new(header), bytes);
+            state.trim();
+        }
+    }
+
     pub fn bytes(&self) -> usize {
-        let state = self.0.lock();
-        state.kept.bytes + state.passing.bytes
+        self.0.lock().bytes()
     }
 
     /// Whether there was anything to drop.
     pub fn evict_one(&self) -> bool {
-        let mut state = self.0.lock();
-        state.kept.evict().or_else(|| state.passing.evict()).is_some()
+        self.0.lock().evict()
     }
 
     pub fn forget(&self, unwanted: impl Fn(&Identity) -> bool) {

@@ -2,11 +2,10 @@
 //!
 //! Each band is a recipe: one step over some input bands. Where the inputs are loaded, the [`Maker`]
 //! follows the recipe at once. Otherwise the band stays unloaded and carries the recipe as its format,
-//! and [`RecipeLoader`] computes any window of it from windows of the inputs.
+//! and the reader computes any window of it from windows of the inputs.
 
 mod analysis;
 mod combine;
-mod loader;
 mod maker;
 mod overviews;
 mod refill;
@@ -16,7 +15,6 @@ use std::sync::Arc;
 
 use sedonaj_model::{Band, Grid, Raster, Result, Window};
 
-pub use loader::RecipeLoader;
 pub use maker::Maker;
 pub use overviews::overviews;
 

@@ -2,22 +2,25 @@
 
 mod cache;
 pub mod derived;
+pub mod format;
 mod loader;
 mod memory;
 mod metrics;
-mod once;
-pub mod open;
 mod options;
 pub mod packing;
 mod query;
 mod reader;
+mod request;
+mod scope;
 
-pub use loader::{Access, Claimed, Layout, LoadRequest, Loader, Metadata};
+pub use cache::hash_of;
+pub use loader::Loader;
 pub use memory::{Allowance, Memory, Reservation, default_limit};
 pub use metrics::{Counter, Metrics};
-pub use options::Options;
-pub use packing::UnpackLoader;
+pub use options::{OpenOptions, Options};
 pub use query::Query;
-pub use reader::{Reader, hash_of};
+pub use reader::Reader;
+pub use request::{Access, Claimed, Layout, LoadRequest, Metadata};
+pub use scope::Scope;
 pub use sedonaj_model::packing::Scaling;
 pub use tempfile::tempfile as scratch_file;

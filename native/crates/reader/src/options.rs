@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use sedonaj_model::{Error, Result};
+use sedonaj_model::{BandItem, Error, Item, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options(BTreeMap<String, String>);
@@ -51,5 +51,41 @@ impl Options {
             value.to_ascii_lowercase().parse().map_err(refuse)
         };
         self.text(key).map(parse).transpose()
+    }
+}
+
+/// The options of `RS_FromPath` and `read_raster`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OpenOptions {
+    pub format: Option<String>,
+    /// Unset, a band gives real values if it has a scale or an offset.
+    pub unscale: Option<bool>,
+    pub mask: bool,
+    /// 0 is full resolution.
+    pub overview: u32,
+    pub variable: Option<String>,
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        Self { format: None, unscale: None, mask: true, overview: 0, variable: None }
+    }
+}
+
+impl OpenOptions {
+    pub fn parse(text: &str) -> Result<Self> {
+        let options = Options::parse(text, &["format", "unscale", "mask", "overview", "variable"])?;
+        Ok(Self {
+            format: options.text("format").map(str::to_owned),
+            unscale: options.flag("unscale")?,
+            mask: options.flag("mask")?.unwrap_or(true),
+            overview: options.number("overview")?.unwrap_or(0),
+            variable: options.text("variable").map(str::to_owned),
+        })
+    }
+
+    /// A band, counted from 1, of a file that is opened with these options.
+    pub fn band(&self, number: u32) -> Item {
+        Item::Band(BandItem { number, overview: self.overview, variable: self.variable.clone() })
     }
 }

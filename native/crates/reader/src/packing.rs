@@ -1,11 +1,9 @@
-//! Reading bands whose stored numbers are not yet their values.
+//! Describing bands whose stored numbers are not yet their values.
 
 pub mod hdf4;
-mod loader;
 
 use std::sync::Arc;
 
-pub use loader::UnpackLoader;
 pub use sedonaj_model::packing::{Output, Packing, rounding, with_other_sign};
 use sedonaj_model::{Band, Nodata, Result, Stored, Values};
 

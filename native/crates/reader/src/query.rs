@@ -1,40 +1,50 @@
-//! One execution's view of the reader.
+//! One execution's view of the reader: every pixel that is not loaded yet passes through here.
+
+mod detect;
+mod fetch;
+mod load;
+mod open;
+mod read;
+mod recipes;
+mod resolved;
+mod scan;
+mod sources;
+mod unpack;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use sedonaj_model::Result;
+use bytes::Bytes;
 use sedonaj_store::Stores;
 
-use crate::cache::Retention;
-use crate::once::Once;
-use crate::reader::Sources;
-use crate::{Memory, Metrics, Reader};
+pub(crate) use self::recipes::CELL;
+use self::sources::Sources;
+use crate::cache::{Cache, Retention};
+use crate::{Reader, Scope};
 
-/// A cheap handle. All reading goes through it: see `read`, `load` and `scan`.
+/// A cheap handle. All reading goes through it: see `open`, `read`, `load` and `scan`.
 #[derive(Clone)]
 pub struct Query {
-    pub shared: Arc<Shared>,
-    metrics: Arc<Metrics>,
+    scope: Scope,
+    shared: Arc<Shared>,
     /// Of the blocks that a read uses only in part.
-    pub retention: Retention,
+    retention: Retention,
     /// How many computed sources lie between this read and the query.
-    pub depth: usize,
+    depth: usize,
 }
 
-pub struct Shared {
-    pub id: u64,
-    pub reader: Arc<Reader>,
-    pub sources: Sources,
-    stores: Arc<Stores>,
-    budget: usize,
-    once: Once,
-    _running: Arc<()>,
+struct Shared {
+    id: u64,
+    reader: Arc<Reader>,
+    cache: Arc<Cache>,
+    sources: Sources,
+    /// The file that [`Query::decode`] reads.
+    given: Option<Bytes>,
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.reader.cache.forget_query(self.id);
+        self.cache.forget_query(self.id);
     }
 }
 
@@ -43,15 +53,23 @@ impl Query {
     pub fn new(reader: Arc<Reader>, stores: Arc<Stores>, budget: usize) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let budget = if budget == 0 { usize::MAX } else { budget };
-        let (sources, once, metrics) = Default::default();
-        let (id, _running) = (NEXT_ID.fetch_add(1, Relaxed), reader.memory().queries.clone());
-        let shared = Shared { id, reader, sources, stores, budget, once, _running };
-        Self { shared: Arc::new(shared), metrics, retention: Retention::Keep, depth: 0 }
+        let scope = Scope::new(stores, reader.memory().clone(), budget, Arc::default());
+        let (id, cache) = (NEXT_ID.fetch_add(1, Relaxed), reader.cache.clone());
+        let shared = Arc::new(Shared { id, reader, cache, sources: Sources::default(), given: None });
+        Self { scope, shared, retention: Retention::Keep, depth: 0 }
+    }
+
+    /// A part of this query that reads a file in memory, and leaves nothing of it behind.
+    fn given(&self, file: Bytes) -> Self {
+        let scope = Scope::new(self.stores().clone(), self.memory().clone(), self.budget(), self.metrics().clone());
+        let (id, reader, cache) = (self.shared.id, self.shared.reader.clone(), Arc::<Cache>::default());
+        let shared = Arc::new(Shared { id, reader, cache, sources: Sources::default(), given: Some(file) });
+        Self { scope, shared, ..*self }
     }
 
     /// The same query, counting for one operator as well.
     pub fn for_operator(&self) -> Self {
-        Self { metrics: Arc::new(Metrics::within(self.metrics.clone())), ..self.clone() }
+        Self { scope: self.scope.for_operator(), shared: self.shared.clone(), ..*self }
     }
 
     /// The same query, for a caller that passes over a large raster once: what it reads does not
@@ -63,31 +81,13 @@ impl Query {
     pub fn reader(&self) -> &Reader {
         &self.shared.reader
     }
+}
 
-    pub fn stores(&self) -> &Arc<Stores> {
-        &self.shared.stores
-    }
+impl std::ops::Deref for Query {
+    type Target = Scope;
 
-    pub fn memory(&self) -> &Arc<Memory> {
-        self.shared.reader.memory()
-    }
-
-    pub fn metrics(&self) -> &Arc<Metrics> {
-        &self.metrics
-    }
-
-    pub fn budget(&self) -> usize {
-        self.shared.budget
-    }
-
-    /// The value of this type for `key`, made by the first caller in this query while others wait.
-    /// The least recently used of several thousand values is forgotten.
-    pub async fn once<T: Send + Sync + 'static>(
-        &self,
-        key: &str,
-        make: impl Future<Output = Result<T>>,
-    ) -> Result<Arc<T>> {
-        self.shared.once.get(key, make).await
+    fn deref(&self) -> &Scope {
+        &self.scope
     }
 }
 

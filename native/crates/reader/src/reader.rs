@@ -1,13 +1,7 @@
-//! The block reader: every pixel that comes from a loader passes through here.
+//! What the queries of one context share.
 
-mod fetch;
-mod load;
-mod read;
-mod scan;
-mod sources;
-
+use std::any::Any;
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -15,32 +9,48 @@ use parking_lot::RwLock;
 use sedonaj_model::{Error, Result};
 
 use crate::cache::Cache;
+use crate::format::Format;
 use crate::{Allowance, Loader, Memory};
-pub use sources::{Identity, Sources};
 
-/// A loader, with the number of its registration, which cache keys hold.
-type Registered = (u64, Arc<dyn Loader>);
+/// What a key stands for.
+#[derive(Clone)]
+pub(crate) enum Provider {
+    Format(Arc<dyn Format>),
+    /// With the number of its registration, which cache keys hold.
+    Loader(u64, Arc<dyn Loader>),
+}
 
-/// A context's loaders, cache and memory pool.
+/// A context's formats, loaders, cache and memory pool.
 pub struct Reader {
-    loaders: RwLock<BTreeMap<String, Registered>>,
+    /// In the order in which they are tried.
+    formats: RwLock<Arc<[Arc<dyn Format>]>>,
+    providers: RwLock<BTreeMap<String, Provider>>,
     registrations: AtomicU64,
-    pub cache: Arc<Cache>,
+    pub(crate) cache: Arc<Cache>,
     memory: Arc<Memory>,
-    pub gdal: RwLock<Option<Arc<dyn std::any::Any + Send + Sync>>>,
 }
 
 impl Reader {
-    /// With no loader and no room in the cache.
+    /// With no format, no loader and no room in the cache.
     pub fn new(memory_limit: Option<usize>) -> Self {
         Self::within(Allowance::new(memory_limit))
     }
 
     /// The same, under a limit that other readers may share.
     pub fn within(allowance: Arc<Allowance>) -> Self {
-        let cache = Arc::new(Cache::new());
+        let cache = Arc::<Cache>::default();
         let memory = Memory::new(allowance, Arc::downgrade(&cache));
-        Self { loaders: RwLock::default(), registrations: AtomicU64::new(0), cache, memory, gdal: RwLock::default() }
+        let (formats, providers) = Default::default();
+        Self { formats, providers, registrations: AtomicU64::new(1), cache, memory }
+    }
+
+    /// A location is tried with the formats in this order.
+    pub fn with_formats(self, formats: Vec<Arc<dyn Format>>) -> Self {
+        for format in &formats {
+            let keys = format.other_keys().iter().copied().chain([format.key()]);
+            self.providers.write().extend(keys.map(|key| (key.to_owned(), Provider::Format(format.clone()))));
+        }
+        Self { formats: RwLock::new(formats.into()), ..self }
     }
 
     pub fn memory(&self) -> &Arc<Memory> {
@@ -51,40 +61,44 @@ impl Reader {
         self.cache.set_capacity(bytes);
     }
 
-    /// Replaces any earlier loader of the format, and drops what that one loaded.
-    pub fn register(&self, format: &str, loader: Arc<dyn Loader>) {
-        let registration = self.registrations.fetch_add(1, Relaxed);
-        let earlier = self.loaders.write().insert(format.to_owned(), (registration, loader));
-        if let Some((earlier, _)) = earlier {
-            // Computed pixels may have come from it too.
-            self.cache.forget(|source| source.registration == earlier || source.computed);
-        }
+    /// Replaces any format or loader of that key, and drops what that one loaded.
+    pub fn register(&self, key: &str, loader: Arc<dyn Loader>) {
+        let loader = Provider::Loader(self.registrations.fetch_add(1, Relaxed), loader);
+        let earlier = match self.providers.write().insert(key.to_owned(), loader) {
+            Some(Provider::Loader(registration, _)) => registration,
+            Some(Provider::Format(_)) => 0,
+            None => return,
+        };
+        // Computed pixels may have come from it too.
+        self.cache.forget(|source| source.registration == earlier || source.computed);
     }
 
-    pub fn formats(&self) -> Vec<String> {
-        self.loaders.read().keys().cloned().collect()
+    /// Those of formats and of loaders, sorted.
+    pub fn keys(&self) -> Vec<String> {
+        self.providers.read().keys().cloned().collect()
     }
 
-    /// The loader of a band's format, which is its key or begins with its key and `:`.
-    pub fn loader(&self, format: &str) -> Result<Arc<dyn Loader>> {
-        Ok(self.registered(format)?.1)
+    /// The format of this type, for what it does beside rasters.
+    pub fn format<F: Format>(&self) -> Option<Arc<F>> {
+        self.formats().iter().find_map(|format| (format.clone() as Arc<dyn Any + Send + Sync>).downcast().ok())
     }
 
-    fn registered(&self, format: &str) -> Result<Registered> {
-        let loaders = self.loaders.read();
+    pub(crate) fn formats(&self) -> Arc<[Arc<dyn Format>]> {
+        self.formats.read().clone()
+    }
+
+    /// That of a band's format, which is its key or begins with its key and `:`.
+    pub(crate) fn provider(&self, format: &str) -> Result<Provider> {
+        let providers = self.providers.read();
         let key = format.split_once(':').map_or(format, |(key, _)| key);
-        let found = loaders.get(format).or_else(|| loaders.get(key));
-        found.cloned().ok_or_else(|| Error::unknown("raster format", key, loaders.keys()))
+        let found = providers.get(format).or_else(|| providers.get(key));
+        found.cloned().ok_or_else(|| Error::unknown("raster format", key, providers.keys()))
     }
 
-    /// Lets go of every loader and block.
+    /// Lets go of every format, loader and block.
     pub fn clear(&self) {
-        self.loaders.write().clear();
-        self.gdal.write().take();
+        self.providers.write().clear();
+        *self.formats.write() = Arc::default();
         self.cache.set_capacity(0);
     }
-}
-
-pub fn hash_of(value: impl Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(value)
 }

@@ -16,11 +16,10 @@ use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF, Statement};
 use datafusion::physical_plan::{collect_partitioned, execute_stream};
 use datafusion::prelude::SessionContext;
 use futures::{Stream, StreamExt};
-use sedonaj_formats::tiff::{self, TiffLoader};
-use sedonaj_formats::{gdal, zarr};
+use sedonaj_formats::gdal::{self, GdalFormat};
 use sedonaj_functions::function::Function;
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::{Allowance, Loader, Memory, Metrics, Query, Reader, UnpackLoader};
+use sedonaj_reader::{Allowance, Loader, Memory, Metrics, Query, Reader};
 use sedonaj_store::{Allowed, Setting, Staged, Stores};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -52,11 +51,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(options: ContextOptions) -> Result<Self> {
-        let reader = Arc::new(Reader::within(options.memory));
-        reader.register(tiff::FORMAT, Arc::new(TiffLoader));
-        reader.register(sedonaj_model::Derivation::FORMAT, Arc::new(sedonaj_reader::derived::RecipeLoader));
-        reader.register(zarr::FORMAT, Arc::new(zarr::ZarrLoader));
-        reader.register(UnpackLoader::FORMAT, Arc::new(UnpackLoader));
+        let reader = Arc::new(Reader::within(options.memory).with_formats(sedonaj_formats::all()));
         let stores = Stores::new(options.allowed_locations.map(Allowed::only).transpose()?.unwrap_or_default());
         let registry = Arc::new(Registry::default());
         let session = new_session(reader.memory(), registry.clone()).map_err(from_datafusion)?;
@@ -179,12 +174,14 @@ impl Context {
     }
 
     pub fn register_loader(&self, format: &str, loader: Arc<dyn Loader>) {
-        self.reader.register(format, loader);
+        if !self.reader.format::<GdalFormat>().is_some_and(|gdal| gdal.adopt(format, &loader)) {
+            self.reader.register(format, loader);
+        }
     }
 
     /// Completes the GDAL loaders that Java has registered.
     pub fn serve_gdal(&self, service: Arc<dyn gdal::Service>) -> Result<()> {
-        gdal::install(&self.reader, service)
+        self.reader.format::<GdalFormat>().unwrap_or_default().serve(service)
     }
 
     pub async fn read_for_gdal(&self, request: &[u8]) -> Result<Vec<u8>> {
@@ -192,7 +189,7 @@ impl Context {
     }
 
     pub fn registered_formats(&self) -> Vec<String> {
-        self.reader.formats()
+        self.reader.keys()
     }
 
     pub fn register_function(&self, function: Function) {

@@ -19,12 +19,17 @@ const LARGEST_MERGED: u64 = 8 << 20;
 /// Holds no descriptor or connection. Reading fails once the file has been changed or replaced.
 #[derive(Debug)]
 pub struct File {
-    stores: Stores,
     location: Arc<str>,
-    place: Place,
     info: Info,
+    content: Content,
+}
+
+#[derive(Debug)]
+enum Content {
+    Stored(Stores, Place),
     /// Where ranges cannot be had, the file is downloaded once, at the latest when it is first read.
-    download: Option<OnceCell<Arc<TempPath>>>,
+    Downloaded(Stores, Place, OnceCell<Arc<TempPath>>),
+    Given(Bytes),
 }
 
 impl Stores {
@@ -41,19 +46,38 @@ impl Stores {
     pub(super) async fn open_in(&self, lane: Lane, location: &str, first: Part) -> Result<Option<(File, Bytes)>> {
         let place = self.place(location)?;
         let Some(piece) = self.read_place(lane, &place, location, first).await? else { return Ok(None) };
-        let download = match piece.ranges {
-            Ranges::Served => None,
-            Ranges::Ignored => Some(OnceCell::new()),
-            Ranges::Copied(copy) => Some(copy.into()),
+        let content = match piece.ranges {
+            Ranges::Served => Content::Stored(self.clone(), place),
+            Ranges::Ignored => Content::Downloaded(self.clone(), place, OnceCell::new()),
+            Ranges::Copied(copy) => Content::Downloaded(self.clone(), place, copy.into()),
         };
-        Ok(Some((
-            File { stores: self.clone(), location: location.into(), place, info: piece.info, download },
-            piece.bytes,
-        )))
+        Ok(Some((File { location: location.into(), info: piece.info, content }, piece.bytes)))
     }
 }
 
 impl File {
+    /// A whole file in memory. `name` is for messages.
+    pub fn of_bytes(name: &str, bytes: Bytes) -> Self {
+        let info = Info { size: bytes.len() as u64, version: None };
+        Self { location: name.into(), info, content: Content::Given(bytes) }
+    }
+
+    pub(super) fn given(&self) -> Option<&Bytes> {
+        if let Content::Given(bytes) = &self.content { Some(bytes) } else { None }
+    }
+
+    pub(super) fn place(&self) -> Option<&Place> {
+        if let Content::Stored(_, place) | Content::Downloaded(_, place, _) = &self.content {
+            Some(place)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn is_downloaded(&self) -> bool {
+        matches!(self.content, Content::Downloaded(..))
+    }
+
     /// As it was given, secrets included.
     pub fn location(&self) -> &str {
         &self.location
@@ -72,7 +96,7 @@ impl File {
     }
 
     pub fn is_remote(&self) -> bool {
-        !matches!(self.place, Place::Local(_))
+        matches!(self.place(), Some(Place::Web(_) | Place::Object(..)))
     }
 
     /// Exactly this range. One that leaves the file is an error.
@@ -83,7 +107,7 @@ impl File {
     /// Exactly these ranges. Neighbours share a request, and the requests run side by side.
     pub async fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         let parts = self.fetch(ranges).await?;
-        if let Fetched::Remote(parts) = parts.fetched {
+        if let Fetched::InMemory(parts) = parts.fetched {
             return Ok(parts);
         }
         let read = |index| {
@@ -105,24 +129,27 @@ impl File {
                 range.end
             )));
         }
-        let fetched = match (&self.place, &self.download) {
-            (Place::Local(path), _) => match local::open(path, location)? {
+        let fetched = match &self.content {
+            Content::Stored(_, Place::Local(path)) => match local::open(path, location)? {
                 Some((file, info)) if info == self.info => Fetched::Local(file),
                 _ => return Err(changed(location)),
             },
-            (_, Some(download)) => {
-                let path = download.get_or_try_init(|| self.download()).await?;
+            Content::Downloaded(stores, place, download) => {
+                let path = download.get_or_try_init(|| self.download(stores, place)).await?;
                 Fetched::Local(std::fs::File::open(&**path).map_err(|error| failed(location, error))?)
             }
-            _ => Fetched::Remote(self.request(ranges).await?),
+            Content::Stored(stores, place) => Fetched::InMemory(self.request(stores, place, ranges).await?),
+            Content::Given(bytes) => Fetched::InMemory(
+                ranges.iter().map(|range| bytes.slice(range.start as usize..range.end as usize)).collect(),
+            ),
         };
         Ok(Parts { file: self, ranges, fetched })
     }
 
-    async fn request(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+    async fn request(&self, stores: &Stores, place: &Place, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         let merged = merge(ranges);
         let request = |range: &Range<u64>| {
-            let piece = self.stores.read_place(Lane::Files, &self.place, &self.location, Part::Range(range.clone()));
+            let piece = stores.read_place(Lane::Files, place, &self.location, Part::Range(range.clone()));
             let length = range.end - range.start;
             async move {
                 match piece.await? {
@@ -143,11 +170,11 @@ impl File {
         Ok(ranges.iter().map(cut).collect())
     }
 
-    async fn download(&self) -> Result<Arc<TempPath>> {
+    async fn download(&self, stores: &Stores, place: &Place) -> Result<Arc<TempPath>> {
         let location = &*self.location;
-        let Place::Web(url) = &self.place else { unreachable!("only web servers ignore ranges") };
-        let _turn = self.stores.shared.in_flight.acquire().await;
-        let stream = http::stream(&self.stores, url, location, Some(&self.info)).await?;
+        let Place::Web(url) = place else { unreachable!("only web servers ignore ranges") };
+        let _turn = stores.shared.in_flight.acquire().await;
+        let stream = http::stream(stores, url, location, Some(&self.info)).await?;
         let copy = encoding::temporary_copy(stream.ok_or_else(|| changed(location))?, location).await?;
         match copy.metadata().map_err(|error| failed(location, error))?.len() {
             size if size == self.info.size => Ok(copy),
@@ -183,13 +210,13 @@ pub struct Parts<'a> {
 
 enum Fetched {
     Local(std::fs::File),
-    Remote(Vec<Bytes>),
+    InMemory(Vec<Bytes>),
 }
 
 impl Parts<'_> {
     /// The range with this index, in `scratch` unless it is in memory already.
     pub fn get<'a>(&'a self, index: usize, scratch: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        if let Fetched::Remote(parts) = &self.fetched {
+        if let Fetched::InMemory(parts) = &self.fetched {
             return Ok(&parts[index]);
         }
         let length = (self.ranges[index].end - self.ranges[index].start) as usize;
@@ -204,16 +231,18 @@ impl Parts<'_> {
     pub fn copy_to(&self, index: usize, bytes: &mut [u8]) -> Result<()> {
         match &self.fetched {
             Fetched::Local(file) => local::read_at(file, self.ranges[index].start, bytes, &self.file.location)?,
-            Fetched::Remote(parts) => bytes.copy_from_slice(&parts[index]),
+            Fetched::InMemory(parts) => bytes.copy_from_slice(&parts[index]),
         }
         Ok(())
     }
 
     /// Fails if a local file was written to while its parts were read.
     pub fn finish(self) -> Result<()> {
-        let File { location, info, place, .. } = self.file;
-        match (&self.fetched, place) {
-            (Fetched::Local(file), Place::Local(_)) if local::info(file, location)? != *info => Err(changed(location)),
+        let File { location, info, content } = self.file;
+        match (&self.fetched, content) {
+            (Fetched::Local(file), Content::Stored(..)) if local::info(file, location)? != *info => {
+                Err(changed(location))
+            }
             _ => Ok(()),
         }
     }

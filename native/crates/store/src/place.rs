@@ -10,7 +10,7 @@ use url::Url;
 
 use super::redact;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(super) enum Place {
     Local(PathBuf),
     Web(Url),

@@ -14,10 +14,10 @@ use reqwest::header::{AUTHORIZATION, LOCATION};
 use sedonaj_model::Error;
 use url::{Position, Url};
 
+use super::conditional::Conditional;
 use super::http::Answered;
 use super::place::is_name;
 use super::retry::{Failure, Retries};
-use super::conditional::Conditional;
 
 const MOST_MOVES: usize = 3;
 

@@ -5,19 +5,19 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, BooleanArray, Float64Array, Int64Array};
 use arrow::compute::{cast, nullif};
 use arrow::datatypes::{DataType, Float64Type};
-use sedonaj_model::{Band, Error, Result};
+use sedonaj_model::{Error, Result};
 use sedonaj_reader::Scaling;
 
 use super::time::TimeUnits;
-use super::{Attributes, CubeOptions, Dataset, Variable, packing};
+use super::{Arrays, Attributes, Variable, packing};
 
 /// Hourly steps for a thousand years are fewer.
 const LONGEST_AXIS: i64 = 10_000_000;
 
 /// The variable that is named after an axis and lies along it.
-pub(super) async fn find(dataset: &dyn Dataset, variable: &Variable, axis: usize) -> Result<Option<Variable>> {
+pub(super) async fn find(arrays: Arrays<'_>, variable: &Variable, axis: usize) -> Result<Option<Variable>> {
     let name = &variable.dimensions[axis];
-    let Some(found) = variable.neighbour(name, dataset).await?.filter(|found| found.shape.len() == 1) else {
+    let Some(found) = arrays.neighbour(variable, name).await?.filter(|found| found.shape.len() == 1) else {
         return Ok(None);
     };
     let (count, length) = (found.shape[0], variable.shape[axis]);
@@ -28,9 +28,9 @@ pub(super) async fn find(dataset: &dyn Dataset, variable: &Variable, axis: usize
 }
 
 /// The values, unpacked; missing ones are null.
-async fn read(dataset: &dyn Dataset, coordinate: &Variable) -> Result<ArrayRef> {
+async fn read(arrays: Arrays<'_>, coordinate: &Variable) -> Result<ArrayRef> {
     check_length(coordinate.name(), coordinate.shape[0])?;
-    let stored = dataset.values(coordinate).await?;
+    let stored = arrays.dataset.values(coordinate, arrays.scope).await?;
     let Some(pixel_type) = coordinate.pixel_type else { return Ok(stored) };
     let packing = packing::of(coordinate, pixel_type, &Attributes::default());
     let mut values = vec![0.0; stored.len()];
@@ -42,42 +42,41 @@ async fn read(dataset: &dyn Dataset, coordinate: &Variable) -> Result<ArrayRef> 
 }
 
 /// The values as doubles; missing ones are NaN.
-pub(super) async fn numbers(dataset: &dyn Dataset, coordinate: &Variable) -> Result<Vec<f64>> {
-    let values = cast(&read(dataset, coordinate).await?, &DataType::Float64)?;
+pub(super) async fn numbers(arrays: Arrays<'_>, coordinate: &Variable) -> Result<Vec<f64>> {
+    let values = cast(&read(arrays, coordinate).await?, &DataType::Float64)?;
     Ok(values.as_primitive::<Float64Type>().iter().map(|value| value.unwrap_or(f64::NAN)).collect())
 }
 
 /// The two edges of an axis's only cell. None if it has more cells, or no bounds.
-pub(super) async fn lone_bounds(dataset: &dyn Dataset, coordinate: &Variable) -> Result<Vec<f64>> {
+pub(super) async fn lone_bounds(arrays: Arrays<'_>, coordinate: &Variable) -> Result<Vec<f64>> {
     let name = coordinate.attributes.text("bounds").filter(|_| coordinate.shape[0] == 1);
     let Some(name) = name else { return Ok(Vec::new()) };
-    let bounds = coordinate.neighbour(name, dataset).await?.filter(|bounds| bounds.shape[..] == [1, 2]);
+    let bounds = arrays.neighbour(coordinate, name).await?.filter(|bounds| bounds.shape[..] == [1, 2]);
     let Some((bounds, pixel_type)) = bounds.as_ref().and_then(|bounds| Some((bounds, bounds.pixel_type?))) else {
         return Ok(Vec::new());
     };
-    let band = Band { source: Some(dataset.source(bounds)), ..Band::plane(pixel_type, 2, 1) };
-    let stored = dataset.query().read(&[(&band, band.window())]).await?.remove(0);
+    let stored = arrays.dataset.numbers(bounds, arrays.scope).await?;
     let mut edges = vec![0.0; 2];
-    packing::of(bounds, pixel_type, &Attributes::default()).unpack(stored.row_bytes(0), &mut edges);
+    packing::of(bounds, pixel_type, &Attributes::default()).unpack(&stored.to_data().buffers()[0], &mut edges);
     Ok(edges)
 }
 
 /// What `read_cube` shows for a non-spatial axis.
 pub(super) async fn column(
-    dataset: &dyn Dataset,
+    arrays: Arrays<'_>,
     variable: &Variable,
     axis: usize,
-    options: CubeOptions,
+    decode_times: bool,
 ) -> Result<ArrayRef> {
     let name = &variable.dimensions[axis];
     check_length(name, variable.shape[axis])?;
-    let Some(coordinate) = find(dataset, variable, axis).await? else {
+    let Some(coordinate) = find(arrays, variable, axis).await? else {
         return Ok(Arc::new(Int64Array::from_iter_values(0..variable.shape[axis])));
     };
-    let values = read(dataset, &coordinate).await?;
+    let values = read(arrays, &coordinate).await?;
     let hint = |error| Error::data(format!("the axis '{name}': {error}; decode_times=false gives its numbers"));
     let attributes = &coordinate.attributes;
-    if let Some(units) = attributes.text("units").filter(|_| options.decode_times && coordinate.pixel_type.is_some())
+    if let Some(units) = attributes.text("units").filter(|_| decode_times && coordinate.pixel_type.is_some())
         && let Some(units) = TimeUnits::parse(units, attributes.text("calendar")).map_err(hint)?
     {
         return units.decode(&values).map_err(hint);

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use sedonaj_model::{Crs, Result};
 use serde_json::Value;
 
-use super::{Attributes, Dataset, Variable, grid_mapping};
+use super::{Arrays, Attributes, Variable, grid_mapping};
 
 const DEFINITION_KEYS: [&str; 6] = ["proj:wkt2", "proj:projjson", "proj:code", "proj:epsg", "crs_wkt", "spatial_ref"];
 /// No convention rules these, so what they hold may be no CRS at all.
@@ -13,7 +13,7 @@ const LOOSE_KEYS: [&str; 8] =
 
 /// The attributes of the variable's grid mapping; empty if it has none. `auxiliary` are its other coordinates.
 pub(super) async fn grid_mapping(
-    dataset: &dyn Dataset,
+    arrays: Arrays<'_>,
     variable: &Variable,
     auxiliary: &[Variable],
 ) -> Result<Attributes> {
@@ -24,7 +24,7 @@ pub(super) async fn grid_mapping(
     let named = of_own_axes.unwrap_or(&words).first().map(|name| name.trim_end_matches(':'));
     let listed = auxiliary.iter().find(|found| is_mapping(found)).map(Variable::name);
     for name in [named, listed, Some("spatial_ref"), Some("crs")].into_iter().flatten() {
-        if let Some(found) = variable.neighbour(name, dataset).await?.filter(is_mapping) {
+        if let Some(found) = arrays.neighbour(variable, name).await?.filter(is_mapping) {
             return Ok(found.attributes);
         }
     }

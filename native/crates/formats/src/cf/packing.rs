@@ -37,6 +37,11 @@ pub(super) fn of(variable: &Variable, stored: PixelType, group: &Attributes) -> 
     Packing { stored, unsigned, scaling: scaling(variable, group), missing, rounded: false, valid: [None; 2] }
 }
 
+/// The stored number that marks a missing value.
+pub(crate) fn nodata(variable: &Variable) -> Option<Nodata> {
+    of(variable, variable.pixel_type?, &Attributes::default()).nodata()
+}
+
 pub(super) fn scaling(variable: &Variable, group: &Attributes) -> Scaling {
     let stated = variable.attributes.scaling();
     let both = [&variable.attributes, group];

@@ -3,10 +3,11 @@
 use futures::future::try_join_all;
 use itertools::Itertools;
 use sedonaj_model::{Band, Crs, Error, GeoTransform, Grid, Raster, Result};
+use sedonaj_reader::Options;
 
 use super::axes::{Role, spatial_axes};
 use super::transform::{self, Spacing};
-use super::{Attributes, Dataset, Variable, coordinates, crs, grid_mapping};
+use super::{Arrays, Attributes, Variable, coordinates, crs, grid_mapping};
 use crate::unplaced;
 
 /// What to do about a grid's place.
@@ -20,6 +21,12 @@ pub(crate) enum Georeference {
     Attempted,
 }
 
+impl Georeference {
+    pub fn of(options: &Options) -> Result<Self> {
+        Ok(if options.flag("georeference")?.unwrap_or(true) { Self::Required } else { Self::Ignored })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
     pub grid: Grid,
@@ -29,10 +36,10 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    pub async fn of(dataset: &dyn Dataset, variable: &Variable, georeference: Georeference) -> Result<Self> {
-        let group = dataset.attributes(&variable.path).await?;
+    pub async fn of(arrays: Arrays<'_>, variable: &Variable, georeference: Georeference) -> Result<Self> {
+        let group = arrays.attributes(variable).await?;
         let rank = variable.shape.len();
-        let found = try_join_all((0..rank).map(|axis| coordinates::find(dataset, variable, axis))).await?;
+        let found = try_join_all((0..rank).map(|axis| coordinates::find(arrays, variable, axis))).await?;
         let roles: Vec<_> =
             variable.dimensions.iter().zip(&found).map(|(name, found)| Role::of(name, found.as_ref())).collect();
         let axes = spatial_axes(variable, &roles, [&variable.attributes, &group]);
@@ -46,14 +53,14 @@ impl Place {
             return Ok(place);
         }
         let obstacle = match axes {
-            Ok(_) => place.locate(dataset, variable, &group, &found).await?,
+            Ok(_) => place.locate(arrays, variable, &group, &found).await?,
             Err(error) => Some(error.to_string()),
         };
         match obstacle {
             Some(why) if georeference == Georeference::Required => {
                 return Err(Error::data(format!("{why}; georeference=false reads it as plain pixels")));
             }
-            Some(why) => place.grid.crs = Some(unplaced::pixels(dataset.location(), &why)),
+            Some(why) => place.grid.crs = Some(unplaced::pixels(&arrays.dataset.source(&variable.path).location, &why)),
             None => {}
         }
         Ok(place)
@@ -62,20 +69,19 @@ impl Place {
     /// Sets the transform and the CRS, or gives what prevents that. `found` are the coordinates of each axis.
     async fn locate(
         &mut self,
-        dataset: &dyn Dataset,
+        arrays: Arrays<'_>,
         variable: &Variable,
         group: &Attributes,
         found: &[Option<Variable>],
     ) -> Result<Option<String>> {
         let listed =
             variable.attributes.words("coordinates").filter(|name| !variable.dimensions.contains(&(*name).into()));
-        let listed = try_join_all(listed.map(|name| variable.neighbour(name, dataset)).collect_vec()).await?;
+        let listed = try_join_all(listed.map(|name| arrays.neighbour(variable, name)).collect_vec()).await?;
         let mut auxiliary = listed.into_iter().flatten().collect_vec();
-        let mut mapping = crs::grid_mapping(dataset, variable, &auxiliary).await?;
+        let mut mapping = crs::grid_mapping(arrays, variable, &auxiliary).await?;
         let stated = transform::of_geozarr([&variable.attributes, group], &self.grid);
         if stated.is_none() && self.coordinates(variable, found, &auxiliary).is_none() {
-            auxiliary
-                .extend(dataset.siblings(&variable.path).await.into_iter().filter(|other| other.path != variable.path));
+            auxiliary.extend(arrays.siblings(variable).await.into_iter().filter(|other| other.path != variable.path));
         }
         let coordinates = self.coordinates(variable, found, &auxiliary);
         let in_degrees = coordinates.is_some_and(|[x, y]| (role(x), role(y)) == (Role::Longitude, Role::Latitude));
@@ -86,7 +92,7 @@ impl Place {
         let crs_of = |mapping: &Attributes| crs::stated([&variable.attributes, group, mapping], unit_of(mapping));
         let mut crs = crs_of(&mapping);
         if let Some([x, _]) = coordinates.filter(|_| !in_degrees && matches!(crs, Ok(None))) {
-            let siblings = dataset.siblings(&variable.path).await;
+            let siblings = arrays.siblings(variable).await;
             if let Some(only) = crs::unlinked_mapping(siblings, x) {
                 (crs, mapping) = (crs_of(&only), only);
             }
@@ -99,7 +105,7 @@ impl Place {
             Some([x, y]) if !is_curvilinear || known.is_some() || in_degrees => {
                 // A CRS states its own unit, which may be the coordinates' already.
                 let unit = if known.as_ref().is_some_and(crs::is_in_metres) { unit_of(&mapping) } else { 1.0 };
-                match futures::try_join!(Spacing::read(dataset, x, unit), Spacing::read(dataset, y, unit))? {
+                match futures::try_join!(Spacing::read(arrays, x, unit), Spacing::read(arrays, y, unit))? {
                     (Some(x), Some(y)) => Some(transform::of_centres(x, y, stated, of_gdal)),
                     _ if stated.is_some_and(|stated| stated.is_skewed()) => stated,
                     (across, _) => {

@@ -3,7 +3,7 @@
 use sedonaj_model::{GeoTransform, Grid, PixelType, Result};
 
 use super::axes::Role;
-use super::{Attributes, Dataset, Variable, coordinates};
+use super::{Arrays, Attributes, Variable, coordinates};
 
 /// How far, in cells, a centre may lie from its place on an even grid. Gaussian latitudes stay within it.
 const UNEVENNESS: f64 = 0.05;
@@ -23,9 +23,9 @@ pub(super) struct Spacing {
 
 impl Spacing {
     /// `None` if the coordinates are uneven.
-    pub async fn read(dataset: &dyn Dataset, coordinate: &Variable, unit: f64) -> Result<Option<Self>> {
-        let mut centres = coordinates::numbers(dataset, coordinate).await?;
-        let mut bounds = coordinates::lone_bounds(dataset, coordinate).await?;
+    pub async fn read(arrays: Arrays<'_>, coordinate: &Variable, unit: f64) -> Result<Option<Self>> {
+        let mut centres = coordinates::numbers(arrays, coordinate).await?;
+        let mut bounds = coordinates::lone_bounds(arrays, coordinate).await?;
         for numbers in [&mut centres, &mut bounds] {
             // A cell from 0 to 360 is all round.
             if Role::of(coordinate.name(), Some(coordinate)) == Role::Longitude && !is_full_turn(numbers) {

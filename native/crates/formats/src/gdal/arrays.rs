@@ -5,19 +5,16 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayData, ArrayRef, StringArray, make_array};
 use async_trait::async_trait;
-use sedonaj_model::{Axis, Item, PixelBuffer, PixelType, Result, Source, Stored};
-use sedonaj_reader::{Metadata, Query};
+use sedonaj_model::{Item, PixelBuffer, PixelType, Result, Stored};
+use sedonaj_reader::Scope;
+use sedonaj_reader::format::{Attributes, Container, Variable, Variables, arrow_type};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{ARRAY_FORMAT, Admitted, classic_netcdf};
-use crate::cf::{self, Attributes, Container, Dataset, Variable, arrow_type};
 
-pub struct Arrays {
-    file: Arc<Admitted>,
-    contents: Arc<Contents>,
-    query: Query,
-}
+/// A file, and the folder of a temporary copy.
+pub(super) struct Arrays(pub Arc<Admitted>, pub Option<tempfile::TempDir>);
 
 #[derive(Deserialize)]
 struct Contents {
@@ -36,22 +33,23 @@ struct Array {
 }
 
 impl Arrays {
-    pub async fn open(location: &str, query: &Query) -> Result<Self> {
-        let file = Admitted::of(location, query).await?;
+    async fn contents(&self, query: &Scope) -> Result<Arc<Contents>> {
+        let (file, location) = (&self.0, &self.0.location);
         let list = async {
             if file.signature.starts_with(classic_netcdf::SIGNATURE) {
                 classic_netcdf::check_length(location, query).await?;
             }
             file.ask(json!({"op": "arrays"}), query).await
         };
-        let contents = query.once(location, list).await?;
-        Ok(Self { file, contents, query: query.clone() })
+        query.once(location, list).await
     }
 
-    pub(super) fn is_netcdf_or_hdf(&self) -> bool {
-        matches!(&*self.contents.driver, "netCDF" | "HDF4" | "HDF5")
+    pub(super) async fn is_netcdf_or_hdf(&self, query: &Scope) -> Result<bool> {
+        Ok(matches!(&*self.contents(query).await?.driver, "netCDF" | "HDF4" | "HDF5"))
     }
+}
 
+impl Contents {
     fn described(&self, path: &str, array: &Array) -> Result<Variable> {
         Ok(Variable {
             path: path.to_owned(),
@@ -60,7 +58,7 @@ impl Arrays {
             pixel_type: array.pixel_type.map(PixelType::from_code).transpose()?,
             attributes: array.attributes.clone(),
             fill: None,
-            container: match &*self.contents.driver {
+            container: match &*self.driver {
                 "netCDF" => Container::NetCdf,
                 "HDF4" => Container::Hdf4,
                 _ => Container::Other,
@@ -69,64 +67,36 @@ impl Arrays {
     }
 }
 
-pub(super) async fn metadata(stored: &Stored, query: &Query) -> Result<Metadata> {
-    let (location, path) = (&stored.location, &stored.array()?.path);
-    cf::metadata(&Arrays::open(location, query).await?, path).await
-}
-
-/// Where a plane lies on its variable's other axes, under the names that GDAL gives such tags.
-pub(crate) async fn plane_tags(stored: &Stored, pinned: &[Axis], query: &Query) -> Result<Vec<(String, String)>> {
-    let (location, path) = (&stored.location, &stored.array()?.path);
-    let (arrays, mut tags) = (Arrays::open(location, query).await?, Vec::new());
-    for axis in pinned {
-        let text = cf::coordinate_text(&arrays, path, axis.source_axis, axis.start).await?;
-        tags.extend(text.map(|text| (format!("NETCDF_DIM_{}", axis.name), text)));
-    }
-    Ok(tags)
-}
-
 #[async_trait]
-impl Dataset for Arrays {
-    fn location(&self) -> &str {
-        &self.file.location
-    }
-
-    fn query(&self) -> &Query {
-        &self.query
-    }
-
-    async fn attributes(&self, path: &str) -> Result<Attributes> {
+impl Variables for Arrays {
+    async fn attributes(&self, path: &str, query: &Scope) -> Result<Attributes> {
+        let contents = self.contents(query).await?;
         let groups = [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]));
-        Ok(Attributes(
-            groups.filter_map(|group| self.contents.groups.get(group)).flat_map(|own| own.0.clone()).collect(),
-        ))
+        Ok(Attributes(groups.filter_map(|group| contents.groups.get(group)).flat_map(|own| own.0.clone()).collect()))
     }
 
-    async fn paths(&self) -> Result<Vec<String>> {
-        Ok(self.contents.arrays.keys().cloned().collect())
+    async fn paths(&self, query: &Scope) -> Result<Vec<String>> {
+        let contents = self.contents(query).await?;
+        Ok(contents.arrays.keys().cloned().collect())
     }
 
-    async fn variable(&self, path: &str) -> Result<Option<Variable>> {
-        self.contents.arrays.get(path).map(|array| self.described(path, array)).transpose()
+    async fn variable(&self, path: &str, query: &Scope) -> Result<Option<Variable>> {
+        let contents = self.contents(query).await?;
+        contents.arrays.get(path).map(|array| contents.described(path, array)).transpose()
     }
 
-    /// Those of the whole file, since swaths keep their longitudes and latitudes in a group of their own.
-    async fn siblings(&self, _: &str) -> Vec<Variable> {
-        self.contents.arrays.iter().filter_map(|(path, array)| self.described(path, array).ok()).collect()
-    }
-
-    async fn values(&self, variable: &Variable) -> Result<ArrayRef> {
+    async fn values(&self, variable: &Variable, query: &Scope) -> Result<ArrayRef> {
         let (request, count) = (json!({"op": "values", "array": variable.path}), variable.shape[0] as usize);
         let Some(pixel_type) = variable.pixel_type else {
-            let mut labels: Vec<Option<String>> = self.file.ask(request, &self.query).await?;
+            let mut labels: Vec<Option<String>> = self.0.ask(request, query).await?;
             labels.resize(count, None);
             return Ok(Arc::new(StringArray::from(labels)));
         };
-        let numbers = PixelBuffer::copy_of(&self.file.ask_for_bytes(request, &self.query).await?)?;
+        let numbers = PixelBuffer::copy_of(&self.0.ask_for_bytes(request, query).await?)?;
         Ok(make_array(ArrayData::builder(arrow_type(pixel_type)).len(count).add_buffer(numbers.into()).build()?))
     }
 
-    fn source(&self, variable: &Variable) -> Source {
-        Stored::new(ARRAY_FORMAT, &*self.file.location, Item::array(&variable.path)).into()
+    fn source(&self, path: &str) -> Stored {
+        Stored::new(ARRAY_FORMAT, &*self.0.location, Item::array(path))
     }
 }

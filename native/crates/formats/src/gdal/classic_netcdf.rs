@@ -1,7 +1,7 @@
 //! The length that a classic NetCDF file must have. Its library reads zeros past the end of one that is cut short.
 
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::Query;
+use sedonaj_reader::Scope;
 use sedonaj_store::redact;
 
 pub(super) const SIGNATURE: &[u8] = b"CDF";
@@ -9,7 +9,7 @@ pub(super) const SIGNATURE: &[u8] = b"CDF";
 const FIRST_HEAD_BYTES: u64 = 64 << 10;
 const MOST_HEAD_BYTES: u64 = 64 << 20;
 
-pub(super) async fn check_length(location: &str, query: &Query) -> Result<()> {
+pub(super) async fn check_length(location: &str, query: &Scope) -> Result<()> {
     let (file, mut head) = query.stores().open(location, FIRST_HEAD_BYTES).await?;
     let needed = loop {
         let read = head.len() as u64;

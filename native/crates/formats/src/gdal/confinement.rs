@@ -6,7 +6,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::Query;
+use sedonaj_reader::Scope;
 use sedonaj_store::{local_path, redact};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -65,7 +65,7 @@ pub(super) enum Origin {
 }
 
 /// What can be told without reading the location.
-pub(super) fn check_name(location: &str, origin: Origin, query: &Query) -> Result<()> {
+pub(super) fn check_name(location: &str, origin: Origin, query: &Scope) -> Result<()> {
     if !query.stores().is_confined() {
         return Ok(());
     }
@@ -86,7 +86,7 @@ fn refusal(location: &str, why: &str) -> Error {
     Error::query(format!("{}: with allowLocations, {why}", redact(location)))
 }
 
-pub(super) async fn check_contents(gdal: &Gdal, location: &str, origin: Origin, query: &Query) -> Result<()> {
+pub(super) async fn check_contents(gdal: &Gdal, location: &str, origin: Origin, query: &Scope) -> Result<()> {
     if !query.stores().is_confined() {
         return Ok(());
     }
@@ -111,7 +111,7 @@ pub(super) async fn check_contents(gdal: &Gdal, location: &str, origin: Origin, 
     Ok(())
 }
 
-async fn ask<T: DeserializeOwned>(gdal: &Gdal, op: &str, location: &str, query: &Query) -> Result<T> {
+async fn ask<T: DeserializeOwned>(gdal: &Gdal, op: &str, location: &str, query: &Scope) -> Result<T> {
     let request = json!({"op": op, "location": location, "options": query.stores().options(location).await?});
     parse(&gdal.send(&request, &[]).await?)
 }
@@ -122,7 +122,7 @@ async fn check_one(
     location: &str,
     origin: Origin,
     checked: &mut Vec<String>,
-    query: &Query,
+    query: &Scope,
 ) -> Result<Vec<String>> {
     let refuse = |why: &str| Err(refusal(location, why));
     check_name(location, origin, query)?;
@@ -172,7 +172,7 @@ struct Links {
 }
 
 /// Checks the files from which `location` takes bare bytes.
-fn check_plain(location: &str, names: std::io::Result<Vec<String>>, query: &Query) -> Result<()> {
+fn check_plain(location: &str, names: std::io::Result<Vec<String>>, query: &Scope) -> Result<()> {
     let names = names.map_err(|error| refusal(location, &format!("the files it names must be listed: {error}")))?;
     // With a folder in front, no name passes for a URL.
     names.iter().try_for_each(|name| query.stores().check(&Path::new(".").join(name).to_string_lossy()))
@@ -182,7 +182,7 @@ fn check_plain(location: &str, names: std::io::Result<Vec<String>>, query: &Quer
 struct Folder(Vec<(String, String, bool)>);
 
 /// The files beside `path` that GDAL may read along with it, each with its extension in lower case.
-async fn sidecars(path: &Path, query: &Query) -> Result<Vec<(String, String)>> {
+async fn sidecars(path: &Path, query: &Scope) -> Result<Vec<(String, String)>> {
     let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
     let list = async {
         let entry = |entry: std::fs::DirEntry| {

@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use sedonaj_model::{Band, Crs, ErrorKind, GeoTransform, Raster, Result, Source, Stored};
-use sedonaj_reader::open::OpenOptions;
 use sedonaj_reader::packing::{Packing, apply, hdf4};
-use sedonaj_reader::{Loader, Query, Scaling};
+use sedonaj_reader::{OpenOptions, Scaling, Scope};
 use sedonaj_store::{Part, local_path, redact};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Admitted, Arrays, classic_netcdf, without_secrets};
-use crate::cf::{Variable, planes_as_bands};
-use crate::{unplaced, xml};
+use super::arrays::Arrays;
+use super::confinement::Origin;
+use super::{Admitted, classic_netcdf, without_secrets};
+use crate::{cf, unplaced, xml};
 
 /// Of classic NetCDF, HDF5, HDF4, and gzip, which may hold any of them.
 const ARRAY_SIGNATURES: [&[u8]; 4] = [classic_netcdf::SIGNATURE, b"\x89HDF", b"\x0e\x03\x13\x01", b"\x1f\x8b"];
@@ -26,19 +26,13 @@ const VARIABLE_PREFIXES: [&str; 4] = ["NETCDF:", "HDF5:", "HDF4_EOS:EOS_GRID:", 
 const PAM: &str = ".aux.xml";
 const MOST_SIDECAR_BYTES: u64 = 64 << 20;
 
-pub(super) async fn describe(
-    java: &dyn Loader,
-    location: &str,
-    options: &OpenOptions,
-    query: &Query,
-) -> Result<Raster> {
-    let file = Admitted::of(location, query).await?;
-    let Some(mut cube) = of_variable(location, options, query).await? else {
-        return of_bands(java, &file, options, query).await;
+pub(super) async fn describe(file: &Admitted, options: &OpenOptions, query: &Scope) -> Result<Raster> {
+    let Some(mut cube) = of_variable(file, options, query).await? else {
+        return of_bands(file, options, query).await;
     };
     // The raster drivers know more products' ways of stating a place, and read sidecars.
     if cube.grid.crs.is_none()
-        && let Ok(bands) = of_bands(java, &file, options, query).await
+        && let Ok(bands) = of_bands(file, options, query).await
     {
         if cube.grid.transform == GeoTransform::UNIT && bands.grid.transform != GeoTransform::UNIT {
             return Ok(bands);
@@ -49,23 +43,25 @@ pub(super) async fn describe(
 }
 
 /// `None` if the location and the options name no one variable of NetCDF or HDF.
-async fn of_variable(location: &str, options: &OpenOptions, query: &Query) -> Result<Option<Raster>> {
+async fn of_variable(file: &Admitted, options: &OpenOptions, query: &Scope) -> Result<Option<Raster>> {
+    let location = &*file.location;
     let wanted = options.variable.as_deref().unwrap_or_default();
     let named = split_variable(location).filter(|_| wanted.is_empty());
     let (location, path) = named.as_ref().map_or((location, wanted), |(file, path)| (*file, path.as_str()));
-    let file = Admitted::of(location, query).await?;
+    let file = Admitted::by(file.gdal.clone(), location, Origin::User, query).await?;
     if !ARRAY_SIGNATURES.iter().any(|signature| file.signature.starts_with(signature)) || options.overview > 0 {
         return Ok(None);
     }
-    let arrays = match Arrays::open(location, query).await {
-        Ok(arrays) if arrays.is_netcdf_or_hdf() => arrays,
+    let arrays = Arrays(file.clone(), None);
+    let arrays = match arrays.is_netcdf_or_hdf(query).await {
+        Ok(true) => cf::Arrays::new(&arrays, query),
         Err(error) if file.signature.starts_with(classic_netcdf::SIGNATURE) => return Err(error),
         Err(error) if !matches!(error.kind(), ErrorKind::Query | ErrorKind::Data) => return Err(error),
         // The file has no variables, or the raster drivers will say what is wrong with it.
         _ => return Ok(None),
     };
-    let Ok(variable) = Variable::find(&arrays, path).await else { return Ok(None) };
-    planes_as_bands(&arrays, &variable, options).await.map(north_up).map(Some)
+    let Ok(variable) = arrays.find(path).await else { return Ok(None) };
+    arrays.raster(&OpenOptions { variable: Some(variable.path), ..options.clone() }).await.map(north_up).map(Some)
 }
 
 /// The local file and the variable in a name such as `NETCDF:"a.nc":tas`.
@@ -104,8 +100,8 @@ struct Inspection {
 
 #[derive(Deserialize)]
 pub(super) struct StatedScaling {
-    scale: Option<f64>,
-    offset: Option<f64>,
+    pub scale: Option<f64>,
+    pub offset: Option<f64>,
 }
 
 impl StatedScaling {
@@ -114,11 +110,11 @@ impl StatedScaling {
     }
 }
 
-async fn of_bands(java: &dyn Loader, file: &Admitted, options: &OpenOptions, query: &Query) -> Result<Raster> {
+async fn of_bands(file: &Admitted, options: &OpenOptions, query: &Scope) -> Result<Raster> {
     let location = &*file.location;
     check_sidecar(file, query).await?;
     let stored = OpenOptions { unscale: Some(false), ..options.clone() };
-    let raster = java.describe(location, &stored, query).await.map_err(without_secrets)?;
+    let raster = file.gdal.bands.describe(location, &stored, query).await.map_err(without_secrets)?;
     let request =
         json!({"op": "inspect", "uri": Source::from(Stored::new(super::FORMAT, location, options.band(1))).uri()});
     let Inspection { scalings, file_tags, other_placement } = file.ask(request, query).await?;
@@ -138,7 +134,7 @@ async fn of_bands(java: &dyn Loader, file: &Admitted, options: &OpenOptions, que
     Ok(raster)
 }
 
-async fn check_sidecar(file: &Admitted, query: &Query) -> Result<()> {
+async fn check_sidecar(file: &Admitted, query: &Scope) -> Result<()> {
     let local = format!("{}{PAM}", file.location);
     let bytes = match &file.mount {
         Some(mount) => mount.sidecar(PAM, MOST_SIDECAR_BYTES).await?,

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use sedonaj_model::{Error, Result};
-
-use super::input::Input;
+use sedonaj_store::File;
 
 const MOST_FIELDS: u64 = 4096;
 /// Of one field's values, such as GDAL's metadata. Block offsets are read in parts, and have no limit.
@@ -108,7 +107,7 @@ impl Directory {
 
 /// Reads the directories of one file. It lives only while the file is opened.
 pub(super) struct Parser {
-    pub input: Arc<Input>,
+    pub file: Arc<File>,
     pub order: ByteOrder,
     /// Where the first directory is.
     pub first: u64,
@@ -120,8 +119,8 @@ pub(super) struct Parser {
 }
 
 impl Parser {
-    /// `None` if `head`, the start of the input, is not that of a TIFF.
-    pub fn new(input: Input, head: Bytes) -> Result<Option<Self>> {
+    /// `None` if `head`, the start of the file, is not that of a TIFF.
+    pub fn new(file: Arc<File>, head: Bytes) -> Result<Option<Self>> {
         let (order, word) = match head.get(..4) {
             Some(b"II*\0") => (ByteOrder::Little, 4),
             Some(b"MM\0*") => (ByteOrder::Big, 4),
@@ -129,9 +128,9 @@ impl Parser {
             Some(b"MM\0+") => (ByteOrder::Big, 8),
             _ => return Ok(None),
         };
-        input.range(0, 2 * word as u64, "the header")?;
+        range_in(&file, 0, 2 * word as u64, "the header")?;
         let first = order.unsigned(&head[word..2 * word]);
-        Ok(Some(Self { input: Arc::new(input), order, first, word, known: vec![(0, head)], spent: 0 }))
+        Ok(Some(Self { file, order, first, word, known: vec![(0, head)], spent: 0 }))
     }
 
     /// These bytes, if they have been read already.
@@ -142,7 +141,7 @@ impl Parser {
     }
 
     async fn read(&mut self, offset: u64, length: u64, what: &str) -> Result<Bytes> {
-        let range = self.input.range(offset, length, what)?;
+        let range = range_in(&self.file, offset, length, what)?;
         self.spent += length;
         if self.spent > MOST_HEADER_BYTES {
             return Err(Error::data(format!("the header is larger than the limit of {MOST_HEADER_BYTES} bytes")));
@@ -150,7 +149,7 @@ impl Parser {
         if let Some(bytes) = self.at_hand(&range) {
             return Ok(bytes);
         }
-        let bytes = self.input.read(offset..range.end.saturating_add(READ_AHEAD).min(self.input.size())).await?;
+        let bytes = self.file.read(offset..range.end.saturating_add(READ_AHEAD).min(self.file.size())).await?;
         self.known.push((offset, bytes.clone()));
         Ok(bytes.slice(..length as usize))
     }
@@ -167,7 +166,7 @@ impl Parser {
         let (start, length) = (offset + count_bytes, count * entry_bytes as u64);
         let entries = self.read(start, length, "a directory").await?;
         // Some writers end the file without the link that says so.
-        let has_link = start + length + word as u64 <= self.input.size();
+        let has_link = start + length + word as u64 <= self.file.size();
         let next =
             if has_link { order.unsigned(&self.read(start + length, word as u64, "a directory").await?) } else { 0 };
 
@@ -228,6 +227,17 @@ impl Parser {
     pub async fn text(&mut self, directory: &Directory, tag: u16) -> Result<Option<String>> {
         let bytes = self.bytes(directory, tag).await?;
         Ok(bytes.split(|&byte| byte == 0).next().filter(|text| !text.is_empty()).map(decode_text))
+    }
+}
+
+/// The range of `length` bytes at `offset`, which must lie inside the file.
+pub(super) fn range_in(file: &File, offset: u64, length: u64, what: &str) -> Result<Range<u64>> {
+    match offset.checked_add(length) {
+        Some(end) if end <= file.size() => Ok(offset..end),
+        _ => Err(Error::data(format!(
+            "the file is truncated or corrupt: it has {} bytes, but {what} takes {length} from byte {offset}",
+            file.size()
+        ))),
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use sedonaj_model::{Error, PixelType, Result, Window};
+use sedonaj_store::File;
 
 use super::codec::{Codec, Encoding, Predictor};
-use super::directory::{ByteOrder, Directory, Parser, tag};
-use super::input::Input;
+use super::directory::{ByteOrder, Directory, Parser, range_in, tag};
 use super::table::Table;
 
 /// Of one tile or strip, decoded, with all its bands.
@@ -28,7 +28,7 @@ pub(super) struct BlockId {
 }
 
 pub(super) struct Image {
-    pub input: Arc<Input>,
+    pub file: Arc<File>,
     pub width: u64,
     pub height: u64,
     pub bands: usize,
@@ -72,7 +72,7 @@ impl Image {
         let stored_height = if may_be_padded { stated_height } else { stated_height.min(height) };
         // A strip that the file is far too small for is corrupt, and must not become a billion parts.
         let strip_bytes = stored_height.saturating_mul(row_bytes);
-        let is_cut = is_plain && tile_width.is_none() && strip_bytes <= parser.input.size().max(MOST_BLOCK_BYTES);
+        let is_cut = is_plain && tile_width.is_none() && strip_bytes <= parser.file.size().max(MOST_BLOCK_BYTES);
         let block_height = if is_cut { part_height(stored_height, height, row_bytes) } else { stored_height };
 
         let pixel_bytes = (encoding.samples * encoding.pixel_type.size()) as u64;
@@ -95,8 +95,14 @@ impl Image {
         // The length of a sole uncompressed strip is often wrong, and follows from the image.
         let lengths =
             if is_plain && blocks == 1 { None } else { table(tag::TILE_BYTE_COUNTS, tag::STRIP_BYTE_COUNTS)? };
-        let input = parser.input.clone();
-        Ok(Ok(Self { input, width, height, bands, encoding, block_height, stored_height, offsets, lengths }))
+        let file = parser.file.clone();
+        Ok(Ok(Self { file, width, height, bands, encoding, block_height, stored_height, offsets, lengths }))
+    }
+
+    /// About the most memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let tables = if let Codec::Jpeg { tables, .. } = &self.encoding.codec { tables.len() } else { 0 };
+        size_of::<Self>() + tables + self.offsets.bytes() + self.lengths.as_ref().map_or(0, Table::bytes)
     }
 
     pub fn size(&self) -> (u64, u64) {
@@ -134,11 +140,11 @@ impl Image {
         let indices = blocks.iter().map(index).collect_vec();
         let lengths = async {
             match &self.lengths {
-                Some(lengths) => lengths.get(&indices, &self.input).await.map(Some),
+                Some(lengths) => lengths.get(&indices, &self.file).await.map(Some),
                 None => Ok(None),
             }
         };
-        let (offsets, lengths) = futures::try_join!(self.offsets.get(&indices, &self.input), lengths)?;
+        let (offsets, lengths) = futures::try_join!(self.offsets.get(&indices, &self.file), lengths)?;
         let range = |(at, (&block, offset))| {
             let range = self.range(block, offset, lengths.as_ref().map(|lengths: &Vec<u64>| lengths[at]));
             range.map_err(|error| self.in_block(error, block))
@@ -151,9 +157,10 @@ impl Image {
             return Ok(0..0);
         }
         if !matches!(self.encoding.codec, Codec::None) {
-            let length = length.unwrap_or(self.input.size().saturating_sub(offset).max(1));
+            let length = length.unwrap_or(self.file.size().saturating_sub(offset).max(1));
             // No codec makes its input this much longer, so that the rest can only be padding.
-            return self.input.range(
+            return range_in(
+                &self.file,
                 offset,
                 length.min(2 * self.encoding.block_bytes() as u64 + (1 << 20)),
                 "the block",
@@ -166,7 +173,7 @@ impl Image {
             Some(length) if length < skipped + needed => {
                 Err(Error::data(format!("it has {length} bytes, but its pixels take {}", skipped + needed)))
             }
-            _ => self.input.range(offset.saturating_add(skipped), needed, "the block"),
+            _ => range_in(&self.file, offset.saturating_add(skipped), needed, "the block"),
         }
     }
 

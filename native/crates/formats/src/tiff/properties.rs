@@ -6,10 +6,10 @@ use sedonaj_model::{Crs, Error, ErrorKind, GeoTransform, Nodata, PixelType, Resu
 use sedonaj_reader::Scaling;
 use sedonaj_reader::packing::hdf4;
 
+use super::crs;
 use super::directory::{Directory, Parser, tag};
 use super::geokeys::{GeoKeys, Vertical};
 use super::image::Readable;
-use super::crs;
 use crate::{heights, unplaced, xml};
 
 /// TIFF's own descriptive fields, under the names that GDAL gives them.
@@ -185,6 +185,23 @@ impl Properties {
             }
         }
         Ok(())
+    }
+
+    /// About the memory that they take.
+    pub fn bytes(&self) -> usize {
+        const BYTES_PER_TAG: usize = 128;
+        let of_tags = |tags: &BTreeMap<String, String>| -> usize {
+            tags.iter().map(|(key, value)| BYTES_PER_TAG + key.len() + value.len()).sum()
+        };
+        let of_band = |band: &BandProperties| {
+            size_of_val(band)
+                + of_tags(&band.tags)
+                + 4 * band.palette.len()
+                + band.description.as_ref().map_or(0, String::len)
+        };
+        of_tags(&self.tags)
+            + self.bands.iter().map(of_band).sum::<usize>()
+            + self.crs.as_ref().map_or(0, |crs| crs.as_str().len())
     }
 
     /// The file's CRS or, if only control points or RPCs place it, one that says so.

@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use itertools::Itertools;
 use sedonaj_model::{Nodata, Pixel, PixelBuffer, PixelType, Region, Result, Window, with_pixel_type};
 use sedonaj_reader::packing::rounding::is_near;
-use sedonaj_reader::{Counter, Query, Reservation, Scaling};
+use sedonaj_reader::{Counter, Reservation, Scope};
 
 use super::image::{BlockId, Image};
 use super::samples::{decode, pick};
@@ -14,7 +14,9 @@ use super::samples::{decode, pick};
 /// How much is decoded before a cancel, or another query, gets its turn.
 const BYTES_PER_TURN: usize = 4 << 20;
 
-/// What a band's URI stands for.
+/// What a URI stands for: one plane or, for a mask, all the planes that must not be 0.
+pub(super) type Planes = smallvec::SmallVec<[Plane; 1]>;
+
 #[derive(Clone)]
 pub(super) struct Plane {
     pub image: Arc<Image>,
@@ -30,7 +32,6 @@ pub(super) struct Plane {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     Stored,
-    Unscaled(Scaling),
     /// 0 for 0, and 255 for all else.
     Mask,
     /// 0 for this number, and 255 for all else.
@@ -41,7 +42,6 @@ impl Plane {
     pub fn pixel_type(&self) -> PixelType {
         match self.reading {
             Reading::Stored => self.image.encoding.pixel_type,
-            Reading::Unscaled(_) => PixelType::Float64,
             Reading::Mask | Reading::OtherThan(_) => PixelType::UInt8,
         }
     }
@@ -58,17 +58,6 @@ impl Plane {
                 4 => pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), |value: u32| value),
                 _ => pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), |value: u64| value),
             },
-            Reading::Unscaled(Scaling { scale, offset }) => with_pixel_type!(stored, T => {
-                let nodata = self.nodata.map(Nodata::get::<T>);
-                let unscale = |value: T| if value.is_valid(nodata) { value.to_f64() * scale + offset } else { f64::NAN };
-                match nodata.filter(|_| self.is_nodata_rounded) {
-                    Some(nodata) => {
-                        let unscale = |value: T| if is_near(value, nodata) { f64::NAN } else { unscale(value) };
-                        pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), unscale);
-                    }
-                    None => pick(cast_slice(pixels), samples, sample, cast_slice_mut(target), unscale),
-                }
-            }),
             Reading::Mask => with_pixel_type!(stored, T => {
                 pick(cast_slice(pixels), samples, sample, target, |value: T| if value == T::default() { 0 } else { u8::MAX })
             }),
@@ -139,13 +128,30 @@ impl Output<'_> {
     }
 }
 
-/// The pixels of each window, which lies inside its plane and is not empty.
-pub(super) async fn read(windows: &[(&Plane, Window)], query: &Query) -> Result<Vec<PixelBuffer>> {
+/// The pixels of each window, which lies inside its planes and is not empty. Only masks have several planes, and a
+/// pixel is valid where all of them say so. With a nodata for all bands at once, it is valid where any does.
+pub(super) async fn read(windows: &[(Planes, Window)], scope: &Scope) -> Result<Vec<PixelBuffer>> {
+    let each =
+        windows.iter().flat_map(|(planes, window)| planes.iter().map(move |plane| (plane, *window))).collect_vec();
+    let mut pixels = read_planes(&each, scope).await?.into_iter();
+    let combine = |(planes, _): &(Planes, Window)| {
+        let needs_all = !matches!(planes[0].reading, Reading::OtherThan(_));
+        pixels.by_ref().take(planes.len()).reduce(|mut mask, other| {
+            for (valid, also) in mask.iter_mut().zip(other.iter()) {
+                *valid = if needs_all { *valid & also } else { *valid | also };
+            }
+            mask
+        })
+    };
+    Ok(windows.iter().filter_map(combine).collect())
+}
+
+async fn read_planes(windows: &[(&Plane, Window)], scope: &Scope) -> Result<Vec<PixelBuffer>> {
     let by_image = (0..windows.len()).into_group_map_by(|&index| Arc::as_ptr(&windows[index].0.image).addr());
     let reads = by_image.into_values().map(|indices| async move {
         let output = |&index: &usize| Output { plane: windows[index].0, window: windows[index].1, pixels: None };
         let mut outputs = indices.iter().map(output).collect_vec();
-        read_image(&windows[indices[0]].0.image, &mut outputs, query).await?;
+        read_image(&windows[indices[0]].0.image, &mut outputs, scope).await?;
         for Output { plane, pixels, .. } in &mut outputs {
             pixels.iter_mut().for_each(|pixels| plane.settle_nodata(pixels));
         }
@@ -157,7 +163,7 @@ pub(super) async fn read(windows: &[(&Plane, Window)], query: &Query) -> Result<
     Ok(pixels.sorted_unstable_by_key(|(index, _)| *index).map(|(_, pixels)| pixels).collect())
 }
 
-async fn read_image(image: &Image, outputs: &mut [Output<'_>], query: &Query) -> Result<()> {
+async fn read_image(image: &Image, outputs: &mut [Output<'_>], scope: &Scope) -> Result<()> {
     let mut uses: Vec<(BlockId, usize)> = Vec::new();
     for (index, output) in outputs.iter().enumerate() {
         uses.extend(image.blocks(output.plane.band, &output.window).map(|block| (block, index)));
@@ -166,10 +172,10 @@ async fn read_image(image: &Image, outputs: &mut [Output<'_>], query: &Query) ->
     let uses = uses.chunk_by(|one, other| one.0 == other.0).collect_vec();
     let ranges = image.locate(&uses.iter().map(|uses| uses[0].0).collect_vec()).await?;
     let stored_bytes = ranges.iter().map(|range| (range.end - range.start) as usize);
-    let _room = reserve_buffers(image, outputs, stored_bytes.clone(), query)?;
-    query.metrics().add(Counter::BytesFetched, stored_bytes.sum());
+    let _room = reserve_buffers(image, outputs, stored_bytes.clone(), scope)?;
+    scope.metrics().add(Counter::BytesFetched, stored_bytes.sum());
 
-    let fetched = image.input.fetch(&ranges).await?;
+    let fetched = image.file.fetch(&ranges).await?;
     let mut decoded_bytes = 0;
     for (index, uses) in uses.into_iter().enumerate() {
         if decoded_bytes >= BYTES_PER_TURN {
@@ -204,15 +210,15 @@ fn reserve_buffers(
     image: &Image,
     outputs: &[Output],
     stored: impl Iterator<Item = usize>,
-    query: &Query,
+    scope: &Scope,
 ) -> Result<Reservation> {
-    let stored = if image.input.is_remote() { stored.sum() } else { stored.max().unwrap_or(0) };
+    let stored = if image.file.is_remote() { stored.sum() } else { stored.max().unwrap_or(0) };
     let decoded = image.encoding.block_bytes();
     let is_block = |output: &Output| output.window.pixels() * image.encoding.pixel_type.size() == decoded;
     let in_place = outputs.iter().all(|output| output.plane.reading == Reading::Stored && is_block(output));
     let bytes = stored + if in_place { 0 } else { decoded };
-    if query.memory().limit().is_some_and(|limit| bytes > limit) {
-        return Err(query.memory().exhausted(bytes, "decoding a block"));
+    if scope.memory().limit().is_some_and(|limit| bytes > limit) {
+        return Err(scope.memory().exhausted(bytes, "decoding a block"));
     }
-    Ok(query.memory().force_reserve(bytes))
+    Ok(scope.memory().force_reserve(bytes))
 }

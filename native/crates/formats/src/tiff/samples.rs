@@ -6,10 +6,10 @@ use bytemuck::Pod;
 use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 use multiversion::multiversion;
 use sedonaj_model::{Error, PixelBuffer, PixelType, Result};
+use sedonaj_store::Parts;
 
 use super::codec::{Codec, Encoding, Predictor};
 use super::directory::ByteOrder;
-use super::input::Fetched;
 use super::predictor;
 
 /// A thread keeps no larger buffer for compressed bytes.
@@ -20,7 +20,7 @@ thread_local! {
 }
 
 /// The first `rows` rows of the block in one fetched range. Whatever follows them is arbitrary.
-pub(super) fn decode(encoding: &Encoding, fetched: &Fetched, index: usize, rows: usize) -> Result<PixelBuffer> {
+pub(super) fn decode(encoding: &Encoding, fetched: &Parts, index: usize, rows: usize) -> Result<PixelBuffer> {
     let row_bytes = encoding.row_bytes();
     let mut block = decompress(encoding, fetched, index, rows * row_bytes)?;
     let (bytes, size) = (&mut block[..rows * row_bytes], encoding.bits / 8);
@@ -41,7 +41,7 @@ pub(super) fn decode(encoding: &Encoding, fetched: &Fetched, index: usize, rows:
     if encoding.bits == 8 * encoding.pixel_type.size() { Ok(block) } else { widen(encoding, bytes) }
 }
 
-fn decompress(encoding: &Encoding, fetched: &Fetched, index: usize, needed: usize) -> Result<PixelBuffer> {
+fn decompress(encoding: &Encoding, fetched: &Parts, index: usize, needed: usize) -> Result<PixelBuffer> {
     if matches!(encoding.codec, Codec::None) && !encoding.reversed_bits {
         let mut block = PixelBuffer::dirty(needed)?;
         return fetched.copy_to(index, &mut block).map(|()| block);

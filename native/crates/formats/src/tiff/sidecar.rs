@@ -1,19 +1,13 @@
 //! The files beside a TIFF that say more about it.
 
-use std::sync::Arc;
-
-use bytes::Bytes;
 use itertools::Itertools;
 use sedonaj_model::{Error, GeoTransform, Result};
-use sedonaj_store::{Beside, File, Owner, Part, Stores, local_path, redact, split_query};
+use sedonaj_store::{Head, Probe, redact, split_query};
 
 use super::directory::{MOST_FIELD_BYTES, Parser, decode_text};
 use super::image::Readable;
-use super::input::Input;
 use super::properties::parse_real;
 use super::pyramid::Pyramid;
-
-const HEAD_BYTES: u64 = 4 << 10;
 
 pub(super) const PAM: &str = ".aux.xml";
 pub(super) const MASK: &str = ".msk";
@@ -23,69 +17,48 @@ pub(super) const MASK_OVERVIEWS: &str = ".msk.ovr";
 pub(super) struct Sidecars<'a> {
     /// The TIFF's location, up to the end of its name.
     name: String,
-    stores: &'a Stores,
-    remote: Option<Remote<'a>>,
-    /// Of each sidecar that has been read; `None` if one has none.
-    versions: Option<String>,
-}
-
-struct Remote<'a> {
-    query: &'a str,
-    beside: Beside,
-    /// Once the TIFF's header has come.
-    owner: Option<Owner>,
+    /// That of a web URL.
+    query: String,
+    probe: &'a mut Probe,
 }
 
 impl<'a> Sidecars<'a> {
     /// If a remote file is named like a TIFF, its usual sidecars are asked for at once, to come with its header.
-    pub fn of(location: &'a str, stores: &'a Stores) -> Self {
-        let versions = Some(String::new());
-        if let Some(path) = local_path(location) {
-            return Self { name: path.to_string_lossy().into_owned(), stores, remote: None, versions };
-        }
-        let (name, query) = split_query(location);
-        let remote = Some(Remote { query, beside: Beside::new(stores), owner: None });
-        let mut sidecars = Self { name: name.into(), stores, remote, versions };
-        if sidecars.stem_and_extension().1.to_ascii_lowercase().contains("tif") {
+    pub fn of(probe: &'a mut Probe, is_busy: bool) -> Self {
+        let (name, query) = split_query(probe.location());
+        let name = probe.path().map_or(name.into(), |path| path.to_string_lossy()).into_owned();
+        let mut sidecars = Self { name, query: query.into(), probe };
+        if sidecars.probe.is_remote() && sidecars.stem_and_extension().1.to_ascii_lowercase().contains("tif") {
             sidecars.expect(PAM);
             sidecars.expect(MASK);
             // Few TIFFs need one, so among many files it waits until the header has shown that.
-            if !stores.is_busy() {
+            if !is_busy {
                 sidecars.ask_for(&sidecars.world_files()[..1]);
             }
         }
         sidecars
     }
 
-    /// Must come before any sidecar is read.
-    pub fn belong_to(&mut self, file: &File, head: &Bytes) {
-        if let Some(remote) = &mut self.remote {
-            remote.owner = Some(Owner::new(file, head.clone()));
-        }
+    /// The TIFF itself.
+    pub async fn owner(&mut self) -> Result<Head> {
+        self.probe.file().await
     }
 
     /// Starts the requests for a sidecar that will be read, so that several take the time of one.
     pub fn expect(&mut self, ending: &str) {
-        if self.remote.is_some() {
+        if self.probe.is_remote() {
             self.ask_for(&self.spellings(ending));
         }
     }
 
     pub fn expect_world_file(&mut self) {
-        if self.remote.is_some() {
+        if self.probe.is_remote() {
             self.ask_for(&self.world_files());
         }
     }
 
     fn ask_for(&mut self, names: &[String]) {
-        if let Some(Remote { query, beside, owner }) = &mut self.remote {
-            names.iter().for_each(|name| beside.ask(&format!("{name}{query}"), owner.as_ref()));
-        }
-    }
-
-    /// The TIFF's own version, with those of the sidecars read.
-    pub fn version(&self, own: Arc<str>) -> Option<Arc<str>> {
-        self.versions.as_ref().map(|versions| if versions.is_empty() { own } else { format!("{own}{versions}").into() })
+        names.iter().for_each(|name| self.probe.expect(&format!("{name}{}", self.query)));
     }
 
     fn stem_and_extension(&self) -> (&str, &str) {
@@ -94,7 +67,7 @@ impl<'a> Sidecars<'a> {
 
     /// In lower and upper case. Since each costs a request, a remote name is in upper case only if the TIFF's is.
     fn spellings(&self, ending: &str) -> Vec<String> {
-        let may_be_upper = self.remote.is_none() || self.stem_and_extension().1.contains(char::is_uppercase);
+        let may_be_upper = !self.probe.is_remote() || self.stem_and_extension().1.contains(char::is_uppercase);
         let endings = [ending.to_owned()].into_iter().chain(may_be_upper.then(|| ending.to_ascii_uppercase()));
         endings.map(|ending| format!("{}{ending}", self.name)).collect()
     }
@@ -110,29 +83,16 @@ impl<'a> Sidecars<'a> {
     }
 
     /// The first of these files that exists, and its first bytes.
-    async fn open(&mut self, names: Vec<String>) -> Result<Option<(File, Bytes)>> {
-        self.ask_for(&names);
+    async fn open(&mut self, names: Vec<String>) -> Result<Option<Head>> {
+        if self.probe.is_remote() {
+            self.ask_for(&names);
+        }
         for name in names {
-            let opened = match &mut self.remote {
-                Some(Remote { query, beside, owner }) => {
-                    beside.take(&format!("{name}{query}"), owner.as_ref().expect("the header comes first")).await?
-                }
-                None if std::fs::metadata(&name).is_ok_and(|file| file.is_file()) => {
-                    self.stores.try_open(&name, Part::Range(0..HEAD_BYTES)).await?
-                }
-                None => None,
-            };
-            if let Some((file, _)) = &opened {
-                self.note_version(&name, file);
-                return Ok(opened);
+            if let Some(opened) = self.probe.sidecar(&(name + &self.query)).await? {
+                return Ok(Some(opened));
             }
         }
         Ok(None)
-    }
-
-    fn note_version(&mut self, name: &str, file: &File) {
-        let ending = &name[self.stem_and_extension().0.len()..];
-        self.versions = self.versions.take().zip(file.version()).map(|(all, own)| format!("{all}{ending}{own}"));
     }
 
     /// The name, as messages may show it, and the text of the file whose name is the TIFF's and `ending`.
@@ -158,8 +118,7 @@ impl<'a> Sidecars<'a> {
         };
         let name = redact(file.location()).into_owned();
         let parse = async {
-            let mut parser =
-                Parser::new(Input::File(file), head)?.ok_or_else(|| Error::data("the file is not a TIFF"))?;
+            let mut parser = Parser::new(file, head)?.ok_or_else(|| Error::data("the file is not a TIFF"))?;
             let first = parser.directory(parser.first).await?;
             Pyramid::parse(&mut parser, &first).await
         };

@@ -124,4 +124,3 @@ fn sidecars(location: &str, overwrite: bool) -> Vec<String> {
     };
     names.into_iter().flat_map(cases).filter(|name| !name.eq_ignore_ascii_case(location)).collect()
 }
-

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use arrow::array::{ArrayData, ArrayRef, StringArray, make_array};
+use arrow::array::{ArrayRef, StringArray};
 use arrow::buffer::Buffer;
 use futures::future::try_join_all;
-use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_model::{Block, Error, PixelBuffer, PixelType, Region, Result, Shape, with_pixel_type};
-use sedonaj_reader::{Counter, Query};
+use sedonaj_reader::{Counter, Scope};
 use sedonaj_store::{File, Part, is_remote, join, redact};
 use serde::Deserialize;
 use serde_json::Value;
@@ -20,12 +19,11 @@ use super::codecs::Codecs;
 use super::element::Element;
 use super::header::{CodecSpec, Header};
 use super::shard::Shards;
-use crate::cf::missing_value;
+use crate::cf::{missing_value, nodata};
 
 const MOST_CHUNK_BYTES: usize = 1 << 30;
 /// The most that one axis's labels may take.
 const MOST_LABEL_BYTES: usize = 256 << 20;
-const COORDINATE_FILES_AT_ONCE: usize = 64;
 
 #[derive(Debug)]
 pub(super) struct Array {
@@ -74,7 +72,7 @@ impl Array {
     }
 
     /// The pixels of regions that each lie in one chunk, which they may overhang the array with.
-    pub async fn read(&self, regions: &[Region], pixel_type: PixelType, query: &Query) -> Result<Vec<Buffer>> {
+    pub async fn read(&self, regions: &[Region], pixel_type: PixelType, scope: &Scope) -> Result<Vec<Buffer>> {
         let positions = regions
             .iter()
             .map(|region| region.start.iter().zip(&self.chunk_shape).map(|(at, size)| at / size).collect());
@@ -90,24 +88,13 @@ impl Array {
             let chunk = Block { region: Region { start, shape: self.chunk_shape.clone() }, data };
             Ok(Block::assemble(&[&chunk], region.clone(), pixel_type)?.data)
         };
-        self.visit(&positions.collect_vec(), query, pixels).await
+        self.visit(&positions.collect_vec(), scope, pixels).await
     }
 
-    /// All of an array with one axis.
-    pub async fn values(&self, query: &Query) -> Result<ArrayRef> {
+    /// All of an array of text with one axis.
+    pub async fn labels(&self, scope: &Scope) -> Result<ArrayRef> {
         let shape = &self.header.variable.shape;
         let regions = Region::whole(shape).blocks(&self.chunk_shape, shape).filter(|_| shape[0] > 0).collect_vec();
-        let Some(pixel_type) = self.header.variable.pixel_type else { return self.labels(&regions, query).await };
-        let reads =
-            regions.chunks(COORDINATE_FILES_AT_ONCE).map(|regions| self.read(regions, pixel_type, query)).collect_vec();
-        let chunks: Vec<Buffer> = futures::stream::iter(reads).buffered(1).try_concat().await?;
-        let values = PixelBuffer::copy_of(&chunks.iter().map(Buffer::as_slice).collect_vec().concat())?;
-        let data =
-            ArrayData::builder(crate::cf::arrow_type(pixel_type)).len(shape[0] as usize).add_buffer(values.into());
-        Ok(make_array(data.build()?))
-    }
-
-    async fn labels(&self, regions: &[Region], query: &Query) -> Result<ArrayRef> {
         let total = AtomicUsize::new(0);
         let labels = |index: usize, stored: Option<Buffer>| {
             let mut labels = match (stored, &self.header.element) {
@@ -123,7 +110,7 @@ impl Array {
             Ok(labels)
         };
         let positions = (0..regions.len() as i64).map(|index| Shape::from_slice(&[index])).collect_vec();
-        let labels = self.visit(&positions, query, labels).await?.concat();
+        let labels = self.visit(&positions, scope, labels).await?.concat();
         Ok(Arc::new(StringArray::from(labels)))
     }
 
@@ -142,7 +129,7 @@ impl Array {
     async fn visit<T: Send>(
         &self,
         positions: &[Shape],
-        query: &Query,
+        scope: &Scope,
         decode: impl Fn(usize, Option<Buffer>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let file_of = |&index: &usize| match &self.shards {
@@ -151,8 +138,8 @@ impl Array {
         };
         let decode = |index: usize, stored: Option<Buffer>| {
             let length = stored.as_ref().map_or(0, Buffer::len);
-            query.metrics().add(Counter::BytesFetched, length);
-            let _counted = query.memory().try_reserve(length);
+            scope.metrics().add(Counter::BytesFetched, length);
+            let _counted = scope.memory().try_reserve(length);
             decode(index, stored).map(|decoded| (index, decoded))
         };
         let read_file = |(file, indices): (Shape, Vec<usize>)| {
@@ -161,9 +148,9 @@ impl Array {
                 join(&self.location, &format!("{}{}", header.key_prefix, file.iter().join(&header.key_separator)));
             async move {
                 let decoded = match &self.shards {
-                    Some(shards) => self.read_shard(shards, &location, positions, &indices, query, decode).await,
+                    Some(shards) => self.read_shard(shards, &location, positions, &indices, scope, decode).await,
                     None => self
-                        .read_chunk(&location, query)
+                        .read_chunk(&location, scope)
                         .await
                         .and_then(|stored| indices.iter().map(|&index| decode(index, stored.clone())).collect()),
                 };
@@ -175,12 +162,12 @@ impl Array {
         Ok(decoded.sorted_by_key(|(index, _)| *index).map(|(_, decoded)| decoded).collect())
     }
 
-    async fn read_chunk(&self, location: &str, query: &Query) -> Result<Option<Buffer>> {
+    async fn read_chunk(&self, location: &str, scope: &Scope) -> Result<Option<Buffer>> {
         if self.is_remote() {
             let whole = Part::Whole { most: self.codecs.most_stored_bytes() as u64 };
-            return Ok(query.stores().read(location, whole).await?.map(|piece| piece.bytes.into()));
+            return Ok(scope.stores().read(location, whole).await?.map(|piece| piece.bytes.into()));
         }
-        let Some((file, _)) = query.stores().try_open(location, Part::Range(0..0)).await? else { return Ok(None) };
+        let Some((file, _)) = scope.stores().try_open(location, Part::Range(0..0)).await? else { return Ok(None) };
         let whole = 0..file.size();
         Ok(self.read_ranges(&file, &[whole], |_, stored| Ok(stored)).await?.pop())
     }
@@ -191,10 +178,10 @@ impl Array {
         location: &str,
         positions: &[Shape],
         indices: &[usize],
-        query: &Query,
+        scope: &Scope,
         decode: &(impl Fn(usize, Option<Buffer>) -> Result<T> + Sync),
     ) -> Result<Vec<T>> {
-        let shard = shards.open(location, query).await?;
+        let shard = shards.open(location, scope).await?;
         let (mut decoded, mut present, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
         for &index in indices {
             let number =
@@ -247,7 +234,7 @@ fn fill_value(header: &Header, data_type: &DataType) -> Result<FillValue> {
     let Some(pixel_type) = header.variable.pixel_type else { return Ok(zero()) };
     // zarrs reads what the specification allows; writers also leave `-9999.0` in integer arrays, and the like.
     let lenient = match &header.fill_value {
-        Value::Null => header.variable.nodata(),
+        Value::Null => nodata(&header.variable),
         Value::Bool(flag) => missing_value(&u8::from(*flag).into(), pixel_type),
         stated if stated == "NaT" => missing_value(&i64::MIN.into(), pixel_type),
         stated => missing_value(stated, pixel_type),

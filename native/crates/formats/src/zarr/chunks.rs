@@ -5,12 +5,13 @@ use std::sync::Arc;
 use futures::future::try_join_all;
 use itertools::{Itertools, izip};
 use sedonaj_model::{ArrayItem, Band, Error, Item, Raster, Result, Shape, Window};
-use sedonaj_reader::{Options, Query};
+use sedonaj_reader::format::Variable;
+use sedonaj_reader::{Options, Scope};
 use sedonaj_store::redact;
 
-use super::Store;
 use super::array::Array;
-use crate::cf::{Dataset, Georeference, Place, ValueOptions, Variable};
+use super::store::Store;
+use crate::cf::{Arrays, Georeference, Place, ValueOptions, grids_among};
 
 #[derive(Debug)]
 pub struct Chunks {
@@ -22,12 +23,12 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    pub async fn open(location: &str, options: &str, query: &Query) -> Result<Self> {
+    pub async fn open(location: &str, options: &str, scope: &Scope) -> Result<Self> {
         let options = Options::parse(options, &["arrays", "georeference", "unscale", "mask"])?;
         let (georeference, values) = (Georeference::of(&options)?, ValueOptions::of(&options)?);
         let open = async {
-            let store = Store::open(location, query).await?;
-            let arrays = arrays(&store, options.text("arrays")).await?;
+            let store = Store::open(location, scope).await?;
+            let arrays = arrays(&store, options.text("arrays"), scope).await?;
             let (first, chunk_shape) = (&arrays[0].header.variable, arrays[0].file_shape.clone());
             let layout = |array: &Array| {
                 let Variable { dimensions, shape, .. } = &array.header.variable;
@@ -37,7 +38,7 @@ impl Chunks {
             for array in &arrays {
                 let variable = &array.header.variable;
                 let chunk = Variable { shape: array.file_shape.clone(), ..variable.clone() };
-                let band = chunk.band(store.source(variable), &store.attributes(&variable.path).await?, values)?;
+                let band = Arrays::new(&store, scope).band(&chunk, values).await?;
                 bands.push((variable.path.clone(), band));
                 if layout(array) != layout(&arrays[0]) {
                     return Err(Error::query(format!(
@@ -49,7 +50,7 @@ impl Chunks {
                     )));
                 }
             }
-            let place = Place::of(&store, first, georeference).await?;
+            let place = Place::of(Arrays::new(&store, scope), first, georeference).await?;
             Ok(Self { place, shape: first.shape.clone(), chunk_shape, bands })
         };
         open.await.map_err(|error| error.within(redact(location)))
@@ -85,20 +86,20 @@ impl Chunks {
 }
 
 /// The named arrays, or else those of the root group that can be rasters. Never none.
-async fn arrays(store: &Store, names: Option<&str>) -> Result<Vec<Arc<Array>>> {
+async fn arrays(store: &Store, names: Option<&str>, scope: &Scope) -> Result<Vec<Arc<Array>>> {
     let paths = match names {
         Some(names) => names.split(',').map(|name| name.trim().trim_matches('/').to_owned()).collect_vec(),
         None => {
-            let found = store.top_arrays().await?.into_iter().collect::<Result<_>>()?;
-            Variable::grids_among(found).into_iter().map(|variable| variable.path).collect()
+            let found = store.top_arrays(scope).await?.into_iter().collect::<Result<_>>()?;
+            grids_among(found).into_iter().map(|variable| variable.path).collect()
         }
     };
     if paths.is_empty() {
-        return Err(match Variable::grids(store).await?.iter().map(|variable| &variable.path).join(", ") {
+        return Err(match Arrays::new(store, scope).grids().await?.iter().map(|variable| &variable.path).join(", ") {
             deeper if deeper.is_empty() => Error::data("there is no numeric array with two or more axes"),
             deeper => Error::query(format!("all arrays are in subgroups; choose with arrays= among {deeper}")),
         });
     }
     Raster::check_band_count(paths.len())?;
-    try_join_all(paths.iter().map(|path| store.array(path))).await
+    try_join_all(paths.iter().map(|path| store.array(path, scope))).await
 }

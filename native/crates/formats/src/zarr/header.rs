@@ -5,11 +5,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 use sedonaj_model::{Error, Nodata, Result, Shape};
 use sedonaj_reader::Scaling;
+use sedonaj_reader::format::{Attributes, Container, Variable};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::element::Element;
-use crate::cf::{Attributes, Container, Variable, missing_value};
+use crate::cf::missing_value;
 
 const MOST_AXES: usize = 32;
 

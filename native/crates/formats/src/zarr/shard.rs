@@ -8,7 +8,7 @@ use arrow::buffer::Buffer;
 use lru::LruCache;
 use parking_lot::Mutex;
 use sedonaj_model::{Error, PixelType, Region, Result, Shape};
-use sedonaj_reader::{Counter, Query};
+use sedonaj_reader::{Counter, Scope};
 use sedonaj_store::{File, Part};
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -64,13 +64,13 @@ impl Shards {
     }
 
     /// Reads the index, with one request however many ask. `None` for a shard that was never written.
-    pub async fn open(&self, location: &str, query: &Query) -> Result<Option<Arc<Shard>>> {
+    pub async fn open(&self, location: &str, scope: &Scope) -> Result<Option<Arc<Shard>>> {
         let cell = self.opened.lock().get_or_insert_ref(location, Arc::default).clone();
         let open = || async {
-            let Some((file, stored)) = query.stores().try_open(location, self.index.clone()).await? else {
+            let Some((file, stored)) = scope.stores().try_open(location, self.index.clone()).await? else {
                 return Ok(None);
             };
-            query.metrics().add(Counter::BytesFetched, stored.len());
+            scope.metrics().add(Counter::BytesFetched, stored.len());
             let index = self.index_codecs.decode(stored.into()).map_err(|error| error.within("the shard's index"))?;
             Ok(Some(Arc::new(Shard { file, index })))
         };

@@ -1,5 +1,7 @@
 //! A store's groups and arrays. Each document is read once per query.
 
+mod dataset;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -7,26 +9,25 @@ use arrow::array::ArrayRef;
 use async_trait::async_trait;
 use futures::future::try_join_all;
 use itertools::Itertools;
-use sedonaj_model::{Error, Item, Result, Source, Stored};
-use sedonaj_reader::Query;
+use sedonaj_model::{Error, Item, Result, Stored};
+use sedonaj_reader::Scope;
+use sedonaj_reader::format::{Attributes, Variable, Variables};
 use sedonaj_store::{Part, is_remote, join, local_path, not_found, redact};
 use serde_json::{Map, Value};
 
 use super::array::Array;
 use super::header::Header;
 use super::{FORMAT, json};
-use crate::cf::{Attributes, Dataset, Variable};
+use crate::cf::Arrays;
 
 const MOST_DOCUMENT_BYTES: u64 = 64 << 20;
 /// How far down, and through how many folders, groups are searched for arrays.
 const DEEPEST_GROUP: usize = 8;
 const MOST_NODES: usize = 100_000;
 
-#[derive(Clone)]
-pub struct Store {
+pub(super) struct Store {
     location: Arc<str>,
     root: Arc<Root>,
-    query: Query,
 }
 
 struct Root {
@@ -45,59 +46,64 @@ enum Node {
 }
 
 impl Store {
-    pub async fn open(location: &str, query: &Query) -> Result<Self> {
-        Self::try_open(location, query).await?.ok_or_else(|| match local_path(location) {
+    pub async fn open(location: &str, scope: &Scope) -> Result<Self> {
+        Self::try_open(location, scope).await?.ok_or_else(|| Self::absence(location))
+    }
+
+    /// The error for a location that holds no store.
+    pub fn absence(location: &str) -> Error {
+        match local_path(location) {
             Some(path) if !path.exists() => not_found(location),
             _ => Error::data(format!("{} is no Zarr store: it has no zarr.json, .zgroup or .zarray", redact(location))),
-        })
+        }
     }
 
     /// `None` if there is no group or array at `location`.
-    pub async fn try_open(location: &str, query: &Query) -> Result<Option<Self>> {
-        let root = query.once(location, async { Ok(Root::read(location, query).await?.map(Arc::new)) }).await?;
-        Ok(Option::clone(&root).map(|root| Self { location: location.into(), root, query: query.clone() }))
+    pub async fn try_open(location: &str, scope: &Scope) -> Result<Option<Self>> {
+        let root = scope.once(location, async { Ok(Root::read(location, scope).await?.map(Arc::new)) }).await?;
+        Ok(Option::clone(&root).map(|root| Self { location: location.into(), root }))
     }
 
-    pub(super) async fn array(&self, path: &str) -> Result<Arc<Array>> {
+    pub(super) async fn array(&self, path: &str, scope: &Scope) -> Result<Arc<Array>> {
         let location = if path.is_empty() { self.location.to_string() } else { join(&self.location, path) };
         let open = async {
-            let Node::Array(header) = &*self.node(path).await? else {
-                return Err(Variable::missing(self, path).await.within(redact(&self.location)));
+            let Node::Array(header) = &*self.node(path, scope).await? else {
+                return Err(Arrays::new(self, scope).missing(path).await.within(redact(&self.location)));
             };
             Array::new(header.clone(), location.clone()).map_err(|error| error.within(redact(&location)))
         };
-        self.query.once(&location, open).await
+        scope.once(&location, open).await
     }
 
     /// The arrays directly in the root group, or the bare array. Those with broken metadata come as errors.
-    pub(super) async fn top_arrays(&self) -> Result<Vec<Result<Variable>>> {
-        if let Some(bare) = self.variable("").await? {
+    pub(super) async fn top_arrays(&self, scope: &Scope) -> Result<Vec<Result<Variable>>> {
+        if let Some(bare) = self.variable("", scope).await? {
             return Ok(vec![Ok(bare)]);
         }
-        let children = self.children("").await?;
-        let found = futures::future::join_all(children.iter().map(|path| self.variable(path))).await;
+        let children = self.children("", scope).await?;
+        let found = futures::future::join_all(children.iter().map(|path| self.variable(path, scope))).await;
         Ok(found.into_iter().filter_map(Result::transpose).collect())
     }
 
-    async fn node(&self, path: &str) -> Result<Arc<Node>> {
+    async fn node(&self, path: &str, scope: &Scope) -> Result<Arc<Node>> {
         let read = async {
             if path.split('/').any(|name| matches!(name, "." | "..")) {
                 return Ok(Node::Absent);
             }
             let attributes = |value: &Value| Attributes(value.as_object().cloned().unwrap_or_default());
             let header = if self.root.is_v3 {
-                let Some(document) = self.document(path, "zarr.json").await? else { return Ok(Node::Absent) };
+                let Some(document) = self.document(path, "zarr.json", scope).await? else { return Ok(Node::Absent) };
                 if document["node_type"] == "group" {
                     return Ok(Node::Group(attributes(&document["attributes"])));
                 }
                 Header::of_v3(path, &document)
             } else {
                 let (array, stated) =
-                    futures::try_join!(self.document(path, ".zarray"), self.document(path, ".zattrs"))?;
+                    futures::try_join!(self.document(path, ".zarray", scope), self.document(path, ".zattrs", scope))?;
                 let stated = stated.unwrap_or_default();
                 match array {
                     Some(array) => Header::of_v2(path, &array, &stated),
-                    None if path.is_empty() || self.document(path, ".zgroup").await?.is_some() => {
+                    None if path.is_empty() || self.document(path, ".zgroup", scope).await?.is_some() => {
                         return Ok(Node::Group(attributes(&stated)));
                     }
                     None => return Ok(Node::Absent),
@@ -105,22 +111,22 @@ impl Store {
             };
             Ok(Node::Array(Arc::new(header.map_err(|error| error.within(redact(&join(&self.location, path))))?)))
         };
-        self.query.once(&format!("{}\0{path}", self.location), read).await
+        scope.once(&format!("{}\0{path}", self.location), read).await
     }
 
     /// Consolidated metadata spares a server its requests. On disk, where they are cheap, an array's own files
     /// come first, since the copy may be older.
-    async fn document(&self, path: &str, name: &str) -> Result<Option<Value>> {
+    async fn document(&self, path: &str, name: &str, scope: &Scope) -> Result<Option<Value>> {
         let key = child(path, name);
         let copy = self.root.consolidated.as_ref().map(|documents| documents.get(&key).cloned());
         match copy {
             Some(copy) if is_remote(&self.location) => Ok(copy),
-            _ => Ok(read_document(&self.location, &key, &self.query).await?.0.clone().or(copy.flatten())),
+            _ => Ok(read_document(&self.location, &key, scope).await?.0.clone().or(copy.flatten())),
         }
     }
 
     /// The paths of what may be arrays or groups directly in a group.
-    async fn children(&self, group: &str) -> Result<Vec<String>> {
+    async fn children(&self, group: &str, scope: &Scope) -> Result<Vec<String>> {
         let parent = |path: &str| path.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned();
         let keys = self.root.consolidated.iter().flat_map(Map::keys);
         let mut paths: BTreeSet<_> =
@@ -130,7 +136,7 @@ impl Store {
             let hint = |error: Error| {
                 Error::new(error.kind(), format!("{error}; name the arrays, or consolidate the metadata"))
             };
-            let entries = self.query.stores().list(&folder).await.map_err(hint)?;
+            let entries = scope.stores().list(&folder).await.map_err(hint)?;
             paths.extend(entries.iter().filter(|entry| entry.is_folder).map(|entry| child(group, &entry.name)));
         }
         Ok(paths.into_iter().collect())
@@ -138,8 +144,8 @@ impl Store {
 }
 
 impl Root {
-    async fn read(location: &str, query: &Query) -> Result<Option<Self>> {
-        let read = |key| read_document(location, key, query);
+    async fn read(location: &str, scope: &Scope) -> Result<Option<Self>> {
+        let read = |key| read_document(location, key, scope);
         // A bucket that may not be listed answers "forbidden" for what is absent, so one failure does not decide.
         let v3 = read("zarr.json").await;
         if let Ok(Some(root)) = v3.as_ref().map(|document| &document.0) {
@@ -162,14 +168,14 @@ impl Root {
     }
 }
 
-async fn read_document(store: &str, key: &str, query: &Query) -> Result<Arc<Document>> {
+async fn read_document(store: &str, key: &str, scope: &Scope) -> Result<Arc<Document>> {
     let location = join(store, key);
     let read = async {
-        let piece = query.stores().read(&location, Part::Whole { most: MOST_DOCUMENT_BYTES }).await?;
+        let piece = scope.stores().read(&location, Part::Whole { most: MOST_DOCUMENT_BYTES }).await?;
         let parsed = piece.map(|piece| json::parse(&piece.bytes)).transpose();
         parsed.map(Document).map_err(|error| error.within(redact(&location)))
     };
-    query.once(&location, read).await
+    scope.once(&location, read).await
 }
 
 fn child(path: &str, name: &str) -> String {
@@ -177,29 +183,21 @@ fn child(path: &str, name: &str) -> String {
 }
 
 #[async_trait]
-impl Dataset for Store {
-    fn location(&self) -> &str {
-        &self.location
-    }
-
-    fn query(&self) -> &Query {
-        &self.query
-    }
-
-    async fn attributes(&self, path: &str) -> Result<Attributes> {
+impl Variables for Store {
+    async fn attributes(&self, path: &str, scope: &Scope) -> Result<Attributes> {
         let mut attributes = Map::new();
         for group in [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash])).collect_vec() {
-            if let Node::Group(own) = &*self.node(group).await? {
+            if let Node::Group(own) = &*self.node(group, scope).await? {
                 attributes.extend(own.0.clone());
             }
         }
         Ok(Attributes(attributes))
     }
 
-    async fn paths(&self) -> Result<Vec<String>> {
+    async fn paths(&self, scope: &Scope) -> Result<Vec<String>> {
         let (mut arrays, mut level, mut seen) = (Vec::new(), vec![String::new()], 0);
         for _ in 0..=DEEPEST_GROUP {
-            let nodes = try_join_all(level.iter().map(|path| self.node(path))).await?;
+            let nodes = try_join_all(level.iter().map(|path| self.node(path, scope))).await?;
             let mut groups = Vec::new();
             for (path, node) in level.into_iter().zip(nodes) {
                 match *node {
@@ -208,7 +206,7 @@ impl Dataset for Store {
                     Node::Absent => {}
                 }
             }
-            level = try_join_all(groups.iter().map(|group| self.children(group))).await?.concat();
+            level = try_join_all(groups.iter().map(|group| self.children(group, scope))).await?.concat();
             seen += level.len();
             if seen > MOST_NODES {
                 return Err(Error::data(format!(
@@ -220,28 +218,32 @@ impl Dataset for Store {
         Ok(arrays)
     }
 
-    async fn variable(&self, path: &str) -> Result<Option<Variable>> {
-        match &*self.node(path).await? {
+    async fn variable(&self, path: &str, scope: &Scope) -> Result<Option<Variable>> {
+        match &*self.node(path, scope).await? {
             Node::Array(header) => Ok(Some(header.variable.clone())),
             _ => Ok(None),
         }
     }
 
     /// Those in the same group.
-    async fn siblings(&self, path: &str) -> Vec<Variable> {
+    async fn siblings(&self, path: &str, scope: &Scope) -> Vec<Variable> {
         if path.is_empty() {
             return Vec::new();
         }
-        let paths = self.children(path.rsplit_once('/').map_or("", |(group, _)| group)).await.unwrap_or_default();
-        let found = futures::future::join_all(paths.iter().map(|path| self.variable(path))).await;
+        let paths =
+            self.children(path.rsplit_once('/').map_or("", |(group, _)| group), scope).await.unwrap_or_default();
+        let found = futures::future::join_all(paths.iter().map(|path| self.variable(path, scope))).await;
         found.into_iter().filter_map(|found| found.ok()?).collect()
     }
 
-    async fn values(&self, variable: &Variable) -> Result<ArrayRef> {
-        self.array(&variable.path).await?.values(&self.query).await
+    async fn values(&self, variable: &Variable, scope: &Scope) -> Result<ArrayRef> {
+        match variable.pixel_type {
+            Some(_) => self.numbers(variable, scope).await,
+            None => self.array(&variable.path, scope).await?.labels(scope).await,
+        }
     }
 
-    fn source(&self, variable: &Variable) -> Source {
-        Stored::new(FORMAT, &*self.location, Item::array(&variable.path)).into()
+    fn source(&self, path: &str) -> Stored {
+        Stored::new(FORMAT, self.location.clone(), Item::array(path))
     }
 }

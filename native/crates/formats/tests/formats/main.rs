@@ -1,3 +1,5 @@
 //! One test binary for the whole crate, because each binary costs a link.
 
+mod opening;
+mod steps;
 mod tiff;

@@ -1,4 +1,4 @@
-//! The TIFF loader, against what GDAL reads in the files that `testdata/tiff/make.py` writes.
+//! The TIFF reader, against what GDAL reads in the files that `testdata/tiff/make.py` writes.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,11 +7,11 @@ use bytes::Bytes;
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRng, TestRunner};
-use sedonaj_formats::tiff::{self, TiffLoader};
+use sedonaj_formats::tiff;
 use sedonaj_model::crs::Transformer;
 use sedonaj_model::{Band, Crs, Nodata, PixelType, Raster, Result, Source, Window};
-use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::{Counter, Query, Reader};
+use sedonaj_reader::{Counter, OpenOptions, Query, Reader};
+use sedonaj_store::Stores;
 use serde::Deserialize;
 
 fn fixture(name: &str) -> String {
@@ -24,8 +24,7 @@ fn fixtures_in(folder: &str) -> Vec<String> {
 }
 
 fn reader() -> Arc<Reader> {
-    let reader = Arc::new(Reader::new(None));
-    reader.register(tiff::FORMAT, Arc::new(TiffLoader));
+    let reader = Arc::new(Reader::new(None).with_formats(sedonaj_formats::all()));
     reader.set_cache_capacity(16 << 20);
     reader
 }
@@ -113,7 +112,7 @@ async fn bytes_in_memory_read_as_in_gdal() {
     let has_sidecar = |file: &str| ["sidecars", "world", "pam"].iter().any(|name| file.contains(name));
     for expected in readings().iter().filter(|reading| reading.overview == 0 && !has_sidecar(&reading.file)) {
         let bytes = Bytes::from(std::fs::read(fixture(&expected.file)).unwrap());
-        let raster = tiff::decode(bytes.clone(), &query()).await.unwrap().expect(&expected.file);
+        let raster = query().decode(bytes.clone()).await.expect(&expected.file);
         // GDAL's readings are of stored numbers, and this file has a scale.
         if expected.file.contains("described") {
             assert_eq!(checksums(&raster), checksums(&load(&fixture(&expected.file), "unscale=true").await.unwrap()));
@@ -123,7 +122,8 @@ async fn bytes_in_memory_read_as_in_gdal() {
         assert_eq!(tiff::decoded_bytes(&bytes), raster.estimated_bytes().ok());
         assert!(raster.bands.iter().all(|band| band.source.is_none()));
     }
-    assert_eq!(tiff::decode(Bytes::from_static(b"\x89PNG\r\n"), &query()).await.unwrap(), None);
+    let error = query().decode(Bytes::from_static(b"\x89PNG\r\n")).await.unwrap_err().to_string();
+    assert!(error.contains("not a TIFF"), "{error}");
 }
 
 /// Decoders may round, and interpolate colour, in their own ways.
@@ -230,7 +230,8 @@ async fn a_window_of_long_or_many_strips_reads_little_else() {
 async fn a_rewritten_file_or_sidecar_is_never_served_stale() {
     let (folder, reader) = (tempfile::tempdir().unwrap(), reader());
     let path = folder.path().join("a.tif");
-    let query = || Query::new(reader.clone(), Arc::default(), 0);
+    let stores = Arc::<Stores>::default();
+    let query = || Query::new(reader.clone(), stores.clone(), 0);
     let first_pixel = async |query: &Query| {
         let raster = query.open(path.to_str().unwrap(), &OpenOptions::parse("unscale=true")?).await?;
         Result::<f64>::Ok(bytemuck::pod_read_unaligned(&pixels(&query.load_raster(&raster).await?.bands[0])[..8]))
@@ -245,6 +246,9 @@ async fn a_rewritten_file_or_sidecar_is_never_served_stale() {
     let raster = earlier.open(path.to_str().unwrap(), &OpenOptions::parse("unscale=false").unwrap()).await.unwrap();
     write_strips(&path, 4, 1, &[5, 0, 0, 0]);
     assert_eq!(first_pixel(&query()).await.unwrap(), 10.0);
+    // The earlier query sees its own version while that is cached, and never the new one.
+    assert_eq!(pixels(&earlier.load_raster(&raster).await.unwrap().bands[0]), [3, 0]);
+    reader.set_cache_capacity(0);
     assert!(earlier.load_raster(&raster).await.unwrap_err().to_string().contains("changed"));
 }
 
@@ -264,9 +268,9 @@ fn damaged_files_give_a_valid_raster_or_an_error() {
         damage.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
         let bytes = Bytes::from(bytes);
         if tiff::decoded_bytes(&bytes).is_some_and(|size| size < 1 << 20)
-            && let Ok(raster) = runtime.block_on(tiff::decode(bytes, &query()))
+            && let Ok(raster) = runtime.block_on(query().decode(bytes))
         {
-            prop_assert!(raster.is_some_and(|raster| raster.validate().is_ok()));
+            prop_assert!(raster.validate().is_ok());
         }
         Ok(())
     });

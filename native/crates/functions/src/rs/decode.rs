@@ -1,7 +1,7 @@
 //! `RS_FromGDALRaster`.
 
 use bytes::Bytes;
-use sedonaj_formats::{gdal, tiff};
+use sedonaj_formats::tiff;
 use sedonaj_model::layout::write_rasters;
 use sedonaj_model::{Error, Raster, Result};
 use sedonaj_reader::Query;
@@ -40,8 +40,5 @@ async fn decode(file: Bytes, query: &Query) -> Result<Raster> {
     if file.is_empty() {
         return Err(Error::data("there are no bytes"));
     }
-    match tiff::decode(file.clone(), query).await? {
-        Some(raster) => Ok(raster),
-        None => gdal::decode(&file, query).await,
-    }
+    query.decode(file).await
 }

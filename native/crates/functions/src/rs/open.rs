@@ -9,7 +9,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_model::layout::write_rasters;
 use sedonaj_model::{Band, Result};
-use sedonaj_reader::open::OpenOptions;
+use sedonaj_reader::OpenOptions;
 use sedonaj_reader::{Metadata, Query};
 use sedonaj_store::tasks;
 

@@ -7,7 +7,7 @@ use sedonaj_kernels::derived::plan::Plan;
 use sedonaj_model::step::Step;
 use sedonaj_model::{Band, Block, Nodata, PixelBuffer, PixelType, Recipe, Region, Result, Window};
 
-use super::loader::CELL;
+use crate::query::CELL;
 
 /// A result of loaded inputs is computed at once if it is no larger than this, or than they are as
 /// doubles. A larger one may well be sampled rather than held.

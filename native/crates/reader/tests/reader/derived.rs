@@ -9,10 +9,10 @@ use sedonaj_kernels::derived::terrain::Measure;
 use sedonaj_kernels::derived::warp::{Algorithm, grids};
 use sedonaj_kernels::derived::{composite, focal};
 use sedonaj_model::{
-    Band, Block, Crs, Derivation, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Source, Window,
+    Band, Block, Crs, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Source, Window,
 };
-use sedonaj_reader::derived::{Maker, RecipeLoader};
-use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Query, Reader};
+use sedonaj_reader::derived::Maker;
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Query, Reader, Scope};
 use sedonaj_store::{Allowed, Stores};
 
 const BLOCK: i64 = 128;
@@ -29,14 +29,14 @@ struct Pattern {
 
 #[async_trait]
 impl Loader for Pattern {
-    async fn layouts(&self, sources: &[Arc<Claimed>], _: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], _: &Scope) -> Result<Vec<Layout>> {
         Ok(vec![
             Layout { version: None, access: Access::Blocks([BLOCK, BLOCK][..].into()), remote: false };
             sources.len()
         ])
     }
 
-    async fn load(&self, requests: &[LoadRequest], _: &Query) -> Result<Vec<Block>> {
+    async fn load(&self, requests: &[LoadRequest], _: &Scope) -> Result<Vec<Block>> {
         self.blocks.fetch_add(requests.len(), SeqCst);
         let answer = |request: &LoadRequest| {
             let (seed, window) = (request.source.uri().parse().unwrap(), request.region.window());
@@ -51,7 +51,6 @@ impl Loader for Pattern {
 fn query(memory_limit: Option<usize>) -> (Query, Arc<Pattern>) {
     let (reader, pattern) = (Arc::new(Reader::new(memory_limit)), Arc::new(Pattern::default()));
     reader.register("pattern", pattern.clone());
-    reader.register(Derivation::FORMAT, Arc::new(RecipeLoader));
     (Query::new(reader, Arc::new(Stores::new(Allowed::default())), 0), pattern)
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::SeqCst};
 
 use async_trait::async_trait;
 use sedonaj_model::{Band, Block, ErrorKind, PixelType, Result, Source, Window};
-use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Query, Reader};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Query, Reader, Scope};
 use sedonaj_store::{Allowed, Stores};
 
 const SIDE: i64 = 64;
@@ -19,13 +19,13 @@ struct Versioned {
 
 #[async_trait]
 impl Loader for Versioned {
-    async fn layouts(&self, sources: &[Arc<Claimed>], _: &Query) -> Result<Vec<Layout>> {
+    async fn layouts(&self, sources: &[Arc<Claimed>], _: &Scope) -> Result<Vec<Layout>> {
         let version = Some(self.version.load(SeqCst).to_string().into());
         let layout = Layout { version, access: Access::Blocks([SIDE, SIDE][..].into()), remote: false };
         Ok(vec![layout; sources.len()])
     }
 
-    async fn load(&self, requests: &[LoadRequest], _: &Query) -> Result<Vec<Block>> {
+    async fn load(&self, requests: &[LoadRequest], _: &Scope) -> Result<Vec<Block>> {
         self.requests.fetch_add(requests.len(), SeqCst);
         tokio::task::yield_now().await;
         Ok(requests.iter().map(|request| request.answer(vec![self.version.load(SeqCst); BLOCK_BYTES])).collect())

@@ -8,11 +8,12 @@ use arrow::compute::take;
 use arrow::datatypes::{Field, Int64Type, Schema, SchemaRef};
 use async_trait::async_trait;
 use itertools::Itertools;
-use sedonaj_formats::cf::{Cube, CubeOptions, Variable, open_dataset};
+use sedonaj_formats::cf::{Cube, CubeOptions, grids_at};
 use sedonaj_formats::zarr::Chunks;
 use sedonaj_model::layout::{raster_field, write_rasters};
 use sedonaj_model::{Error, PixelType, Result, Shape};
 use sedonaj_reader::Query;
+use sedonaj_reader::format::Variable;
 use sedonaj_store::redact;
 
 use super::generated::Rows;
@@ -53,8 +54,7 @@ impl Rows for Planes {
 
     async fn open(arguments: &[String], query: &Query) -> Result<Self> {
         let (location, options) = (&arguments[0], CubeOptions::parse(&arguments[2])?);
-        let cube = Cube::open(&*open_dataset(location, query).await?, &arguments[1], options).await;
-        let cube = cube.map_err(|error| error.within(redact(location)))?;
+        let cube = Cube::open(location, &arguments[1], options, query).await?;
         let positions = Positions::of(cube.axes.iter().map(|(_, values)| values.len() as i64).collect(), location)?;
         Ok(Self(cube, positions))
     }
@@ -117,8 +117,7 @@ impl Rows for Variables {
     const ARGUMENTS: RangeInclusive<usize> = 1..=1;
 
     async fn open(arguments: &[String], query: &Query) -> Result<Self> {
-        let variables = Variable::grids(&*open_dataset(&arguments[0], query).await?).await;
-        let variables = variables.map_err(|error| error.within(redact(&arguments[0])))?;
+        let variables = grids_at(&arguments[0], query).await?;
         let text =
             |of: fn(&Variable) -> Option<&str>| Arc::new(variables.iter().map(of).collect::<StringArray>()) as ArrayRef;
         let mut dimensions = ListBuilder::new(StringBuilder::new());

@@ -14,8 +14,8 @@ use datafusion::error::Result as PlanResult;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, col, lit};
 use datafusion::physical_plan::ExecutionPlan;
 use sedonaj_model::{Error, Result};
+use sedonaj_reader::OpenOptions;
 use sedonaj_reader::Query;
-use sedonaj_reader::open::{OpenOptions, is_zarr};
 use sedonaj_store::{Found, redact};
 
 use crate::error::to_datafusion;
@@ -67,7 +67,7 @@ struct Files {
 
 impl Files {
     async fn list(&self, query: &Query) -> Result<Vec<String>> {
-        if is_zarr(&self.location) && !self.location.contains('*') {
+        if query.is_store(&self.location) && !self.location.contains('*') {
             return query.stores().check(&self.location).map(|()| vec![self.location.clone()]);
         }
         let (mut files, is_folder) = match query.stores().find(&self.location).await? {

@@ -64,10 +64,8 @@ pub(super) async fn encode(image: Arc<Image>, spool: Spool, query: &Query) -> Re
     let source = query.layouts(&[plane]).await?.remove(0);
     let waits = source.as_ref().is_some_and(|source| source.remote || matches!(source.access, Access::Windows(_)));
     // A strip of the source is then decoded once for all the blocks that it crosses.
-    let run = match source.map(|source| source.access) {
-        Some(Access::Blocks(shape) | Access::Windows(Some(shape))) => {
-            shape[plane.plane_axes().1.source_axis] / image.block_width
-        }
+    let run = match source.as_ref().and_then(|source| source.access.block_shape()) {
+        Some(shape) => shape[plane.plane_axes().1.source_axis] / image.block_width,
         _ => 1,
     };
     let run = run.clamp(1, side.min(level.columns));

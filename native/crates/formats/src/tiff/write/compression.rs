@@ -64,4 +64,3 @@ impl Compression {
 
 /// That of masks, whatever the bands have.
 pub(super) const MASK_COMPRESSION: Compression = Compression::Deflate(3);
-

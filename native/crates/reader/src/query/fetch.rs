@@ -1,14 +1,18 @@
-//! Getting regions from the cache or their loaders: bundled, checked and accounted for.
+//! Getting regions from the cache or their suppliers: bundled, checked and accounted for.
 
 use std::sync::Arc;
 
 use futures::future::try_join_all;
 use itertools::Itertools;
-use sedonaj_model::{Block, Error, Region, Result};
-use sedonaj_store::redact;
+use sedonaj_model::{Block, Region, Result};
+use sedonaj_store::changed;
 
-use super::sources::Resolved;
+use super::detect::Found;
+use super::resolved::{Resolved, Supplier};
+use super::{recipes, unpack};
 use crate::cache::{Claim, Key, Lookup, Retention};
+use crate::format::{Dataset, Format};
+use crate::reader::Provider;
 use crate::{Access, Counter, LoadRequest, Query, Reservation};
 
 pub(super) struct Need {
@@ -34,7 +38,7 @@ impl Query {
             {
                 let key = Key { source: need.source.identity.clone(), region: need.region.clone() };
                 let whole = matches!(need.source.layout.access, Access::Windows(_)).then(|| need.source.whole());
-                match self.reader().cache.look_up(key, whole) {
+                match self.shared.cache.look_up(key, whole) {
                     Lookup::Hit(hit) => {
                         self.metrics().add(Counter::CacheHits, 1);
                         *block = Some(hit);
@@ -58,8 +62,7 @@ impl Query {
     async fn load_claimed(&self, needs: &[Need], claimed: Vec<(usize, Claim)>) -> Result<Vec<(usize, Block)>> {
         let mut bundles = Vec::new();
         // One computed block may draw on another of these, and so must not wait in one call with it.
-        let call =
-            |source: &Resolved| (source.identity.registration, source.identity.computed.then_some(source.dataset));
+        let call = |source: &Resolved| (source.supplier.call(), source.identity.computed.then_some(source.dataset));
         for bundle in claimed.into_iter().into_group_map_by(|(index, _)| call(&needs[*index].source)).into_values() {
             // A computed block is counted once it exists: holding room for it while its inputs wait
             // for theirs could stall every query.
@@ -88,13 +91,23 @@ impl Query {
         let first = &needs[bundle[0].0].source;
         self.metrics().add(Counter::Requests, requests.len());
         let running = (!first.identity.computed).then(|| self.memory().loads.clone());
-        let blocks = first.loader.load(&requests, &self.nested()?).await?;
+        let blocks = match &first.supplier {
+            Supplier::Dataset(format, dataset) => {
+                let dataset = match dataset.upgrade() {
+                    Some(dataset) => dataset,
+                    None => Box::pin(self.reopen(format, first)).await?,
+                };
+                dataset.load(&requests, self).await.map_err(|error| first.source.blame(error))?
+            }
+            Supplier::Loader(_, loader) => loader.load(&requests, self).await?,
+            Supplier::Packed(_) => {
+                let packed = bundle.iter().filter_map(|(index, _)| needs[*index].source.supplier.packed());
+                unpack::load(&requests, packed.collect(), &self.nested()?).await?
+            }
+            Supplier::Recipe => recipes::load(requests.clone(), self.nested()?).await?,
+        };
         drop(running);
-        if blocks.len() != requests.len() {
-            let (uri, results, requests) = (redact(first.source.uri()), blocks.len(), requests.len());
-            return Err(Error::data(format!("{uri}: the loader gave {results} results for {requests} requests")));
-        }
-        requests.iter().zip(&blocks).try_for_each(|(request, block)| check(request, block))?;
+        LoadRequest::check(&requests, &blocks)?;
         let bytes: usize = blocks.iter().map(|block| block.data.len()).sum();
         self.metrics().add(Counter::BytesDecoded, bytes);
         if bytes > room.bytes() {
@@ -110,18 +123,17 @@ impl Query {
         };
         Ok(bundle.into_iter().zip(blocks).map(settle).collect())
     }
-}
 
-fn check(request: &LoadRequest, block: &Block) -> Result<()> {
-    let (source, shape) = (&request.source, &block.region.shape);
-    let refuse = |fault: String| Err(Error::data(format!("{}: the loader gave {fault}", redact(source.uri()))));
-    if block.region != request.region && block.region != Region::whole(&source.shape) {
-        return refuse(format!("{:?} instead of {:?}", block.region, request.region));
-    }
-    match (block.data.len(), block.region.bytes(source.pixel_type)?) {
-        (given, wanted) if given == wanted => Ok(()),
-        (given, wanted) => {
-            refuse(format!("{given} bytes, but {shape:?} {} pixels take {wanted} bytes", source.pixel_type.name()))
+    /// A dataset that the query has let go of, among many others, since it found this source in it.
+    async fn reopen(
+        &self,
+        format: &Arc<dyn Format>,
+        Resolved { source, layout, .. }: &Resolved,
+    ) -> Result<Arc<dyn Dataset>> {
+        let location = &source.stored()?.location;
+        match self.open_with(Some(Provider::Format(format.clone())), location).await? {
+            Found::Dataset(_, dataset) if dataset.layout(source, self).await?.version == layout.version => Ok(dataset),
+            _ => Err(changed(location)),
         }
     }
 }

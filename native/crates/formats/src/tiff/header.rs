@@ -4,26 +4,25 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use itertools::Itertools;
+use sedonaj_model::packing::rounding::may_be_rounded;
+use sedonaj_model::packing::{Packing, Scaling};
 use sedonaj_model::{Band, Error, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Stored, Values};
-use sedonaj_reader::open::{OpenOptions, resized};
-use sedonaj_reader::packing::rounding::may_be_rounded;
-use sedonaj_reader::{Counter, Metadata, Query, Scaling};
-use sedonaj_store::is_remote;
+use sedonaj_reader::{Counter, Metadata, OpenOptions, Scope};
+use sedonaj_store::{File, Probe};
 
 use super::directory::Parser;
 use super::image::{Image, Readable};
-use super::input::Input;
 use super::properties::Properties;
 use super::pyramid::Pyramid;
-use super::read::{Plane, Reading};
+use super::read::{Plane, Planes, Reading};
 use super::sidecar::{MASK, MASK_OVERVIEWS, OVERVIEWS, PAM, Sidecars};
 use super::{FORMAT, pam};
 
-/// Enough for the directories and block offsets of a COG of a billion pixels.
-const REMOTE_HEAD_BYTES: u64 = 64 << 10;
-const LOCAL_HEAD_BYTES: u64 = 4 << 10;
+/// What an open file takes beside its tags and its lists of blocks.
+const LEAST_BYTES: usize = 2 << 10;
 
-pub(super) struct Dataset {
+pub(super) struct Header {
+    pub location: Arc<str>,
     pyramid: Pyramid,
     properties: Properties,
     /// Of the file and its sidecars.
@@ -39,38 +38,39 @@ pub(super) enum Levels {
     All,
 }
 
-/// What a URI stands for: one plane or, for a mask, all the planes that must not be 0.
-pub(super) type Planes = smallvec::SmallVec<[Plane; 1]>;
-
-impl Dataset {
-    pub async fn open(location: &str, levels: Levels, query: &Query) -> Result<Readable<Self>> {
-        let head_bytes = if is_remote(location) { REMOTE_HEAD_BYTES } else { LOCAL_HEAD_BYTES };
-        let mut sidecars = Sidecars::of(location, query.stores());
-        let (file, head) = query.stores().open(location, head_bytes).await?;
-        query.metrics().add(Counter::BytesFetched, head.len());
-        sidecars.belong_to(&file, &head);
-        let version = file.version().cloned();
-        let mut dataset = match Self::parse(Input::File(file), head).await? {
-            Ok(dataset) => Self { version, ..dataset },
+impl Header {
+    pub async fn open(probe: &mut Probe, levels: Levels, scope: &Scope) -> Result<Readable<Self>> {
+        let mut sidecars = Sidecars::of(probe, scope.stores().is_busy());
+        let (file, head) = sidecars.owner().await?;
+        scope.metrics().add(Counter::BytesFetched, head.len());
+        let is_remote = file.is_remote();
+        let mut header = match Self::parse(file, head).await? {
+            Ok(header) => header,
             Err(reason) => return Ok(Err(reason)),
         };
-        dataset.may_have_more_levels =
-            dataset.pyramid.levels.len() == 1 && levels == Levels::AtHand && is_remote(location);
-        Ok(dataset.add_sidecars(sidecars).await?.map(|()| dataset))
+        header.may_have_more_levels = header.pyramid.levels.len() == 1 && levels == Levels::AtHand && is_remote;
+        Ok(header.add_sidecars(sidecars).await?.map(|()| Self { version: probe.version(), ..header }))
     }
 
-    pub async fn parse(input: Input, head: Bytes) -> Result<Readable<Self>> {
+    pub async fn parse(file: Arc<File>, head: Bytes) -> Result<Readable<Self>> {
+        let location = file.location().into();
         if head.is_empty() {
             return Err(Error::data("the file is empty"));
         }
-        let Some(mut parser) = Parser::new(input, head)? else { return Ok(Err("a file that is not a TIFF".into())) };
+        let Some(mut parser) = Parser::new(file, head)? else { return Ok(Err("a file that is not a TIFF".into())) };
         let first = parser.directory(parser.first).await?;
         let pyramid = match Pyramid::parse(&mut parser, &first).await? {
             Ok(pyramid) => pyramid,
             Err(reason) => return Ok(Err(reason)),
         };
         let properties = Properties::parse(&mut parser, &first, pyramid.levels[0].bands).await?;
-        Ok(properties.map(|properties| Self { pyramid, properties, version: None, may_have_more_levels: false }))
+        Ok(properties.map(|properties| Self {
+            location,
+            pyramid,
+            properties,
+            version: None,
+            may_have_more_levels: false,
+        }))
     }
 
     /// In GDAL's order: an `.aux.xml` file overrides the TIFF, and the others only fill its gaps.
@@ -102,7 +102,6 @@ impl Dataset {
                 other => return other,
             }
         }
-        self.version = self.version.take().and_then(|version| sidecars.version(version));
         Ok(Ok(()))
     }
 
@@ -143,13 +142,30 @@ impl Dataset {
                 Ok(masks)
             };
         }
+        let nodata = self.properties.bands[band].nodata(level.encoding.pixel_type);
+        let is_nodata_rounded = uri.values.has_second_rules() && self.is_nodata_rounded(band);
+        Ok(Planes::from_buf([Plane {
+            image: level.clone(),
+            band,
+            nodata,
+            is_nodata_rounded,
+            reading: Reading::Stored,
+        }]))
+    }
+
+    /// A rounded nodata is exact by the time that this applies.
+    pub fn packing(&self, uri: &Stored) -> Result<Packing> {
+        let (stored, band) = (self.pyramid.levels[0].encoding.pixel_type, self.band_index(uri)?);
         let properties = &self.properties.bands[band];
         let scaling =
             if uri.values.has_second_rules() { self.properties.scaling(band) } else { properties.literal_scaling() };
-        let reading = if uri.values.unscales() { Reading::Unscaled(scaling) } else { Reading::Stored };
-        let nodata = properties.nodata(level.encoding.pixel_type);
-        let is_nodata_rounded = uri.values.has_second_rules() && self.is_nodata_rounded(band);
-        Ok(Planes::from_buf([Plane { image: level.clone(), band, nodata, is_nodata_rounded, reading }]))
+        Ok(Packing { rounded: false, ..Packing::new(stored, properties.nodata(stored), scaling) })
+    }
+
+    /// About the most memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let images = self.pyramid.levels.iter().chain(&self.pyramid.masks);
+        LEAST_BYTES + self.properties.bytes() + images.map(|image| image.bytes()).sum::<usize>()
     }
 
     fn is_nodata_rounded(&self, band: usize) -> bool {
@@ -177,27 +193,27 @@ impl Dataset {
     }
 
     /// The URI of a band, counted from 0, with no key that would make no difference.
-    fn band_uri(&self, location: &str, band: usize, options: &OpenOptions) -> Stored {
+    fn band_uri(&self, band: usize, options: &OpenOptions) -> Stored {
         let scaling = self.properties.scaling(band);
         let unscale = options.unscale.unwrap_or(scaling != Scaling::NONE);
         let second_rules =
             self.is_nodata_rounded(band) || (unscale && scaling != self.properties.bands[band].literal_scaling());
         Stored {
             values: Values::stated(unscale, second_rules),
-            ..Stored::new(FORMAT, location, options.band(band as u32 + 1))
+            ..Stored::new(FORMAT, self.location.clone(), options.band(band as u32 + 1))
         }
     }
 
     /// A raster of unloaded bands.
-    pub fn raster(&self, location: &str, options: &OpenOptions) -> Result<Raster> {
+    pub fn raster(&self, options: &OpenOptions) -> Result<Raster> {
         if let Some(variable) = &options.variable {
             return Err(Error::query(format!("there is no variable '{variable}': a TIFF has only bands")));
         }
         let (full, level) = (&self.pyramid.levels[0], self.level(options.overview)?);
         let Properties { transform, alpha, .. } = &self.properties;
-        let (transform, crs) = (transform.unwrap_or(GeoTransform::UNIT), self.properties.crs_of_grid(location));
+        let (transform, crs) = (transform.unwrap_or(GeoTransform::UNIT), self.properties.crs_of_grid(&self.location));
         let grid = Grid { width: full.width as i64, height: full.height as i64, transform, crs };
-        let grid = resized(&grid, level.width as i64, level.height as i64);
+        let grid = grid.resized(level.width as i64, level.height as i64);
         let unloaded =
             |uri: &Stored, pixel_type| Band::plane(pixel_type, grid.width, grid.height).with_source(uri.clone());
 
@@ -208,7 +224,7 @@ impl Dataset {
         let mut shared_mask: Option<Arc<Band>> = None;
         let mut bands = Vec::new();
         for (index, properties) in self.properties.bands.iter().enumerate() {
-            let uri = self.band_uri(location, index, options);
+            let uri = self.band_uri(index, options);
             let mut band = match level.encoding.pixel_type {
                 _ if uri.values.unscales() => {
                     unloaded(&uri, PixelType::Float64).with_nodata(Some(Nodata::of(f64::NAN)))
@@ -242,9 +258,9 @@ impl Dataset {
             file_tags: self.properties.tags.clone(),
             band_tags: band.tags.clone(),
             description: band.description.clone(),
-            palette: if uri.values.unscales() { Vec::new() } else { band.palette.clone() },
+            palette: band.palette.clone(),
             overviews,
-            scaling: self.properties.scaling(index).unless_none().filter(|_| !uri.values.unscales()),
+            scaling: self.properties.scaling(index).unless_none(),
             metres_per_height_unit: self.properties.metres_per_height_unit(index),
         })
     }

@@ -1,27 +1,22 @@
-//! The loader of the format `zarr`.
+//! The pixels of a store's arrays.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::future::try_join_all;
 use itertools::{Itertools, izip};
-use sedonaj_model::{Block, Error, Raster, Region, Result, Shape, Source};
-use sedonaj_reader::open::OpenOptions;
-use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, Metadata, Query};
+use sedonaj_model::{Axis, Block, Error, Raster, Region, Result, Shape, Stored};
+use sedonaj_reader::format::{Dataset, Variables};
+use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Metadata, OpenOptions, Scope};
 use sedonaj_store::redact;
 
-use super::Store;
-use super::array::Array;
-use crate::cf::{Variable, planes_as_bands};
-
-#[derive(Debug)]
-pub struct ZarrLoader;
+use super::{Array, Store};
+use crate::cf::Arrays;
 
 /// The array behind a source, and where in it the source begins.
-async fn open(source: &Claimed, query: &Query) -> Result<(Arc<Array>, Shape)> {
-    let stored = source.stored()?;
-    let uri = stored.array().map_err(|error| error.within(redact(source.uri())))?;
-    let array = Store::open(&stored.location, query).await?.array(&uri.path).await?;
+async fn locate(store: &Store, source: &Claimed, scope: &Scope) -> Result<(Arc<Array>, Shape)> {
+    let uri = source.stored()?.array().map_err(|error| error.within(redact(source.uri())))?;
+    let array = store.array(&uri.path, scope).await?;
     let refuse = |fault: String| Err(Error::data(format!("{}: {fault}", redact(source.uri()))));
     let variable = &array.header.variable;
     if variable.pixel_type != Some(source.pixel_type) {
@@ -56,39 +51,30 @@ async fn open(source: &Claimed, query: &Query) -> Result<(Arc<Array>, Shape)> {
 }
 
 #[async_trait]
-impl Loader for ZarrLoader {
-    async fn describe(&self, location: &str, options: &OpenOptions, query: &Query) -> Result<Raster> {
-        let described = async {
-            if options.overview > 0 {
-                return Err(Error::query("a Zarr array has no overview; name a coarser array with variable="));
-            }
-            let store = Store::open(location, query).await?;
-            let variable = Variable::find(&store, options.variable.as_deref().unwrap_or_default()).await?;
-            planes_as_bands(&store, &variable, options).await
-        };
-        described.await.map_err(|error| error.within(redact(location)))
+impl Dataset for Store {
+    async fn raster(&self, options: &OpenOptions, scope: &Scope) -> Result<Raster> {
+        Arrays::new(self, scope).raster(options).await
     }
 
-    async fn metadata(&self, source: &Source, query: &Query) -> Result<Metadata> {
-        let stored = source.stored()?;
-        crate::cf::metadata(&Store::open(&stored.location, query).await?, &stored.array()?.path).await
+    async fn metadata(&self, source: &Stored, _: &[Axis], scope: &Scope) -> Result<Metadata> {
+        Arrays::new(self, scope).metadata(&source.array()?.path).await
+    }
+
+    fn variables(&self) -> Option<&dyn Variables> {
+        Some(self)
     }
 
     /// A chunk can be rewritten while the metadata stays, so nothing short of the chunks tells a version.
-    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>> {
-        let layout = |(array, _): (Arc<Array>, _)| Layout {
-            version: None,
-            access: Access::Blocks(array.chunk_shape.clone()),
-            remote: array.is_remote(),
-        };
-        Ok(try_join_all(sources.iter().map(|source| open(source, query))).await?.into_iter().map(layout).collect())
+    async fn layout(&self, source: &Claimed, scope: &Scope) -> Result<Layout> {
+        let (array, _) = locate(self, source, scope).await?;
+        Ok(Layout { version: None, access: Access::Blocks(array.chunk_shape.clone()), remote: array.is_remote() })
     }
 
-    async fn load(&self, requests: &[LoadRequest], query: &Query) -> Result<Vec<Block>> {
+    async fn load(&self, requests: &[LoadRequest], scope: &Scope) -> Result<Vec<Block>> {
         let by_source = (0..requests.len()).into_group_map_by(|&index| Arc::as_ptr(&requests[index].source).addr());
         let load = |indices: Vec<usize>| async move {
             let source = &requests[indices[0]].source;
-            let (array, origin) = open(source, query).await?;
+            let (array, origin) = locate(self, source, scope).await?;
             let in_array = |&index: &usize| {
                 let Region { start, shape } = &requests[index].region;
                 Region {
@@ -97,7 +83,7 @@ impl Loader for ZarrLoader {
                 }
             };
             let regions = indices.iter().map(in_array).collect_vec();
-            let pixels = array.read(&regions, source.pixel_type, query).await?;
+            let pixels = array.read(&regions, source.pixel_type, scope).await?;
             Ok::<_, Error>(indices.into_iter().zip(pixels))
         };
         let loaded = try_join_all(by_source.into_values().map(load).collect_vec()).await?.into_iter().flatten();

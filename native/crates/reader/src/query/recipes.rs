@@ -1,9 +1,8 @@
-//! The loader that computes windows of derived bands.
+//! Computing windows of derived bands.
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
-use futures::future::try_join_all;
+use futures::future::{BoxFuture, try_join_all};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_kernels::derived::plan::{Plan, Run};
@@ -11,10 +10,10 @@ use sedonaj_model::{Band, Block, Derivation, Error, PixelBuffer, Region, Result,
 use sedonaj_store::{redact, tasks};
 use tokio::sync::Semaphore;
 
-use crate::{Access, Claimed, Layout, LoadRequest, Loader, Query};
+use crate::{Access, Claimed, Layout, LoadRequest, Query};
 
 /// The side of a cell, where no input's blocks suggest another.
-pub(super) const CELL: i64 = 512;
+pub(crate) const CELL: i64 = 512;
 /// Cells are made of whole blocks, and hold at least the first and at most the second of these pixels.
 const CELL_PIXELS: (i64, i64) = (256 * 256, 1024 * 1024);
 /// About the side of the source that one cell of a warp draws on, so that a reduction uses all cores.
@@ -25,29 +24,21 @@ const WINDOWS_AT_ONCE: usize = 16;
 /// Each level of recipes polls the next on its own stack, so at every so many the work moves to a new task.
 const LEVELS_PER_TASK: usize = 4;
 
-pub struct RecipeLoader;
-
-#[async_trait]
-impl Loader for RecipeLoader {
-    async fn layouts(&self, sources: &[Arc<Claimed>], query: &Query) -> Result<Vec<Layout>> {
-        let (sources, own) = (sources.to_vec(), query.clone());
-        shallow(
-            query,
-            async move { try_join_all(sources.iter().map(|source| layout(source, &own)).collect_vec()).await },
-        )
-        .await
-    }
-
-    async fn load(&self, requests: &[LoadRequest], query: &Query) -> Result<Vec<Block>> {
-        shallow(query, load(requests.to_vec(), query.clone())).await
-    }
+pub(super) fn layouts(sources: Vec<Arc<Claimed>>, query: Query) -> BoxFuture<'static, Result<Vec<Layout>>> {
+    shallow(query.depth, async move {
+        try_join_all(sources.iter().map(|source| layout(source, &query)).collect_vec()).await
+    })
 }
 
-async fn shallow<T: Send + 'static>(
-    query: &Query,
+pub(super) fn load(requests: Vec<LoadRequest>, query: Query) -> BoxFuture<'static, Result<Vec<Block>>> {
+    shallow(query.depth, compute(requests, query))
+}
+
+fn shallow<T: Send + 'static>(
+    depth: usize,
     work: impl Future<Output = Result<T>> + Send + 'static,
-) -> Result<T> {
-    if query.depth.is_multiple_of(LEVELS_PER_TASK) { tasks::spawn(work.boxed()).await } else { work.boxed().await }
+) -> BoxFuture<'static, Result<T>> {
+    if depth.is_multiple_of(LEVELS_PER_TASK) { tasks::spawn(work.boxed()).boxed() } else { work.boxed() }
 }
 
 fn derivation(claimed: &Claimed) -> Result<&Derivation> {
@@ -118,7 +109,7 @@ struct Order {
     all_bytes: usize,
 }
 
-async fn load(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>> {
+async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>> {
     let room = query.memory().limit().map_or(MOST_WORKING_BYTES, |limit| (limit / 4).clamp(1, MOST_WORKING_BYTES));
     let allowance = room / tasks::workers();
     let mut orders = Vec::new();

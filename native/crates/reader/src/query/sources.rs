@@ -1,79 +1,41 @@
-//! Finding, once per query, the loader, version and block shape behind a band.
+//! Finding, once per query, the supplier, version and block shape behind a band.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use futures::future::try_join_all;
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use lru::LruCache;
 use parking_lot::Mutex;
-use sedonaj_model::{Band, Error, PixelType, Region, Result, Shape, Source};
+use sedonaj_model::packing::Output;
+use sedonaj_model::{Band, Error, Result, Source, Values};
 use sedonaj_store::redact;
 
-use super::hash_of;
-use crate::open::detect_format;
-use crate::{Access, Claimed, Layout, Loader, Query};
+use super::detect::Found;
+use super::resolved::{Packed, Resolved, Supplier};
+use super::{Query, recipes, unpack};
+use crate::cache::{Identity, Name, Retention, hash_of};
+use crate::format::Dataset;
+use crate::{Access, Claimed, Layout};
 
+const HEADERS_AT_ONCE: usize = 128;
 /// Bounded, so that ten times the rows take the same memory.
 const MOST_SOURCES: usize = 1 << 15;
-/// Recipes have a smaller limit of their own; this one stops a loader that reads itself.
+/// Recipes have a smaller limit of their own; this one is for whatever gets past that.
 const MOST_DEPTH: usize = 200;
 
-/// All that makes two reads give the same pixels.
-#[derive(PartialEq, Eq)]
-pub struct Identity {
-    pub hash: u64,
-    pub registration: u64,
-    /// The only query that may use the blocks of a source that has no version.
-    pub query: Option<u64>,
-    pub computed: bool,
-    version: Option<Arc<str>>,
-    name: Name,
+/// A source that is new to the query.
+struct New {
+    /// Among the distinct sources of a call.
+    place: usize,
+    source: Arc<Claimed>,
+    supplier: Supplier,
+    /// That of the supplier, which stays open until it has been asked.
+    dataset: Option<Arc<dyn Dataset>>,
 }
 
-/// A source as a band names it.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Name {
-    uri: Arc<str>,
-    /// A hash, because the cache outlives the query, and must not keep a recipe alive.
-    format: u64,
-    shape: Shape,
-    pixel_type: PixelType,
-}
-
-impl Name {
-    fn of(band: &Band, source: &Source) -> Self {
-        let (uri, format) = (source.uri().clone(), hash_of(source.format()));
-        Self { uri, format, shape: band.source_shape.clone(), pixel_type: band.pixel_type }
-    }
-}
-
-pub(super) struct Resolved {
-    pub source: Arc<Claimed>,
-    pub loader: Arc<dyn Loader>,
-    pub layout: Layout,
-    pub identity: Arc<Identity>,
-    /// Shared by the bands of one file.
-    pub dataset: u64,
-}
-
-impl Resolved {
-    pub fn block_shape(&self) -> Option<&Shape> {
-        match &self.layout.access {
-            Access::Blocks(shape) | Access::Computed(shape) => Some(shape),
-            Access::Windows(shape) => shape.as_ref(),
-        }
-    }
-
-    pub fn whole(&self) -> Region {
-        Region::whole(&self.source.shape)
-    }
-}
-
-/// A source, with its loader and the number of that one's registration.
-type Found = (u64, Arc<dyn Loader>, Arc<Claimed>);
-
-pub struct Sources(Mutex<LruCache<Name, Arc<Resolved>>>);
+pub(super) struct Sources(Mutex<LruCache<Name, Arc<Resolved>>>);
 
 impl Default for Sources {
     fn default() -> Self {
@@ -92,13 +54,13 @@ impl Query {
         Ok(self.layouts(&[band]).await?.remove(0).map(|layout| layout.access))
     }
 
-    /// This query as a loader gets it.
+    /// This query as it reads the inputs of a computed source.
     pub(super) fn nested(&self) -> Result<Self> {
         if self.depth >= MOST_DEPTH {
             return Err(Error::data(format!("rasters are derived from each other more than {MOST_DEPTH} deep")));
         }
         let mut query = self.clone();
-        (query.depth, query.retention) = (self.depth + 1, self.retention.max(crate::cache::Retention::Passing));
+        (query.depth, query.retention) = (self.depth + 1, self.retention.max(Retention::Passing));
         Ok(query)
     }
 
@@ -132,10 +94,10 @@ impl Query {
         };
         let unknown = found.iter().positions(Option::is_none).collect_vec();
         if !unknown.is_empty() {
-            let sources =
-                self.sources(unknown.iter().map(|&place| (distinct[place].1, distinct[place].2)).collect()).await?;
-            let by_loader = unknown.into_iter().zip(sources).into_group_map_by(|(_, (registration, ..))| *registration);
-            let asked = by_loader.into_values().map(|group| self.ask_loader(group, &distinct)).collect_vec();
+            let new = |place: usize| self.supplier(place, distinct[place].1, distinct[place].2).boxed();
+            let new = futures::stream::iter(unknown.into_iter().map(new).collect_vec()).buffered(HEADERS_AT_ONCE);
+            let by_call = new.try_collect::<Vec<_>>().await?.into_iter().into_group_map_by(|new| new.supplier.call());
+            let asked = by_call.into_values().map(|group| self.ask(group, &distinct)).collect_vec();
             let answers = try_join_all(asked).await?;
             let mut known = self.shared.sources.0.lock();
             for (place, resolved) in answers.into_iter().flatten() {
@@ -149,41 +111,55 @@ impl Query {
         Ok(indices.into_iter().map(|place| found[place?].clone()).collect())
     }
 
-    async fn sources(&self, bands: Vec<(&Band, &Source)>) -> Result<Vec<Found>> {
-        let unstated = bands.iter().filter(|(_, source)| source.format().is_none());
-        let detections = unstated.map(|(_, source)| Box::pin(detect_format(source, self))).collect_vec();
-        let mut detected = try_join_all(detections).await?.into_iter();
-        let source = |(band, source): (&Band, &Source)| {
-            let format = source.format().or_else(|| detected.next()).expect("each unstated format was detected");
-            let (registration, loader) =
-                self.reader().registered(format).map_err(|error| error.within(redact(source.uri())))?;
-            Ok((registration, loader, Arc::new(Claimed::of(band, source.clone()))))
+    async fn supplier(&self, place: usize, band: &Band, source: &Source) -> Result<New> {
+        tokio::task::consume_budget().await;
+        let claimed = Arc::new(Claimed::of(band, source.clone()));
+        let packed =
+            |packing, output| Packed::of(&claimed, packing, output).map(|packed| Supplier::Packed(packed.into()));
+        let (supplier, dataset) = match source {
+            Source::Derived(_) => (Supplier::Recipe, None),
+            Source::Stored(stored, _) if let Values::Unpacked(packing, output) = &stored.values => {
+                (packed(packing.clone(), *output)?, None)
+            }
+            _ => match self.find_source(source).await? {
+                Found::Loader(registration, loader) => (Supplier::Loader(registration, loader), None),
+                Found::Dataset(_, dataset) if claimed.stored()?.values.unscales() => {
+                    let packing =
+                        dataset.packing(claimed.stored()?, self).await.map_err(|error| claimed.blame(error))?;
+                    (packed(packing.into(), Output::Values)?, None)
+                }
+                Found::Dataset(format, dataset) => (Supplier::Dataset(format, Arc::downgrade(&dataset)), Some(dataset)),
+            },
         };
-        bands.into_iter().map(source).collect()
+        Ok(New { place, source: claimed, supplier, dataset })
     }
 
-    async fn ask_loader(
-        &self,
-        group: Vec<(usize, Found)>,
-        distinct: &[(Name, &Band, &Source)],
-    ) -> Result<Vec<(usize, Resolved)>> {
-        let sources = group.iter().map(|(_, (.., source))| source.clone()).collect_vec();
-        let layouts = group[0].1.1.layouts(&sources, &self.nested()?).await?;
+    async fn ask(&self, group: Vec<New>, distinct: &[(Name, &Band, &Source)]) -> Result<Vec<(usize, Resolved)>> {
+        let sources = group.iter().map(|new| new.source.clone()).collect_vec();
+        let layouts = match (&group[0].dataset, &group[0].supplier) {
+            (Some(dataset), _) => {
+                let layouts = try_join_all(sources.iter().map(|source| dataset.layout(source, self)).collect_vec());
+                layouts.await.map_err(|error| sources[0].blame(error))?
+            }
+            (_, Supplier::Loader(_, loader)) => loader.layouts(&sources, self).await?,
+            (_, Supplier::Recipe) => recipes::layouts(sources.clone(), self.nested()?).await?,
+            _ => unpack::layouts(group.iter().filter_map(|new| new.supplier.packed()).collect(), self).await?,
+        };
         if layouts.len() != sources.len() {
             return Err(Error::data(format!("a loader gave {} layouts for {} sources", layouts.len(), sources.len())));
         }
-        let resolved = |((place, (registration, loader, source)), layout): ((usize, Found), Layout)| {
+        let resolved = |(New { place, source, supplier, .. }, layout): (New, Layout)| {
             let name = distinct[place].0.clone();
             let identity = Arc::new(Identity {
                 hash: hash_of(&name),
-                registration,
+                registration: if let Supplier::Loader(registration, _) = supplier { registration } else { 0 },
                 query: layout.version.is_none().then_some(self.shared.id),
                 computed: matches!(layout.access, Access::Computed(_)),
                 version: layout.version.clone(),
                 name,
             });
             let dataset = hash_of(source.source.file());
-            let resolved = Resolved { source, loader, layout, identity, dataset };
+            let resolved = Resolved { source, supplier, layout, identity, dataset };
             match resolved.block_shape() {
                 Some(shape) if shape.len() != resolved.source.shape.len() || shape.iter().any(|&length| length < 1) => {
                     let (uri, source_shape) = (redact(resolved.source.uri()), &resolved.source.shape);

@@ -11,7 +11,7 @@ use sedonaj_model::{Band, BlockTask, Cut, Error, Result, Shape, Window};
 use sedonaj_store::tasks;
 use tokio::sync::Semaphore;
 
-use super::sources::Resolved;
+use super::resolved::Resolved;
 use crate::cache::Retention;
 use crate::{Access, Counter, Query, Reservation};
 

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use sedonaj_reader::Scaling;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+
+use crate::Scaling;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Attributes(pub Map<String, Value>);
 
 impl Attributes {
-    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
+    pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.get(key).filter(|value| !value.is_null())
     }
 
@@ -19,12 +20,12 @@ impl Attributes {
         self.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
     }
 
-    pub(crate) fn words(&self, key: &str) -> impl Iterator<Item = &str> {
+    pub fn words(&self, key: &str) -> impl Iterator<Item = &str> {
         self.text(key).unwrap_or_default().split_whitespace()
     }
 
     /// The items of a list, or else the one value.
-    pub(crate) fn items(&self, key: &str) -> &[Value] {
+    pub fn items(&self, key: &str) -> &[Value] {
         match self.get(key) {
             Some(Value::Array(items)) => items,
             Some(value) => std::slice::from_ref(value),
@@ -33,7 +34,7 @@ impl Attributes {
     }
 
     /// A number, a list of numbers, or text of numbers between spaces. Empty if it is anything else.
-    pub(crate) fn numbers(&self, key: &str) -> Vec<f64> {
+    pub fn numbers(&self, key: &str) -> Vec<f64> {
         let numbers: Option<_> = match self.text(key) {
             Some(_) => self.words(key).map(|word| word.parse().ok()).collect(),
             None => self.items(key).iter().map(Value::as_f64).collect(),
@@ -41,16 +42,16 @@ impl Attributes {
         numbers.unwrap_or_default()
     }
 
-    pub(crate) fn number(&self, key: &str) -> Option<f64> {
+    pub fn number(&self, key: &str) -> Option<f64> {
         self.numbers(key).first().copied().filter(|number| number.is_finite())
     }
 
-    pub(crate) fn scaling(&self) -> Scaling {
+    pub fn scaling(&self) -> Scaling {
         Scaling::stated(self.number("scale_factor"), self.number("add_offset"))
     }
 
     /// Each value as text, as `RS_Tags` shows it.
-    pub(crate) fn to_tags(&self) -> BTreeMap<String, String> {
+    pub fn to_tags(&self) -> BTreeMap<String, String> {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
         self.0.iter().map(|(key, value)| (key.clone(), text(value))).collect()
     }

@@ -8,7 +8,7 @@ use sedonaj_model::{Band, Block, Region, Result, Tile, Window};
 use smallvec::SmallVec;
 
 use super::fetch::Need;
-use super::sources::Resolved;
+use super::resolved::Resolved;
 use crate::cache::Retention;
 use crate::{Access, Query};
 
