@@ -4,7 +4,6 @@
 
 mod columns;
 mod feature;
-mod geometry;
 mod kin;
 mod split;
 mod write;
@@ -19,10 +18,10 @@ use sedonaj_model::{Crs, Error, Result};
 use sedonaj_store::{Stores, changed, redact, tasks};
 
 use self::columns::{Builders, Columns};
-use self::feature::{CrsNames, Feature};
-pub use self::geometry::geometry_to_wkb;
+use self::feature::Feature;
 use self::split::{Chunk, Splitter};
 pub use self::write::write_geometry;
+use crate::json_geometry::CrsNames;
 
 /// What a set of files holds.
 #[derive(Debug)]
@@ -31,7 +30,6 @@ pub struct Layer {
     files: Vec<Source>,
     /// Each that some geometry has.
     crss: Vec<Option<Crs>>,
-    rows: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +37,7 @@ struct Source {
     location: Arc<str>,
     /// Of the geometries that name none.
     crs: Option<Crs>,
+    rows: usize,
 }
 
 /// Some features of a file.
@@ -127,24 +126,23 @@ impl Layer {
                 Ok((whole.map_err(|error| error.within(redact(&location)))?, location))
             }
         };
-        let mut layer = Self { columns: Columns::default(), files: Vec::new(), crss: Vec::new(), rows: 0 };
+        let mut layer = Self { columns: Columns::default(), files: Vec::new(), crss: Vec::new() };
         for (survey, location) in tasks::all(locations.into_iter().map(survey).collect(), 8).await? {
             let crs = survey.collection_crs.unwrap_or_else(|| Some(Crs::lon_lat()));
             survey.stated.into_iter().for_each(|own| add_new(&mut layer.crss, own.unwrap_or_else(|| crs.clone())));
             layer.columns.merge(survey.columns).map_err(|error| error.within(redact(&location)))?;
-            layer.files.push(Source { location, crs });
-            layer.rows += survey.rows;
+            layer.files.push(Source { location, crs, rows: survey.rows });
         }
         Ok(layer)
     }
 
-    /// The attributes. None is called `geometry`.
+    /// The attributes.
     pub fn fields(&self) -> Vec<Field> {
         self.columns.fields()
     }
 
     /// The CRS of all geometries, if they agree.
-    pub fn sole_crs(&self) -> Option<Option<&Crs>> {
+    fn sole_crs(&self) -> Option<Option<&Crs>> {
         match &self.crss[..] {
             [] => self.files.first().map(|file| file.crs.as_ref()),
             [sole] => Some(sole.as_ref()),
@@ -152,12 +150,9 @@ impl Layer {
         }
     }
 
-    pub fn file_count(&self) -> usize {
-        self.files.len()
-    }
-
-    pub fn rows(&self) -> usize {
-        self.rows
+    /// The number of features in each file.
+    pub fn rows(&self) -> impl Iterator<Item = usize> {
+        self.files.iter().map(|file| file.rows)
     }
 
     /// The features of one file, in order, with the attributes at these places among [`Self::fields`].
@@ -196,13 +191,4 @@ impl Layer {
         let attributes = builders.finish().ok_or_else(|| changed(&file.location))?;
         Ok(Features { attributes, geometry: with_geometry.then(|| (geometries.finish(), crss)), rows })
     }
-}
-
-/// Without serde's line and column, which count from the start of a fragment.
-fn json_error(error: serde_json::Error) -> Error {
-    let message = error.to_string();
-    Error::data(format!(
-        "not valid GeoJSON: {}",
-        message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason)
-    ))
 }

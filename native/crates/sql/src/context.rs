@@ -25,10 +25,10 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use self::frame::Frame;
 use self::setup::new_session;
+use crate::copy::{self, Prepared};
 use crate::dropped::dropped_by;
 use crate::error::from_datafusion;
 use crate::files::{self, Registry};
-use crate::output::{self, Prepared};
 use crate::session::{dropped_tables_of, query_of};
 use crate::settings::Settings;
 use crate::statement;
@@ -95,7 +95,7 @@ impl Context {
     async fn frame(plan: LogicalPlan, state: &SessionState) -> Result<Frame> {
         match plan {
             LogicalPlan::Dml(_) => Frame::new(run(&plan, Staged::default(), state).await?),
-            LogicalPlan::Copy(copy) => match output::prepare(copy, state).await.map_err(from_datafusion)? {
+            LogicalPlan::Copy(copy) => match copy::prepare(copy, state).await.map_err(from_datafusion)? {
                 Prepared::Done(count) => Frame::new(count),
                 Prepared::ToRun(plan, files) => Frame::new(run(&plan, files, state).await?),
             },

@@ -1,9 +1,9 @@
-//! Tables in files: quoted locations, `CREATE EXTERNAL TABLE` and `COPY`, all through our stores.
+//! Quoted locations and `CREATE EXTERNAL TABLE`, and DataFusion's own readers and writers over our stores.
 
-pub mod formulas;
+mod format;
+mod geoparquet;
 mod listing;
 mod registry;
-mod text;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -14,15 +14,13 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::CreateExternalTable;
 use datafusion::sql::parser::Statement;
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::Options;
 use sedonaj_store::{Found, Stores, join, redact};
 
+pub use self::format::adapt_formats;
 pub use self::registry::{Registry, staging};
-pub use self::text::{Syntax, TextTable};
 use crate::error::{from_datafusion, to_datafusion};
 use crate::session::query_of;
-
-const COMPRESSIONS: [&str; 4] = ["gz", "bz2", "xz", "zst"];
+use crate::tables::{Kind, is_data, open_text, provider};
 
 /// Lets the statement's quoted locations be found as tables.
 pub fn admit_locations(statement: &Statement, state: &mut Cow<'_, SessionState>) -> Result<()> {
@@ -55,27 +53,6 @@ fn is_location(name: &str) -> bool {
     name.contains(['.', '/'])
 }
 
-/// How a file's name ends, in lower case.
-struct Ending {
-    format: String,
-    compression: Option<String>,
-}
-
-impl Ending {
-    fn of(location: &str) -> Self {
-        let shown = redact(location);
-        let name = shown.trim_end_matches("?***").rsplit('/').next().unwrap_or_default().to_lowercase();
-        let mut parts: Vec<_> = name.split('.').skip(1).map(str::to_owned).collect();
-        let compression = parts.pop_if(|last| COMPRESSIONS.contains(&last.as_str()));
-        Self { format: parts.pop().unwrap_or_default(), compression }
-    }
-}
-
-/// Spark and Hadoop leave `_SUCCESS` and its like among the data.
-fn is_data(location: &str) -> bool {
-    !location.rsplit('/').next().is_some_and(|name| name.starts_with(['.', '_']))
-}
-
 #[derive(Debug)]
 struct Locations(SessionState);
 
@@ -83,28 +60,11 @@ struct Locations(SessionState);
 impl UrlTableFactory for Locations {
     async fn try_new(&self, name: &str) -> datafusion::error::Result<Option<Arc<dyn TableProvider>>> {
         // `CREATE TABLE "a.b"` asks for a table that does not exist yet.
-        let is_meant = name.contains('/') || format_of(name).is_some() || std::path::Path::new(name).exists();
+        let is_meant = name.contains('/') || Kind::named(name).is_some() || std::path::Path::new(name).exists();
         if !is_location(name) || !is_meant {
             return Ok(None);
         }
         self.open(name).await.map(Some).map_err(|error| to_datafusion(error.within(redact(name))))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    Parquet,
-    Arrow,
-    Text(Syntax),
-}
-
-fn format_of(location: &str) -> Option<Format> {
-    match Ending::of(location).format.as_str() {
-        "parquet" | "geoparquet" | "pq" => Some(Format::Parquet),
-        "arrow" | "feather" => Some(Format::Arrow),
-        "csv" | "tsv" | "tab" | "txt" => Some(Format::Text(Syntax::Csv)),
-        "json" | "jsonl" | "ndjson" => Some(Format::Text(Syntax::Json)),
-        _ => None,
     }
 }
 
@@ -117,27 +77,23 @@ impl Locations {
             Found::Matches(files) => (files.iter().find(|file| is_data(file)).unwrap_or(&files[0]).clone(), false),
             Found::Folder(_) => first_file(&stores, location).await?,
         };
-        let format = match format_of(&sample) {
-            Some(format) => format,
-            None if &stores.open(&sample, 4).await?.1[..] == b"PAR1" => Format::Parquet,
-            None => {
-                let advice = "use read_vector for features, read_raster for rasters, or read_csv";
-                return Err(Error::query(format!(
-                    "{} is not a table of Parquet, Arrow, CSV or JSON; {advice}",
-                    redact(&sample)
-                )));
-            }
+        let kind = match Kind::named(&sample) {
+            None => Kind::starting(&stores.open(&sample, 4).await?.1),
+            named => named,
         };
-        let name = match format {
-            Format::Text(syntax) if !is_nested => {
-                return Ok(Arc::new(TextTable::open(location, syntax, &Options::default(), &stores).await?));
+        match kind {
+            Some(Kind::Text(syntax)) => {
+                let table = open_text(location, syntax, &Default::default(), is_nested, &self.0).await?;
+                provider(table, vec![location.into()], None).map_err(from_datafusion)
             }
-            Format::Text(Syntax::Csv) => "csv",
-            Format::Text(Syntax::Json) => "json",
-            Format::Parquet => "parquet",
-            Format::Arrow => "arrow",
-        };
-        listing::open(&self.0, location, found, name, &sample).await
+            Some(Kind::Parquet) => listing::open(&self.0, location, found, "parquet", &sample).await,
+            Some(Kind::Arrow) => listing::open(&self.0, location, found, "arrow", &sample).await,
+            Some(Kind::GeoJson) | None => {
+                let (name, advice) =
+                    (redact(&sample), "use read_vector for features, read_raster for rasters, or read_csv");
+                Err(Error::query(format!("{name} is not a table of Parquet, Arrow, CSV or JSON; {advice}")))
+            }
+        }
     }
 }
 
@@ -147,7 +103,7 @@ async fn first_file(stores: &Stores, location: &str) -> Result<(String, bool)> {
     loop {
         let entries = stores.list(&folder).await?;
         let rank = |name: &str, is_folder: bool| {
-            (!(is_folder && name.contains('=')), format_of(name).is_none() || is_folder, is_folder)
+            (!(is_folder && name.contains('=')), Kind::named(name).is_none() || is_folder, is_folder)
         };
         let first =
             entries.iter().filter(|entry| is_data(&entry.name)).min_by_key(|entry| rank(&entry.name, entry.is_folder));

@@ -1,44 +1,41 @@
-//! The table functions. Each has a module, and one line in [`register`].
+//! Our own tables. Each is a [`table::Table`], and each table function is one line of [`register`].
 
 mod area;
-mod csv;
 mod cubes;
+mod exec;
+mod function;
 mod generated;
-mod parquet;
+mod kind;
+mod partitions;
+mod provider;
 mod raster;
 mod stac;
 mod stored;
+mod table;
+mod text;
 mod vector;
 
 use std::sync::Arc;
 
-use datafusion::logical_expr::Expr;
 use datafusion::prelude::SessionContext;
-use sedonaj_model::{Error, Result};
-use sedonaj_reader::Options;
 
-use self::generated::Generator;
-pub use self::parquet::GeoParquetFactory;
+use self::function::TableFunction;
+pub use self::kind::{Kind, is_data};
+pub use self::provider::provider;
 pub use self::stored::{ImportingPlanner, imported, imported_batches};
-pub use self::vector::GEOMETRY;
+pub use self::table::GEOMETRY;
+pub use self::text::open_text;
 
-/// A table reads through `crate::session::query_of` the session or task that it is planned or run in.
 pub fn register(session: &SessionContext) {
-    session.register_udtf("read_stac", Arc::new(stac::ReadStac));
-    session.register_udtf("read_csv", Arc::new(csv::ReadCsv));
-    session.register_udtf("read_raster", Arc::new(raster::ReadRaster));
-    session.register_udtf("list_variables", Generator::<cubes::Variables>::function());
-    session.register_udtf("read_cube", Generator::<cubes::Planes>::function());
-    session.register_udtf("read_zarr", Generator::<cubes::ZarrChunks>::function());
-    session.register_udtf("read_vector", Arc::new(vector::ReadVector));
-}
-
-/// The arguments `(location [, options])`.
-fn location_and_options(function: &str, args: &[Expr], known: &[&str]) -> Result<(String, Options)> {
-    let texts: Option<Vec<&str>> = args.iter().map(|arg| arg.as_literal()?.try_as_str()?).collect();
-    match texts.as_deref() {
-        Some([location]) => Ok((location.to_string(), Options::default())),
-        Some([location, options]) => Ok((location.to_string(), Options::parse(options, known)?)),
-        _ => Err(Error::query(format!("{function} takes (location: text, [options: text]), as constants"))),
+    for function in [
+        TableFunction::new("read_csv(location [, options])", |call| Box::pin(text::read_csv(call))),
+        TableFunction::new("read_vector(location [, options])", |call| Box::pin(vector::open(call))),
+        TableFunction::new("read_stac(location [, options])", |call| Box::pin(stac::open(call))),
+        TableFunction::new("read_raster(location [, options])", |call| Box::pin(raster::open(call))),
+        TableFunction::new("read_cube(location, variable [, options])", |call| Box::pin(cubes::planes(call))),
+        TableFunction::new("read_zarr(location [, options])", |call| Box::pin(cubes::zarr_chunks(call))),
+        TableFunction::new("list_variables(location)", |call| Box::pin(cubes::variables(call))),
+    ] {
+        session.register_udtf(function.name(), Arc::new(function));
     }
 }

@@ -73,7 +73,7 @@ impl Layer {
         let stated = StreamReader::try_new(stated.as_slice(), None)?.schema();
 
         let mut columns = (0..stated.fields().len()).filter(|&index| Some(index) != opened.geometry).collect_vec();
-        let mut taken = vec![GEOMETRY.to_owned()];
+        let mut taken = Vec::new();
         let mut fields = Vec::new();
         for field in columns.iter().map(|&index| stated.field(index)) {
             let mut name = field.name().clone();

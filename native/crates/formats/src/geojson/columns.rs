@@ -184,11 +184,7 @@ impl Columns {
     }
 
     pub fn fields(&self) -> Vec<Field> {
-        let free =
-            (1..).map(|n| format!("geometry_{n}")).find(|name| !self.places.contains_key(name)).unwrap_or_default();
-        self.all()
-            .map(|(name, found)| Field::new(if name == "geometry" { &free } else { name }, found.data_type(), true))
-            .collect()
+        self.all().map(|(name, found)| Field::new(name, found.data_type(), true)).collect()
     }
 }
 

@@ -6,11 +6,9 @@ use std::fmt;
 use sedonaj_model::{Crs, Error, Result};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::geometry::Geometry;
-use super::json_error;
+use crate::json_geometry::{CrsNames, Geometry, json_error};
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a feature")]
@@ -51,26 +49,6 @@ impl<'a> Feature<'a> {
     pub fn crs(&self, names: &mut CrsNames) -> Result<Option<Option<Crs>>> {
         let member = self.geometry.as_ref().and_then(|geometry| geometry.crs).or(self.crs);
         member.map(|member| names.resolve(member.get())).transpose()
-    }
-}
-
-/// Reads the `crs` member of 2008, remembering the last, which PostGIS repeats in every geometry.
-#[derive(Default)]
-pub struct CrsNames(Option<(String, Option<Crs>)>);
-
-impl CrsNames {
-    pub fn resolve(&mut self, member: &str) -> Result<Option<Crs>> {
-        if let Some((_, crs)) = self.0.as_ref().filter(|(last, _)| last == member) {
-            return Ok(crs.clone());
-        }
-        let value: Value = serde_json::from_str(member).map_err(json_error)?;
-        let properties = &value["properties"];
-        let name = [&properties["name"], &properties["code"], &properties["urn"], &properties["href"], &value]
-            .into_iter()
-            .find_map(|name| name.as_str().map(str::to_owned).or_else(|| Some(name.as_u64()?.to_string())))
-            .ok_or_else(|| Error::data(format!("the \"crs\" member names no CRS: {value}")))?;
-        let crs = Crs::parse(&name).map_err(|error| Error::data(format!("the \"crs\" member: {error}")))?;
-        Ok(self.0.insert((member.to_owned(), crs)).1.clone())
     }
 }
 

@@ -9,7 +9,7 @@ use futures::{Stream, TryStreamExt};
 use sedonaj_model::{Error, Result};
 use serde::de::IgnoredAny;
 
-use super::json_error;
+use crate::json_geometry::json_error;
 
 const CHUNK_BYTES: usize = 1 << 20;
 const CHUNK_FEATURES: usize = 8192;

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use super::link::{Link, Target, resolve};
 use super::{Visit, not_stac};
-use crate::geojson::geometry_to_wkb;
+use crate::json_geometry::geometry_to_wkb;
 
 pub struct Item {
     pub id: String,

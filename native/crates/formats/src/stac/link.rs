@@ -1,14 +1,14 @@
 //! Links between documents, and to assets.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use sedonaj_model::{Error, Result};
 use sedonaj_store::{Found, Part, Request, Stores, is_remote, local_path, redact};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use url::Url;
-
-use super::search::as_body;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -70,6 +70,27 @@ impl Link {
         body.extend(self.body.clone().unwrap_or_default());
         Request { headers, body: (!self.is_get()).then(|| Value::from(body).to_string()) }
     }
+}
+
+/// The parameters in the URL of a search, as the body of a `POST` has them.
+fn as_body(location: &str) -> Map<String, Value> {
+    let member = |(name, text): (Cow<str>, Cow<str>)| {
+        let json = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
+        let sorting = |key: &str| {
+            let direction = if key.starts_with('-') { "desc" } else { "asc" };
+            json!({"field": key.trim_start_matches(['+', '-', ' ']), "direction": direction})
+        };
+        let value = match &*name {
+            "collections" | "ids" => text.split(',').collect(),
+            "bbox" => text.split(',').map(json).collect(),
+            "sortby" => text.split(',').map(sorting).collect(),
+            "limit" | "intersects" | "query" | "filter" => json(&text),
+            "datetime" | "filter-lang" | "filter-crs" => Value::from(&*text),
+            _ => return None,
+        };
+        Some((name.into_owned(), value))
+    };
+    Url::parse(location).map(|url| url.query_pairs().filter_map(member).collect()).unwrap_or_default()
 }
 
 /// Where an `href` leads.

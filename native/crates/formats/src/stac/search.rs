@@ -1,6 +1,5 @@
 //! Which items are wanted: asked of an API, and checked for every item, since a file cannot be asked.
 
-use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Days, Months, NaiveDate, NaiveTime, SecondsFormat};
@@ -8,7 +7,6 @@ use itertools::Itertools;
 use sedonaj_model::geometry::meets_box;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Options;
-use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::Item;
@@ -124,27 +122,6 @@ impl Search {
             (Some(bbox), Some((wkb, _))) => meets_box(wkb, bbox),
         }
     }
-}
-
-/// The parameters in the URL of a search, as the body of a `POST` has them.
-pub(super) fn as_body(location: &str) -> Map<String, Value> {
-    let member = |(name, text): (Cow<str>, Cow<str>)| {
-        let json = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
-        let sorting = |key: &str| {
-            let direction = if key.starts_with('-') { "desc" } else { "asc" };
-            json!({"field": key.trim_start_matches(['+', '-', ' ']), "direction": direction})
-        };
-        let value = match &*name {
-            "collections" | "ids" => text.split(',').collect(),
-            "bbox" => text.split(',').map(json).collect(),
-            "sortby" => text.split(',').map(sorting).collect(),
-            "limit" | "intersects" | "query" | "filter" => json(&text),
-            "datetime" | "filter-lang" | "filter-crs" => Value::from(&*text),
-            _ => return None,
-        };
-        Some((name.into_owned(), value))
-    };
-    Url::parse(location).map(|url| url.query_pairs().filter_map(member).collect()).unwrap_or_default()
 }
 
 fn parse_bbox(text: &str) -> Result<[f64; 4]> {

@@ -2,4 +2,5 @@
 
 mod opening;
 mod steps;
+mod text;
 mod tiff;

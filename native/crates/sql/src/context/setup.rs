@@ -12,7 +12,7 @@ use sedonaj_functions::AGGREGATES;
 use sedonaj_reader::Memory;
 
 use crate::dropped::DroppedTables;
-use crate::files::Registry;
+use crate::files::{Registry, adapt_formats};
 use crate::pool::OperatorPool;
 use crate::settings::Settings;
 use crate::udf::{AnyYear, FunctionUdaf, SCALAR_FUNCTIONS};
@@ -53,11 +53,7 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
     builder.scalar_functions().get_or_insert_default().push(Arc::new(coalesce));
     builder.scalar_functions().get_or_insert_default().extend(AnyYear::functions());
     builder.aggregate_functions().get_or_insert_default().extend(AGGREGATES.1().into_iter().map(FunctionUdaf::udaf));
-    let formats = builder.file_formats().get_or_insert_default();
-    formats.retain(|format| format.get_ext() != "parquet");
-    formats.extend(["parquet", "geoparquet"].map(|extension| Arc::new(tables::GeoParquetFactory(extension)) as _));
-    formats.iter_mut().for_each(crate::output::GuardedFactory::wrap);
-    formats.extend(crate::output::FeatureFormat::ALL.map(|format| Arc::new(format) as _));
+    adapt_formats(builder.file_formats().get_or_insert_default());
     let session = SessionContext::new_with_state(builder.build());
     tables::register(&session);
     Ok(session)

@@ -1,4 +1,4 @@
-//! A quoted location that DataFusion's own readers scan.
+//! A quoted location of Parquet or Arrow, which DataFusion's own readers scan.
 
 use std::sync::Arc;
 
@@ -11,9 +11,9 @@ use object_store::ObjectStoreExt;
 use sedonaj_model::{Error, Result};
 use sedonaj_store::Found;
 
-use super::{Ending, is_data};
 use crate::error::{from_datafusion, to_datafusion};
 use crate::session::query_of;
+use crate::tables::is_data;
 
 /// `sample` is one of the files, and `format` DataFusion's name for theirs.
 pub async fn open(
@@ -34,12 +34,9 @@ pub async fn open(
     };
     let url = |location: &String| ListingTableUrl::try_new(stores.table_url(location)?, None).map_err(from_datafusion);
     let urls = locations.iter().map(url).try_collect()?;
-    let compression = Ending::of(sample).compression.map(|name| ("format.compression".to_owned(), name));
-    // Splitting a large file among the cores would cut a value of several lines.
-    let newlines = (format == "csv").then(|| ("format.newlines_in_values".to_owned(), "true".to_owned()));
     let factory =
         state.get_file_format_factory(format).ok_or_else(|| Error::query(format!("there is no reader of {format}")))?;
-    let format = factory.create(state, &compression.into_iter().chain(newlines).collect()).map_err(from_datafusion)?;
+    let format = factory.create(state, &Default::default()).map_err(from_datafusion)?;
     table(state, urls, ListingOptions::new(format).with_file_extension(ending)).await.map_err(from_datafusion)
 }
 

@@ -4,23 +4,17 @@
 
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, StringArray};
+use arrow::array::{ArrayRef, StringArray};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use async_trait::async_trait;
-use datafusion::catalog::{Session, TableFunctionArgs, TableFunctionImpl, TableProvider};
-use datafusion::datasource::memory::MemorySourceConfig;
-use datafusion::datasource::{TableType, ViewTable, provider_as_source};
-use datafusion::error::Result as PlanResult;
-use datafusion::logical_expr::{Expr, LogicalPlanBuilder, col, lit};
-use datafusion::physical_plan::ExecutionPlan;
+use datafusion::logical_expr::{Expr, col, lit};
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::OpenOptions;
-use sedonaj_reader::Query;
-use sedonaj_store::{Found, redact};
+use sedonaj_reader::{OpenOptions, Query};
+use sedonaj_store::{Found, is_signed, redact};
 
-use crate::error::to_datafusion;
-use crate::session::query_of;
-use crate::udf::SCALAR_FUNCTIONS;
+use super::kind::file_name;
+use super::table::{Call, Part, Scan, Table};
+use crate::udf::scalar_function;
 
 /// The extensions of files that belong to a raster beside them.
 const SIDECARS: &[&str] = &[
@@ -36,33 +30,15 @@ const DOCUMENTS: &[&str] = &[
 /// Notes, and the marker that Hadoop and Spark leave.
 const NOTES: &[&str] = &["license", "readme", "_success"];
 
-#[derive(Debug)]
-pub struct ReadRaster;
-
-impl TableFunctionImpl for ReadRaster {
-    fn call_with_args(&self, args: TableFunctionArgs) -> PlanResult<Arc<dyn TableProvider>> {
-        let texts: Option<Vec<&str>> = args.exprs().iter().map(|arg| arg.as_literal()?.try_as_str()?).collect();
-        let (location, options) = match texts.as_deref() {
-            Some(&[location]) => (location, ""),
-            Some(&[location, options]) => (location, options),
-            _ => {
-                return Err(to_datafusion(Error::query(
-                    "read_raster takes (location: text, [options: text]), as constants",
-                )));
-            }
-        };
-        OpenOptions::parse(options).map_err(to_datafusion)?;
-        let from_path = SCALAR_FUNCTIONS.iter().find(|udf| udf.name() == "rs_frompath").expect("it is in MODULES");
-        let files = provider_as_source(Arc::new(Files { location: location.into() }));
-        let raster = from_path.call(vec![col("path"), lit(options)]).alias("raster");
-        let plan = LogicalPlanBuilder::scan("files", files, None)?.project([col("path"), raster])?.build()?;
-        Ok(Arc::new(ViewTable::new(plan, None)))
-    }
+pub async fn open(call: Call<'_>) -> Result<Arc<dyn Table>> {
+    OpenOptions::parse(&call.arguments[1])?;
+    Ok(Arc::new(Files { location: call.location().into(), options: call.arguments[1].clone() }))
 }
 
-/// A `path` for each raster, listed anew by each execution.
+/// A row for each raster, listed anew by each execution.
 struct Files {
     location: String,
+    options: String,
 }
 
 impl Files {
@@ -79,7 +55,7 @@ impl Files {
         files.retain(|file| match extension(file) {
             extension if extension.is_some() && extension == asked_for => true,
             Some(extension) => !(SIDECARS.contains(&&*extension) || is_folder && DOCUMENTS.contains(&&*extension)),
-            None => !NOTES.iter().any(|note| name(file).eq_ignore_ascii_case(note)),
+            None => !NOTES.iter().any(|note| file_name(file).eq_ignore_ascii_case(note)),
         });
         if files.is_empty() {
             return Err(Error::data(format!("{}: there is no raster file here", redact(&self.location))));
@@ -88,40 +64,31 @@ impl Files {
     }
 }
 
-fn name(location: &str) -> &str {
-    location.rsplit('/').next().unwrap_or(location)
-}
-
 fn extension(location: &str) -> Option<String> {
-    name(location).rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase())
-}
-
-impl std::fmt::Debug for Files {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "Files({})", redact(&self.location))
-    }
+    file_name(location).rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase())
 }
 
 #[async_trait]
-impl TableProvider for Files {
+impl Table for Files {
+    /// A `path` is the `location` without its signature, since it may end in a file that gets shared.
     fn schema(&self) -> SchemaRef {
-        Arc::new(Schema::new(vec![Field::new("path", DataType::Utf8, false)]))
+        Arc::new(Schema::new(["path", "location"].map(|name| Field::new(name, DataType::Utf8, false)).to_vec()))
     }
 
-    fn table_type(&self) -> TableType {
-        TableType::Temporary
+    fn view(&self) -> Option<Vec<Expr>> {
+        let raster = scalar_function("rs_frompath").call(vec![col("location"), lit(&self.options)]);
+        Some(vec![col("path"), raster.alias("raster")])
     }
 
-    async fn scan(
-        &self,
-        session: &dyn Session,
-        projection: Option<&Vec<usize>>,
-        _filters: &[Expr],
-        _limit: Option<usize>,
-    ) -> PlanResult<Arc<dyn ExecutionPlan>> {
-        let files = self.list(&query_of(session.config())).await.map_err(to_datafusion)?;
-        let batch = |files| RecordBatch::try_new(self.schema(), vec![Arc::new(StringArray::from_iter_values(files))]);
-        let batches = files.chunks(session.config().batch_size()).map(batch).collect::<Result<Vec<_>, _>>()?;
-        Ok(MemorySourceConfig::try_new_exec(&[batches], self.schema(), projection.cloned())?)
+    async fn parts(self: Arc<Self>, scan: &Scan<'_>) -> Result<Vec<Part>> {
+        let part = |files: &[String]| {
+            let column = |place| {
+                let texts =
+                    files.iter().map(|file| if place == 0 && is_signed(file) { redact(file) } else { file.into() });
+                Ok(Arc::new(StringArray::from_iter_values(texts)) as ArrayRef)
+            };
+            scan.columns.batch(files.len(), column).map(Part::holding)
+        };
+        self.list(&scan.query()).await?.chunks(scan.session.config().batch_size()).map(part).collect()
     }
 }

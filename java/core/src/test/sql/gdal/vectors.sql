@@ -53,3 +53,18 @@ error InvalidDataException
 SELECT * FROM read_vector('{testdata}/gdal/grid.asc')
 ----
 grid.asc
+
+# An attribute called geometry gets the same name in every format.
+statement
+COPY (SELECT 'round' AS geometry, 'taken' AS geometry_1, ST_Point(1, 2, 4326) AS shape) TO '{tmp}/named.gpkg'
+
+statement
+COPY (SELECT 'round' AS geometry, 'taken' AS geometry_1, ST_Point(1, 2, 4326) AS shape) TO '{tmp}/named.geojson'
+
+statement
+COPY (SELECT 'round' AS geometry, 'taken' AS geometry_1, ST_Point(1, 2, 4326) AS shape) TO '{tmp}/named.parquet'
+
+query
+SELECT geometry_2, geometry_1, ST_AsText(geometry), count(*) FROM read_vector('{tmp}/named.*') GROUP BY 1, 2, 3
+----
+round | taken | POINT(1 2) | 3

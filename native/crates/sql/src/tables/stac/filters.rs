@@ -7,8 +7,8 @@ use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
 use sedonaj_formats::stac::Search;
 
-use crate::tables::GEOMETRY;
 use crate::tables::area::Area;
+use crate::tables::table::GEOMETRY;
 
 pub enum Criterion {
     Collections(Vec<String>),

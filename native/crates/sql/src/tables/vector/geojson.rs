@@ -1,66 +1,57 @@
-//! GeoJSON files as a layer, with a part for each.
+//! GeoJSON files as a table, with a part for each.
 
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, RecordBatchOptions};
-use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::datatypes::SchemaRef;
+use async_trait::async_trait;
 use futures::StreamExt;
-use futures::stream::BoxStream;
-use sedonaj_formats::geojson;
-use sedonaj_functions::geometry::{geometry_type, with_crs};
+use sedonaj_formats::geojson::{Features, Layer};
+use sedonaj_functions::geometry::with_crs;
 use sedonaj_model::Result;
 use sedonaj_reader::Query;
 use sedonaj_store::File;
 
-use super::{Area, GEOMETRY, Layer};
+use super::fields::with_geometry;
+use crate::tables::table::{Part, Scan, Table};
 
 pub struct GeoJson {
-    files: Arc<geojson::Layer>,
+    files: Arc<Layer>,
     schema: SchemaRef,
 }
 
 impl GeoJson {
     pub async fn open(files: &[Arc<File>], query: &Query) -> Result<Self> {
         let files =
-            geojson::Layer::survey(query.stores(), files.iter().map(|file| file.location().to_owned()).collect())
-                .await?;
-        let mut fields = files.fields();
-        fields.push(Field::new(GEOMETRY, geometry_type(), true));
-        Ok(Self { files: Arc::new(files), schema: Arc::new(Schema::new(fields)) })
+            Layer::survey(query.stores(), files.iter().map(|file| file.location().to_owned()).collect()).await?;
+        Ok(Self { schema: with_geometry(files.fields()), files: Arc::new(files) })
     }
 }
 
-impl Layer for GeoJson {
+#[async_trait]
+impl Table for GeoJson {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
 
-    fn rows(&self) -> Option<usize> {
-        Some(self.files.rows())
-    }
-
-    fn parts(&self, _: Option<&Area>) -> Vec<usize> {
-        (0..self.files.file_count()).collect()
-    }
-
-    fn read(
-        self: Arc<Self>,
-        part: usize,
-        columns: Arc<[usize]>,
-        query: &Query,
-    ) -> BoxStream<'static, Result<RecordBatch>> {
-        let geometry = self.schema.fields().len() - 1;
-        let attributes = columns.iter().copied().filter(|column| *column != geometry).collect();
-        let place = columns.iter().position(|column| *column == geometry);
-        let chunks = self.files.read(query.stores(), part, attributes, place.is_some());
-        let batch = move |features: Result<geojson::Features>| {
-            let geojson::Features { mut attributes, geometry, rows } = features?;
-            if let Some((place, (wkb, crss))) = place.zip(geometry) {
-                attributes.insert(place, with_crs(wkb, |row| crss[row].as_ref()));
-            }
-            let rows = RecordBatchOptions::new().with_row_count(Some(rows));
-            Ok(RecordBatch::try_new_with_options(Arc::new(self.schema.project(&columns)?), attributes, &rows)?)
+    async fn parts(self: Arc<Self>, scan: &Scan<'_>) -> Result<Vec<Part>> {
+        let (columns, last) = (scan.columns.clone(), self.schema.fields().len() - 1);
+        let attributes: Arc<[usize]> = columns.places.iter().copied().filter(|&place| place != last).collect();
+        let has_geometry = columns.places.contains(&last);
+        let batch = move |features: Result<Features>| {
+            let Features { attributes, geometry, rows } = features?;
+            let mut geometry = geometry.map(|(wkb, crss)| with_crs(wkb, |row| crss[row].as_ref()));
+            let mut attributes = attributes.into_iter();
+            columns.batch(rows, |place| {
+                Ok(if place == last { geometry.take() } else { attributes.next() }.expect("it was asked for"))
+            })
         };
-        chunks.map(batch).boxed()
+        let part = |(file, rows)| {
+            let (files, attributes, batch) = (self.files.clone(), attributes.clone(), batch.clone());
+            Part::new(move |query| {
+                files.read(query.stores(), file, attributes.clone(), has_geometry).map(batch.clone())
+            })
+            .of_about(rows)
+        };
+        Ok(self.files.rows().enumerate().map(part).collect())
     }
 }

@@ -1,10 +1,11 @@
-//! GeoParquet files as a layer, with a part for each row group. Each file has its own columns and CRS.
+//! GeoParquet files as a table, with a part for each row group. Each file has its own columns and CRS.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Field, SchemaRef};
+use async_trait::async_trait;
 use bytes::Bytes;
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
@@ -12,25 +13,22 @@ use datafusion::parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask
 use datafusion::parquet::errors::{ParquetError, Result as ParquetResult};
 use datafusion::parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use futures::future::BoxFuture;
-use futures::stream::BoxStream;
 use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_functions::geometry::{field_crs, import, imported_field, is_item_level};
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::Query;
 use sedonaj_store::{File, redact, tasks};
 
-use super::union::{conform, joined};
-use super::{Area, GEOMETRY, Layer, OPENED_AT_ONCE};
+use super::fields::{conform, joined, name_geometry};
 use crate::geo_metadata::GeoMetadata;
+use crate::tables::area::Area;
+use crate::tables::table::{Batches, Columns, GEOMETRY, Part, Scan, Table};
 
 const BATCH_ROWS: usize = 8192;
 const FOOTER_GUESS: usize = 64 << 10;
 
 pub struct GeoParquet {
     sources: Vec<Source>,
-    /// The file and the row group of each part.
-    parts: Vec<(usize, usize)>,
     schema: SchemaRef,
 }
 
@@ -57,15 +55,7 @@ impl Source {
                 "this Parquet file marks no column as geometry; a quoted location reads it as a plain table",
             ));
         };
-        let free =
-            (1..).map(|n| format!("{GEOMETRY}_{n}")).find(|name| fields.iter().all(|field| field.name() != name));
-        for (place, field) in fields.iter_mut().enumerate() {
-            if place == primary {
-                field.set_name(GEOMETRY);
-            } else if field.name() == GEOMETRY {
-                field.set_name(free.clone().unwrap_or_default());
-            }
-        }
+        name_geometry(&mut fields, primary);
         Ok(Self { file, metadata, geo, fields, primary })
     }
 
@@ -78,9 +68,14 @@ impl Source {
         }
     }
 
-    fn read(&self, row_group: usize, wanted: SchemaRef) -> Result<BoxStream<'static, Result<RecordBatch>>> {
-        let (roots, fields): (Vec<usize>, Vec<Field>) =
-            self.fields.iter().cloned().enumerate().filter(|(_, field)| wanted.index_of(field.name()).is_ok()).unzip();
+    fn read(&self, row_group: usize, table: SchemaRef, wanted: Columns) -> Result<Batches> {
+        let (roots, fields): (Vec<usize>, Vec<Field>) = self
+            .fields
+            .iter()
+            .cloned()
+            .enumerate()
+            .filter(|(_, field)| wanted.schema.index_of(field.name()).is_ok())
+            .unzip();
         let batches =
             ParquetRecordBatchStreamBuilder::new_with_metadata(Ranges(self.file.clone()), self.metadata.clone())
                 .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), roots))
@@ -90,7 +85,7 @@ impl Source {
                 .map_err(parquet_error)?;
         let conformed = move |batch: ParquetResult<RecordBatch>| {
             let batch = batch.map_err(parquet_error)?;
-            conform(&wanted, batch.num_rows(), |name| {
+            conform(&table, &wanted, batch.num_rows(), |name| {
                 let place = fields.iter().position(|field| field.name() == name)?;
                 Some(import(batch.column(place), &fields[place]))
             })
@@ -100,46 +95,43 @@ impl Source {
 }
 
 impl GeoParquet {
-    pub async fn open(files: Vec<Arc<File>>) -> Result<Self> {
+    pub async fn open(files: Vec<Arc<File>>, at_once: usize) -> Result<Self> {
         let open =
             |file: Arc<File>| Source::open(file.clone()).map_err(move |error| error.within(redact(file.location())));
-        let sources = tasks::all(files.into_iter().map(open).collect(), OPENED_AT_ONCE).await?;
+        let sources = tasks::all(files.into_iter().map(open).collect(), at_once).await?;
         let fields = |source: &Source| source.fields.iter().map(imported_field).collect();
         let schema = joined(sources.iter().map(|source| (source.file.location(), fields(source))))?;
-        let row_groups = |(file, source): (usize, &Source)| {
-            (0..source.metadata.metadata().num_row_groups()).map(move |group| (file, group))
-        };
-        Ok(Self { parts: sources.iter().enumerate().flat_map(row_groups).collect(), sources, schema })
+        Ok(Self { sources, schema })
+    }
+
+    fn part(self: Arc<Self>, file: usize, row_group: usize, columns: Columns) -> Part {
+        Part::new(move |_| {
+            let source = &self.sources[file];
+            let name = redact(source.file.location()).into_owned();
+            let batches = source.read(row_group, self.schema(), columns.clone());
+            futures::stream::iter([batches]).try_flatten().map_err(move |error: Error| error.within(&name))
+        })
     }
 }
 
-impl Layer for GeoParquet {
+#[async_trait]
+impl Table for GeoParquet {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
 
-    fn rows(&self) -> Option<usize> {
-        let rows = |source: &Source| usize::try_from(source.metadata.metadata().file_metadata().num_rows()).ok();
-        self.sources.iter().try_fold(0, |total: usize, source| total.checked_add(rows(source)?))
-    }
-
-    fn parts(&self, area: Option<&Area>) -> Vec<usize> {
-        self.parts
-            .iter()
-            .positions(|&(file, group)| area.is_none_or(|area| self.sources[file].may_meet(group, area)))
-            .collect()
-    }
-
-    fn read(self: Arc<Self>, part: usize, columns: Arc<[usize]>, _: &Query) -> BoxStream<'static, Result<RecordBatch>> {
-        let (file, row_group) = self.parts[part];
-        let source = &self.sources[file];
-        let name = redact(source.file.location()).into_owned();
-        let batches = self
-            .schema
-            .project(&columns)
-            .map_err(Error::from)
-            .and_then(|wanted| source.read(row_group, Arc::new(wanted)));
-        futures::stream::iter([batches]).try_flatten().map_err(move |error: Error| error.within(&name)).boxed()
+    async fn parts(self: Arc<Self>, scan: &Scan<'_>) -> Result<Vec<Part>> {
+        let (area, mut parts) =
+            (scan.filters.iter().find_map(|filter| Area::required_by(filter, GEOMETRY)), Vec::new());
+        for (file, source) in self.sources.iter().enumerate() {
+            for (group, metadata) in source.metadata.metadata().row_groups().iter().enumerate() {
+                if area.as_ref().is_none_or(|area| source.may_meet(group, area)) {
+                    let rows = usize::try_from(metadata.num_rows()).unwrap_or_default();
+                    parts.push(self.clone().part(file, group, scan.columns.clone()).of_about(rows));
+                }
+            }
+        }
+        Ok(parts)
     }
 }
 

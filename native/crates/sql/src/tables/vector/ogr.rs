@@ -1,19 +1,19 @@
-//! A file of any format of OGR as a layer of one part.
+//! A file of any format of OGR as a table of one part.
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
-use arrow::datatypes::{Field, Schema, SchemaRef};
-use futures::stream::BoxStream;
-use futures::{StreamExt, TryFutureExt};
-use itertools::Itertools;
+use arrow::array::{AsArray, RecordBatch};
+use arrow::datatypes::{Field, SchemaRef};
+use async_trait::async_trait;
+use futures::{Stream, StreamExt, TryFutureExt};
 use sedonaj_formats::gdal;
-use sedonaj_functions::geometry::{geometry_type, with_crs};
-use sedonaj_model::{Crs, Error, Result};
+use sedonaj_functions::geometry::with_crs;
+use sedonaj_model::{Error, Result};
 use sedonaj_reader::Query;
 use sedonaj_store::redact;
 
-use super::{Area, GEOMETRY, Layer};
+use super::fields::with_geometry;
+use crate::tables::table::{Columns, Part, Scan, Table};
 
 pub struct Ogr {
     pub location: String,
@@ -25,53 +25,35 @@ pub struct Ogr {
 impl Ogr {
     pub async fn open(location: String, layer: Option<&str>, query: &Query) -> Result<Self> {
         let stated = gdal::Layer::open(&location, layer, query).await?.schema();
-        let mut fields = stated.fields()[..stated.fields().len() - 1].to_vec();
-        fields.push(Arc::new(Field::new(GEOMETRY, geometry_type(), true)));
-        Ok(Self { location, layer: layer.map(String::from), stated, schema: Arc::new(Schema::new(fields)) })
+        let attributes = stated.fields()[..stated.fields().len() - 1].iter().map(|field| Field::clone(field));
+        Ok(Self { location, layer: layer.map(String::from), schema: with_geometry(attributes.collect()), stated })
     }
 
-    fn select(&self, batch: &RecordBatch, columns: &[usize], crs: Option<&Crs>) -> Result<RecordBatch> {
-        let column = |&index: &usize| -> ArrayRef {
-            match batch.column(index) {
-                attribute if index + 1 < batch.num_columns() => attribute.clone(),
-                wkb => with_crs(wkb.as_binary_view().clone(), |_| crs),
-            }
-        };
-        let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-        let schema = Arc::new(self.schema.project(columns)?);
-        Ok(RecordBatch::try_new_with_options(schema, columns.iter().map(column).collect_vec(), &rows)?)
+    async fn read(self: Arc<Self>, columns: Columns, query: Query) -> Result<impl Stream<Item = Result<RecordBatch>>> {
+        let layer = gdal::Layer::open(&self.location, self.layer.as_deref(), &query).await?;
+        if layer.schema() != self.stated {
+            let location = redact(&self.location);
+            return Err(Error::data(format!("{location}: the columns have changed since the query was planned")));
+        }
+        let crs = layer.crs();
+        Ok(layer.into_batches().map(move |batch| {
+            let batch = batch?;
+            columns.batch(batch.num_rows(), |place| match batch.column(place) {
+                attribute if place + 1 < batch.num_columns() => Ok(attribute.clone()),
+                wkb => Ok(with_crs(wkb.as_binary_view().clone(), |_| crs.as_ref())),
+            })
+        }))
     }
 }
 
-impl Layer for Ogr {
+#[async_trait]
+impl Table for Ogr {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
 
-    fn rows(&self) -> Option<usize> {
-        None
-    }
-
-    fn parts(&self, _: Option<&Area>) -> Vec<usize> {
-        vec![0]
-    }
-
-    fn read(
-        self: Arc<Self>,
-        _: usize,
-        columns: Arc<[usize]>,
-        query: &Query,
-    ) -> BoxStream<'static, Result<RecordBatch>> {
-        let query = query.clone();
-        let open = async move {
-            let layer = gdal::Layer::open(&self.location, self.layer.as_deref(), &query).await?;
-            if layer.schema() != self.stated {
-                let location = redact(&self.location);
-                return Err(Error::data(format!("{location}: the columns have changed since the query was planned")));
-            }
-            let crs = layer.crs();
-            Ok(layer.into_batches().map(move |batch| self.select(&batch?, &columns, crs.as_ref())))
-        };
-        open.try_flatten_stream().boxed()
+    async fn parts(self: Arc<Self>, scan: &Scan<'_>) -> Result<Vec<Part>> {
+        let columns = scan.columns.clone();
+        Ok(vec![Part::new(move |query| self.clone().read(columns.clone(), query.clone()).try_flatten_stream())])
     }
 }

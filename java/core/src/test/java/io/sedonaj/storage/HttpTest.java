@@ -198,6 +198,19 @@ class HttpTest {
   }
 
   @Test
+  void aRastersPathTakesNoSignatureIntoAFile(@TempDir Path folder) throws IOException {
+    String url = server.put("/a.tif", COG);
+    Path file = folder.resolve("widths.csv");
+    sedona.sql(
+        "COPY (SELECT path, RS_NumBands(raster) > 0 AS opened FROM read_raster($1)) TO '"
+            + file
+            + "'",
+        url + SIGNATURE);
+    assertEquals(List.of("path,opened", url + "?***,true"), Files.readAllLines(file));
+    server.hits().forEach(request -> assertEquals("/a.tif" + SIGNATURE, request.target()));
+  }
+
+  @Test
   void tablesAreReadBySignedUrls(@TempDir Path folder) throws IOException {
     for (String name : List.of("t.parquet", "t.csv", "t.csv.gz", "t.json")) {
       String options =

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.sedonaj.InvalidDataException;
+import io.sedonaj.InvalidQueryException;
 import io.sedonaj.Row;
 import io.sedonaj.SedonaContext;
 import java.io.IOException;
@@ -130,6 +131,7 @@ class TextTablesTest {
   static Stream<Arguments> rowsThatAreData() {
     return Stream.of(
         arguments("a,b\n# 12 Main St,\n#3,x\n", "", "a,b", 2),
+        arguments("street,n\n# 12 Main St\n3 High St,4\n", "", "street,n", 2),
         arguments("#,name\n#1,x\n#2,y\n", "", "#,name", 2),
         arguments("# made by a logger, v2\nid,n\n1,2\n", "", "id,n", 1),
         arguments("crops\nmaize;soy\nrye;oats\n", "", "crops", 2),
@@ -227,12 +229,40 @@ class TextTablesTest {
     }
   }
 
+  @Test
+  void partitionsAreReadAsAnyOtherText() throws IOException {
+    save("year=2023/a.csv", "zip;area\n01234;1,5\n");
+    save("year=2024/a.csv", "Sites\n\narea,zip\n2,04321\n");
+    List<List<?>> both = List.of(List.of("01234", 1.5, "2023"), List.of("04321", 2.0, "2024"));
+    assertEquals(both, rows("SELECT * FROM '" + folder + "' ORDER BY year"));
+    assertEquals(both, rows("SELECT * FROM read_csv('" + folder + "') ORDER BY year"));
+
+    var latest = sedona.sql("SELECT year FROM '" + folder + "' WHERE year > '2023'");
+    save("year=2023/a.csv", "zip\n\"never closed");
+    assertEquals("2024", latest.collect().get(0).getString(0));
+    save("stray.csv", "zip\n1\n");
+    fails(InvalidQueryException.class, () -> rows("SELECT * FROM '" + folder + "'"), "partitioned");
+  }
+
+  @Test
+  void aLateColumnOrFractionInAPartitionIsNotLost() throws IOException {
+    for (int day = 10; day < 50; day++) {
+      save("csv/day=" + day + "/a.csv", day == 11 ? "n,note\n1,x\n" : "n\n1\n");
+      save("json/day=" + day + "/a.json", "{\"n\": 1}\n".repeat(2000));
+    }
+    fails(InvalidDataException.class, () -> rows("SELECT n FROM '" + folder + "/csv'"), "'note'");
+    assertEquals(List.of(List.of(1L)), rows("SELECT count(note) FROM '" + folder + "/csv/*/*'"));
+    save("json/day=50/a.json", "{\"n\": 1}\n".repeat(2000) + "{\"n\": 0.5}");
+    assertEquals(List.of(List.of(82_000.5)), rows("SELECT sum(n) FROM '" + folder + "/json'"));
+  }
+
   private void assertRefused(String name, String text, String cause) throws IOException {
     Path file = save(name, text);
     fails(InvalidDataException.class, () -> rows("SELECT * FROM '" + file + "'"), name, cause);
   }
 
   private Path save(String name, String text) throws IOException {
+    Files.createDirectories(folder.resolve(name).getParent());
     return Files.writeString(folder.resolve(name), text, UTF_8);
   }
 

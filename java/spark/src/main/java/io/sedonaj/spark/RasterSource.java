@@ -53,10 +53,14 @@ public final class RasterSource implements RelationProvider, DataSourceRegister 
 
     String options = given.getOrDefault("options", "");
     String variable = given.get("cube");
+    // A web URL is one file, and the column would hide its signature.
+    String column = path.matches("(?i)https?://.*") ? "$1 AS path" : "path";
     Query listing =
         variable == null
             ? Query.of(
-                "SELECT path FROM read_raster($1, $2) ORDER BY path", absolute(path), options)
+                "SELECT " + column + " FROM read_raster($1, $2) ORDER BY path",
+                absolute(path),
+                options)
             : Query.of("SELECT * FROM read_cube($1, $2, $3)", absolute(path), variable, options);
     Query opening =
         variable == null

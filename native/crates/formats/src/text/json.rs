@@ -9,20 +9,24 @@ use arrow::json::ReaderBuilder;
 use arrow::json::reader::{Decoder, infer_json_schema_from_iterator};
 use bytes::{Buf, Bytes};
 use futures::stream::BoxStream;
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use sedonaj_model::{Error, Result};
-use sedonaj_store::{Stores, redact};
+use sedonaj_store::tasks;
 use serde_json::{Value, json};
 
-use super::source::{Text, check_row_size};
+use super::source::{Input, Text, check_row_size};
 
 const BATCH_ROWS: usize = 8192;
 
 /// Reads every object, since Arrow would drop a late key and cut a late fraction without a word.
-pub async fn survey(files: &[String], stores: &Stores) -> Result<SchemaRef> {
-    let mut schema = Schema::empty();
-    for file in files {
-        schema = widen_by_file(schema, file, stores).await.map_err(|error| error.within(redact(file)))?;
+pub async fn survey(files: Vec<Input>) -> Result<SchemaRef> {
+    let (names, surveys): (Vec<_>, Vec<_>) =
+        files.into_iter().map(|file| (file.name.clone(), survey_file(file))).unzip();
+    let (mut surveys, mut schema) = (tasks::in_order(surveys, tasks::workers()).boxed(), Schema::empty());
+    for name in names {
+        let join =
+            |own: Option<Schema>| infer([schema].into_iter().chain(own).map(|it| Ok(example_object(it.fields()))));
+        schema = surveys.try_next().await.and_then(join).map_err(|error| error.within(name))?;
     }
     if schema.fields().is_empty() {
         return Err(Error::data("the file holds no object with a key"));
@@ -30,8 +34,8 @@ pub async fn survey(files: &[String], stores: &Stores) -> Result<SchemaRef> {
     Ok(Arc::new(schema))
 }
 
-async fn widen_by_file(mut schema: Schema, file: &str, stores: &Stores) -> Result<Schema> {
-    let (mut objects, mut lines_above) = (Objects::open(file, stores).await?, 0);
+async fn survey_file(file: Input) -> Result<Schema> {
+    let (mut objects, mut schema, mut lines_above) = (Objects::new(file), Schema::empty(), 0);
     while let Some(text) = objects.next().await? {
         schema = widen(&schema, &text, lines_above)?;
         lines_above += text.iter().filter(|&&byte| byte == b'\n').count();
@@ -50,7 +54,10 @@ fn widen(schema: &Schema, text: &[u8], lines_above: usize) -> Result<Schema> {
             Err(format!("not valid JSON: {fault} at line {}", lines_above + error.line()))
         }
     });
-    let objects = [Ok(example_object(schema.fields()))].into_iter().chain(objects);
+    infer([Ok(example_object(schema.fields()))].into_iter().chain(objects))
+}
+
+fn infer(objects: impl Iterator<Item = Result<Value, String>>) -> Result<Schema> {
     infer_json_schema_from_iterator(objects.map(|object| object.map_err(ArrowError::JsonError))).map_err(from_arrow)
 }
 
@@ -71,7 +78,7 @@ fn example(data_type: &DataType) -> Value {
     }
 }
 
-pub async fn read(file: &str, schema: SchemaRef, stores: &Stores) -> Result<BoxStream<'static, Result<RecordBatch>>> {
+pub fn read(file: Input, schema: SchemaRef) -> Result<BoxStream<'static, Result<RecordBatch>>> {
     let decoder = ReaderBuilder::new(schema).with_coerce_primitive(true).with_batch_size(BATCH_ROWS).build_decoder()?;
     let step = |(mut objects, mut unread, mut decoder): (Objects, Bytes, Decoder)| async move {
         loop {
@@ -83,7 +90,7 @@ pub async fn read(file: &str, schema: SchemaRef, stores: &Stores) -> Result<BoxS
             unread = text.into();
         }
     };
-    Ok(stream::try_unfold((Objects::open(file, stores).await?, Bytes::new(), decoder), step).boxed())
+    Ok(stream::try_unfold((Objects::new(file), Bytes::new(), decoder), step).boxed())
 }
 
 fn from_arrow(error: ArrowError) -> Error {
@@ -105,9 +112,9 @@ struct Objects {
 }
 
 impl Objects {
-    async fn open(file: &str, stores: &Stores) -> Result<Self> {
-        let text = Text::open(file, None, stores).await?;
-        Ok(Self { text, unfinished: Vec::new(), in_array: false, depth: 0, in_string: false, escaped: false })
+    fn new(file: Input) -> Self {
+        let text = Text::new(file, None);
+        Self { text, unfinished: Vec::new(), in_array: false, depth: 0, in_string: false, escaped: false }
     }
 
     async fn next(&mut self) -> Result<Option<Vec<u8>>> {

@@ -8,14 +8,22 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use sedonaj_model::{Error, Result};
-use sedonaj_store::Stores;
 use tokio_util::io::{ReaderStream, StreamReader};
 
-use crate::files::Ending;
-
+/// The endings of compressed files.
+pub const COMPRESSIONS: [&str; 4] = ["gz", "bz2", "xz", "zst"];
 const PIECE_BYTES: usize = 256 << 10;
 /// A row is held whole, and one that a stray quote or bracket leaves open would take the rest of the file.
 const MOST_ROW_BYTES: usize = 1 << 30;
+
+/// One pass over a file.
+pub struct Input {
+    /// For messages.
+    pub name: String,
+    pub bytes: BoxStream<'static, Result<Bytes>>,
+    /// One of [`COMPRESSIONS`].
+    pub compression: Option<&'static str>,
+}
 
 pub struct Text {
     bytes: BoxStream<'static, Result<Bytes>>,
@@ -25,9 +33,9 @@ pub struct Text {
 
 impl Text {
     /// A byte-order mark beats `encoding`.
-    pub async fn open(file: &str, encoding: Option<&'static Encoding>, stores: &Stores) -> Result<Self> {
-        let bytes = decompressed(stores.stream(file).await?, Ending::of(file).compression.as_deref());
-        Ok(Self { bytes, decoder: Some(encoding.unwrap_or(UTF_8).new_decoder()) })
+    pub fn new(file: Input, encoding: Option<&'static Encoding>) -> Self {
+        let decoder = Some(encoding.unwrap_or(UTF_8).new_decoder());
+        Self { bytes: decompressed(file.bytes, file.compression), decoder }
     }
 
     /// Some hundred kilobytes, or what is left of the file.

@@ -1,20 +1,15 @@
 //! `COPY … TO` of geometries and rasters, such that they keep their type and CRS.
 
 mod columnar;
-mod csv;
-mod format;
+pub mod csv;
 mod geojson;
 mod geopackage;
-mod signed;
+pub mod signed;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::datatypes::FieldRef;
-use datafusion::catalog::Session;
-use datafusion::common::GetExt;
-use datafusion::datasource::file_format::json::JsonFormat;
-use datafusion::datasource::file_format::{FileFormat, FileFormatFactory};
 use datafusion::datasource::listing::ListingTableUrl;
 use datafusion::datasource::physical_plan::FileOutputMode;
 use datafusion::error::Result;
@@ -28,36 +23,14 @@ use sedonaj_model::Error;
 use sedonaj_model::layout::{is_raster, raster_field};
 use sedonaj_store::Staged;
 
-pub use self::format::GuardedFactory;
 use crate::error::to_datafusion;
 use crate::plan::has_writes;
 use crate::session::query_of;
 use crate::tables::{GEOMETRY, imported};
 use crate::udf::scalar_function;
 
-/// A format of features, which `COPY` writes here and `read_vector` reads. DataFusion only learns its name.
-#[derive(Debug)]
-pub struct FeatureFormat(&'static str);
-
-impl FeatureFormat {
-    pub const ALL: [Self; 3] = [Self("geojson"), Self("geojsonl"), Self("gpkg")];
-}
-
-impl GetExt for FeatureFormat {
-    fn get_ext(&self) -> String {
-        self.0.to_owned()
-    }
-}
-
-impl FileFormatFactory for FeatureFormat {
-    fn create(&self, _: &dyn Session, _: &HashMap<String, String>) -> Result<Arc<dyn FileFormat>> {
-        Err(to_datafusion(Error::query(format!("read a .{} file with read_vector(location)", self.0))))
-    }
-
-    fn default(&self) -> Arc<dyn FileFormat> {
-        Arc::new(JsonFormat::default())
-    }
-}
+/// The formats that are written here, and not by DataFusion.
+pub const FEATURE_FORMATS: [&str; 3] = ["geojson", "geojsonl", "gpkg"];
 
 /// What a `COPY` comes to.
 pub enum Prepared {
@@ -71,7 +44,7 @@ pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<Prepared>
     let overwrite = take_flag(&mut copy.options, "overwrite")?;
     let input = imported(Arc::unwrap_or_clone(copy.input.clone()))?;
     let format = copy.file_type.get_ext();
-    if FeatureFormat::ALL.iter().any(|own| own.0 == format) {
+    if FEATURE_FORMATS.contains(&&*format) {
         let ((features, geometry), location) = (features(input, &copy, state).await?, &copy.output_url);
         let written = match &*format {
             "gpkg" => geopackage::write(features, geometry, location, overwrite, state).await,
@@ -106,7 +79,7 @@ pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<Prepared>
 }
 
 /// Removes an option of ours, which DataFusion would refuse.
-fn take_flag(options: &mut HashMap<String, String>, name: &str) -> Result<Option<bool>> {
+pub fn take_flag(options: &mut HashMap<String, String>, name: &str) -> Result<Option<bool>> {
     let parse = |value: String| {
         let refuse = |_| to_datafusion(Error::query(format!("the option {name} must be true or false, not '{value}'")));
         value.trim().to_ascii_lowercase().parse().map_err(refuse)

@@ -1,5 +1,5 @@
-//! DataFusion's file formats, made to keep signed URLs out of files and formulas out of CSV. `COPY`, `INSERT` and
-//! the scans of external tables all come through here.
+//! DataFusion's file formats, made to keep a geometry's CRS, and to keep signed URLs out of files and formulas out of
+//! CSV. `COPY`, `INSERT` and the scans of listing tables all come through here.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use async_trait::async_trait;
 use datafusion::catalog::Session;
 use datafusion::common::{GetExt, Statistics};
 use datafusion::datasource::file_format::file_compression_type::FileCompressionType;
+use datafusion::datasource::file_format::json::JsonFormat;
 use datafusion::datasource::file_format::{FileFormat, FileFormatFactory, FileMeta};
 use datafusion::datasource::physical_plan::{FileScanConfig, FileSinkConfig, FileSource};
 use datafusion::datasource::sink::DataSinkExec;
@@ -17,38 +18,46 @@ use datafusion::error::Result;
 use datafusion::physical_expr::LexRequirement;
 use datafusion::physical_plan::ExecutionPlan;
 use object_store::{ObjectMeta, ObjectStore};
+use sedonaj_model::Error;
 
-use super::signed::UnsignedSink;
-use super::{csv, take_flag};
+use super::geoparquet;
+use crate::copy::signed::UnsignedSink;
+use crate::copy::{FEATURE_FORMATS, csv, take_flag};
+use crate::error::to_datafusion;
+
+/// Puts ours in the place of DataFusion's own.
+pub fn adapt_formats(formats: &mut Vec<Arc<dyn FileFormatFactory>>) {
+    let parquet = formats.iter().find(|format| format.get_ext() == "parquet").cloned();
+    let own = formats.drain(..).map(|format| (format.get_ext(), Some(format)));
+    let added = FEATURE_FORMATS.map(|extension| (extension.to_owned(), None));
+    let all = own.chain([("geoparquet".to_owned(), parquet)]).chain(added);
+    *formats = all.map(|(extension, plain)| Arc::new(Factory { extension, plain }) as _).collect();
+}
 
 #[derive(Debug)]
-pub struct GuardedFactory(Arc<dyn FileFormatFactory>);
-
-impl GuardedFactory {
-    pub fn wrap(factory: &mut Arc<dyn FileFormatFactory>) {
-        *factory = Arc::new(Self(factory.clone()));
-    }
-
-    fn is_csv(&self) -> bool {
-        self.0.get_ext() == "csv"
-    }
+struct Factory {
+    extension: String,
+    /// `None` for a format of features, of which DataFusion only learns the name.
+    plain: Option<Arc<dyn FileFormatFactory>>,
 }
 
-impl GetExt for GuardedFactory {
+impl GetExt for Factory {
     fn get_ext(&self) -> String {
-        self.0.get_ext()
+        self.extension.clone()
     }
 }
 
-impl FileFormatFactory for GuardedFactory {
+impl FileFormatFactory for Factory {
     fn create(&self, session: &dyn Session, options: &HashMap<String, String>) -> Result<Arc<dyn FileFormat>> {
-        let mut options = options.clone();
-        let guards_formulas = self.is_csv() && take_flag(&mut options, "formulas")? != Some(true);
-        Ok(Arc::new(Guarded { format: self.0.create(session, &options)?, guards_formulas }))
+        let refuse = || Error::query(format!("read a .{} file with read_vector(location)", self.extension));
+        let (plain, mut options) = (self.plain.as_ref().ok_or_else(refuse).map_err(to_datafusion)?, options.clone());
+        let guards_formulas = self.extension == "csv" && take_flag(&mut options, "formulas")? != Some(true);
+        Ok(Arc::new(Guarded { format: plain.create(session, &options)?, guards_formulas }))
     }
 
     fn default(&self) -> Arc<dyn FileFormat> {
-        Arc::new(Guarded { format: self.0.default(), guards_formulas: self.is_csv() })
+        let Some(plain) = &self.plain else { return Arc::new(JsonFormat::default()) };
+        Arc::new(Guarded { format: plain.default(), guards_formulas: self.extension == "csv" })
     }
 }
 
@@ -67,6 +76,9 @@ impl FileFormat for Guarded {
         objects: &[ObjectMeta],
     ) -> Result<SchemaRef> {
         let schema = self.format.infer_schema(session, store, objects).await?;
+        if self.get_ext() == "parquet" {
+            return geoparquet::labelled(schema, objects, &**store, session).await;
+        }
         Ok(if self.guards_formulas { csv::unguard_names(&schema) } else { schema })
     }
 

@@ -12,19 +12,20 @@ use futures::{StreamExt, stream};
 use itertools::Itertools;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Options;
-use sedonaj_store::{Stores, redact};
 
+use super::formulas::unguarded;
 use super::layout::{DELIMITERS, Given, HEAD_ROWS, Layout};
 use super::records::{Parser, Records, Row};
-use super::source::{Text, check_row_size};
+use super::source::{Input, Text, check_row_size};
 use super::values::{Evidence, Kind, is_missing};
-use crate::files::formulas::unguarded;
 
 /// The layout is told from no more of a file's start than this.
 const MOST_HEAD_BYTES: usize = 4 << 20;
 const MOST_COLUMNS: usize = 16_384;
 /// Types are told from this many rows, shared among the files.
 const SURVEYED_ROWS: usize = 200_000;
+/// So many are opened side by side, and stand for any number of files that are alike.
+const FEW_FILES: usize = 16;
 const BATCH_CELLS: usize = 128 << 10;
 const BATCH_ROWS: usize = 8192;
 
@@ -41,10 +42,12 @@ pub struct Csv {
     dialect: Dialect,
     schema: SchemaRef,
     kinds: HashMap<String, Kind>,
+    /// Whether some files were left out of the survey.
+    is_sampled: bool,
 }
 
 impl Csv {
-    pub async fn survey(files: &[String], options: &Options, stores: &Stores) -> Result<Self> {
+    pub async fn survey(files: Vec<Input>, options: &Options, are_alike: bool) -> Result<Self> {
         let delimiter = options.text("delimiter").map(|text| character("delimiter", text, &DELIMITERS)).transpose()?;
         let marks = [("comma", b','), ("point", b'.')];
         let mark = options.text("decimal").map(|text| character("decimal mark", text, &marks)).transpose()?;
@@ -53,11 +56,13 @@ impl Csv {
             encoding: options.encoding("encoding")?,
             formulas: options.flag("formulas")?.unwrap_or(false),
         };
-        let mut survey = Survey::default();
-        for file in files {
-            let added =
-                async { survey.add(Rows::open(file, dialect, stores).await?, SURVEYED_ROWS / files.len()).await };
-            added.await.map_err(|error| error.within(redact(file)))?;
+        let step = if are_alike { files.len().div_ceil(FEW_FILES).max(1) } else { 1 };
+        let files = files.into_iter().step_by(step).collect_vec();
+        let (mut survey, enough) = (Survey::default(), SURVEYED_ROWS / files.len().max(1));
+        let open = |file: Input| async move { (file.name.clone(), Rows::open(file, dialect).await) };
+        let mut opened = stream::iter(files.into_iter().map(open).collect_vec()).buffered(FEW_FILES);
+        while let Some((name, rows)) = opened.next().await {
+            async { survey.add(rows?, enough).await }.await.map_err(|error| error.within(name))?;
         }
         let mut columns = survey.columns;
         columns.retain(|(name, evidence)| name.is_given || !evidence.is_empty());
@@ -65,7 +70,12 @@ impl Csv {
         let mark = mark.map(char::from).or(proven).unwrap_or('.');
         let kinds = columns.into_iter().map(|(name, evidence)| (name.text, evidence.kind(mark))).collect_vec();
         let fields = kinds.iter().map(|(name, kind)| Field::new(name, kind.data_type(), true)).collect_vec();
-        Ok(Self { dialect, schema: Arc::new(Schema::new(fields)), kinds: kinds.into_iter().collect() })
+        Ok(Self {
+            dialect,
+            schema: Arc::new(Schema::new(fields)),
+            kinds: kinds.into_iter().collect(),
+            is_sampled: step > 1,
+        })
     }
 
     pub fn schema(&self) -> SchemaRef {
@@ -75,11 +85,17 @@ impl Csv {
     /// `schema` holds some of the table's columns.
     pub async fn read(
         self: Arc<Self>,
-        file: &str,
+        file: Input,
         schema: SchemaRef,
-        stores: &Stores,
     ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
-        let rows = Rows::open(file, self.dialect, stores).await?;
+        let mut rows = Rows::open(file, self.dialect).await?;
+        rows.has_remarks = rows.names.first().and_then(|name| self.kinds.get(&name.text)) != Some(&Kind::Text);
+        let is_unseen = |name: &&Name| self.is_sampled && name.is_given && !self.kinds.contains_key(&name.text);
+        if let Some(Name { text, .. }) = rows.names.iter().find(is_unseen) {
+            return Err(Error::data(format!(
+                "the column '{text}' is not in the folder's other files; a glob joins the columns of all"
+            )));
+        }
         let step = |(csv, mut rows, schema): (Arc<Self>, Rows, SchemaRef)| async move {
             let Some(records) = rows.next(schema.fields().len()).await? else { return Ok(None) };
             Ok(Some((csv.batch(&records, &rows.names, &schema)?, (csv, rows, schema))))
@@ -169,11 +185,13 @@ struct Rows {
     header: Option<Records>,
     /// One for each column so far, no two alike.
     names: Vec<Name>,
+    /// Not if the first column is text, where such a line may be a short row.
+    has_remarks: bool,
 }
 
 impl Rows {
-    async fn open(file: &str, dialect: Dialect, stores: &Stores) -> Result<Self> {
-        let (mut text, mut head) = (Text::open(file, dialect.encoding, stores).await?, String::new());
+    async fn open(file: Input, dialect: Dialect) -> Result<Self> {
+        let (mut text, mut head) = (Text::new(file, dialect.encoding), String::new());
         let wanted = dialect.layout.skip.unwrap_or(0).saturating_add(HEAD_ROWS);
         while head.len() < MOST_HEAD_BYTES && head.matches(['\r', '\n']).nth(wanted).is_none() {
             let Some(piece) = text.next().await? else { break };
@@ -186,7 +204,7 @@ impl Rows {
         }
         let Layout { delimiter, rows_above } = Layout::of(&head, text.has_ended(), dialect.layout)?;
         let (unread, parser) = (Bytes::from(head), Parser::new(delimiter));
-        let mut rows = Self { text, unread, parser, dialect, header: None, names: Vec::new() };
+        let mut rows = Self { text, unread, parser, dialect, header: None, names: Vec::new(), has_remarks: true };
         let empty = || Error::data("the file is empty");
         for _ in 0..rows_above {
             rows.read(1).await?.ok_or_else(empty)?;
@@ -244,7 +262,7 @@ impl Rows {
         let most_rows = (BATCH_CELLS / columns.max(self.names.len()).max(1)).clamp(1, BATCH_ROWS);
         let Some(mut records) = self.read(most_rows).await? else { return Ok(None) };
         let header = self.header.as_ref().map(|header| header.row(0));
-        records.retain(|row| holds_data(row, header));
+        records.retain(|row| holds_data(row, header, self.has_remarks));
         if let Some(row) = records.rows().filter(|row| row.width() > self.names.len()).max_by_key(|row| row.reach())
             && row.reach() > self.names.len()
         {
@@ -261,9 +279,9 @@ impl Rows {
 }
 
 /// Not an empty row, a line that is only a remark, or the header again where files were joined.
-fn holds_data(row: Row, header: Option<Row>) -> bool {
+fn holds_data(row: Row, header: Option<Row>, has_remarks: bool) -> bool {
     let is_other = |header: Row| {
-        let is_remark = row.width() == 1 && row.may_be_comment() && row.cell(0).starts_with("# ");
+        let is_remark = has_remarks && row.width() == 1 && row.may_be_comment() && row.cell(0).starts_with("# ");
         let cells = row.cells().map(|cell| cell.trim_start_matches('\u{feff}'));
         is_remark || (row.is_quoted(0) == header.is_quoted(0) && cells.eq(header.cells()))
     };

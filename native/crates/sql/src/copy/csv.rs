@@ -27,8 +27,7 @@ use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan};
 use itertools::Itertools;
 use object_store::ObjectStore;
-
-use crate::files::formulas::{guarded, unguarded};
+use sedonaj_formats::text::formulas::{guarded, unguarded};
 
 /// The other delimiters that the reader tries.
 const DELIMITERS: [char; 3] = [';', '\t', '|'];

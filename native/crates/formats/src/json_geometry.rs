@@ -1,4 +1,4 @@
-//! A GeoJSON geometry to WKB.
+//! A geometry as GeoJSON and STAC spell it, to WKB.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -7,10 +7,8 @@ use sedonaj_model::geometry::{Dimensions, Kind, MAX_DEPTH, write_header};
 use sedonaj_model::{Crs, Error, Result};
 use serde::de::{DeserializeSeed, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
-
-use super::feature::CrsNames;
-use super::json_error;
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a geometry")]
@@ -30,6 +28,35 @@ pub fn geometry_to_wkb(json: &str, out: &mut Vec<u8>) -> Result<Option<Crs>> {
     let geometry: Geometry = serde_json::from_str(json).map_err(json_error)?;
     geometry.write_wkb(out)?;
     geometry.crs.map_or_else(|| Ok(Some(Crs::lon_lat())), |member| CrsNames::default().resolve(member.get()))
+}
+
+/// Reads the `crs` member of 2008, remembering the last, which PostGIS repeats in every geometry.
+#[derive(Default)]
+pub struct CrsNames(Option<(String, Option<Crs>)>);
+
+impl CrsNames {
+    pub fn resolve(&mut self, member: &str) -> Result<Option<Crs>> {
+        if let Some((_, crs)) = self.0.as_ref().filter(|(last, _)| last == member) {
+            return Ok(crs.clone());
+        }
+        let value: Value = serde_json::from_str(member).map_err(json_error)?;
+        let properties = &value["properties"];
+        let name = [&properties["name"], &properties["code"], &properties["urn"], &properties["href"], &value]
+            .into_iter()
+            .find_map(|name| name.as_str().map(str::to_owned).or_else(|| Some(name.as_u64()?.to_string())))
+            .ok_or_else(|| Error::data(format!("the \"crs\" member names no CRS: {value}")))?;
+        let crs = Crs::parse(&name).map_err(|error| Error::data(format!("the \"crs\" member: {error}")))?;
+        Ok(self.0.insert((member.to_owned(), crs)).1.clone())
+    }
+}
+
+/// Without serde's line and column, which count from the start of a fragment.
+pub fn json_error(error: serde_json::Error) -> Error {
+    let message = error.to_string();
+    Error::data(format!(
+        "not valid GeoJSON: {}",
+        message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason)
+    ))
 }
 
 /// Nested arrays, flattened in the order of the text.
