@@ -118,7 +118,7 @@ impl Context {
     /// The session as one statement sees it, and a guard whose drop cancels that statement.
     fn begin(&self) -> (SessionState, DropGuard) {
         let mut state = self.session.state();
-        let settings = state.config_options().extensions.get::<Settings>().cloned().unwrap_or_default();
+        let settings = Settings::of(state.config_options()).clone();
         let stores = Arc::new(self.stores.with_settings(settings.stores.clone()));
         let cancelled = CancellationToken::new();
         state.config_mut().set_extension(Arc::new(Query::new(self.reader.clone(), stores, settings.budget())));

@@ -31,6 +31,7 @@ use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 
 use crate::exec::{bound_batches, pace_joins};
 use crate::session::dropped_tables_of;
+use crate::settings::Settings;
 pub use search::has_writes;
 pub use table_calls::TableCallPlanner;
 pub use writes::ProtectWrites;
@@ -65,13 +66,16 @@ impl QueryPlanner for RasterPlanner {
             let logical = vec![explain.plan.to_stringified(PlanType::FinalLogicalPlan)];
             return Ok(Arc::new(ExplainExec::new(explain.schema.inner().clone(), logical, false)));
         }
-        let plan = shared::call_subqueries(plan.clone(), session).await?;
-        let plan = writes::release(plan)?;
-        let plan = constants::fold(plan, session.config()).await?;
-        let plan = listing::list_in_parts(plan)?;
-        let plan = inject::inject_loads(plan)?;
-        let plan = values::project_values(plan)?;
-        let plan = defer::defer_reads(plan)?;
+        let optimizes = !Settings::of(session.config_options()).unoptimized;
+        let mut plan = writes::release(shared::call_subqueries(plan.clone(), session).await?)?;
+        if optimizes {
+            plan = listing::list_in_parts(constants::fold(plan, session.config()).await?)?;
+        }
+        plan = values::project_values(inject::inject_loads(plan)?)?;
+        // Beneath a limit, a write would make files for rows that nobody sees.
+        if optimizes || has_writes(&plan) {
+            plan = defer::defer_reads(plan)?;
+        }
         let plan = lift::lift_calls(plan, session.config())?;
         let physical = DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await?;
         dropped_tables_of(session.config()).check(&plan)?;

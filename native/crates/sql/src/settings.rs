@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use datafusion::config::{ConfigEntry, ConfigExtension, ExtensionOptions};
+use datafusion::config::{ConfigEntry, ConfigExtension, ConfigOptions, ExtensionOptions};
 use sedonaj_model::{Error, Result};
 use sedonaj_store::{Setting, StoreSettings};
 
@@ -12,6 +12,7 @@ use crate::error::to_datafusion;
 const MAX_BATCH_BYTES: &str = "raster.max_batch_bytes";
 const CACHE_MAX_BYTES: &str = "raster.cache_max_bytes";
 const STORE_SIGNED_URLS: &str = "store_signed_urls";
+const OPTIMIZE: &str = "optimize";
 const MIB: usize = 1 << 20;
 
 #[derive(Clone, Default)]
@@ -20,6 +21,8 @@ pub struct Settings {
     cache_max_bytes: Option<usize>,
     /// Whether a raster that refers to a signed URL may be written to a file.
     pub store_signed_urls: bool,
+    /// Whether the planner leaves out its rules that only save work.
+    pub unoptimized: bool,
     pub stores: Arc<StoreSettings>,
     /// What the defaults follow.
     pub memory_limit: Option<usize>,
@@ -27,6 +30,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn of(options: &ConfigOptions) -> &Self {
+        options.extensions.get().expect("every session has them")
+    }
+
     pub fn max_batch_bytes(&self) -> usize {
         let share = self.memory_limit.unwrap_or(usize::MAX) / self.partitions.max(1);
         // A limit of a few MiB must still hold one batch.
@@ -53,6 +60,7 @@ impl Settings {
             MAX_BATCH_BYTES => self.max_batch_bytes = size()?,
             CACHE_MAX_BYTES => self.cache_max_bytes = size()?,
             STORE_SIGNED_URLS => self.store_signed_urls = value.map_or(Ok(false), parse_flag).map_err(named)?,
+            OPTIMIZE => self.unoptimized = !value.map_or(Ok(true), parse_flag).map_err(named)?,
             _ if Setting::find(key).is_some() => Arc::make_mut(&mut self.stores).set(key, value.unwrap_or_default())?,
             _ => {
                 let known = self.entries().into_iter().map(|entry| entry.key);
@@ -110,15 +118,19 @@ impl ExtensionOptions for Settings {
             (CACHE_MAX_BYTES, self.cache_max_bytes(), "Bytes of decoded blocks kept; 0 is none"),
         ];
         let sizes = sizes.map(|(key, bytes, description)| (key, Some(bytes.to_string()), description));
-        let signed = (
-            STORE_SIGNED_URLS,
-            Some(self.store_signed_urls.to_string()),
-            "Whether a raster that refers to a signed URL may be written to a file",
-        );
+        let flags = [
+            (
+                STORE_SIGNED_URLS,
+                self.store_signed_urls,
+                "Whether a raster that refers to a signed URL may be written to a file",
+            ),
+            (OPTIMIZE, !self.unoptimized, "Whether the planner applies its rules that only save work"),
+        ];
+        let flags = flags.map(|(key, flag, description)| (key, Some(flag.to_string()), description));
         let stores =
             Setting::all().iter().map(|setting| (setting.key, self.stores.shown(setting), setting.description));
         let entry = |(key, value, description)| ConfigEntry { key: format!("sedona.{key}"), value, description };
-        sizes.into_iter().chain([signed]).chain(stores).map(entry).collect()
+        sizes.into_iter().chain(flags).chain(stores).map(entry).collect()
     }
 }
 

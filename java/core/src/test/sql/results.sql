@@ -21,13 +21,13 @@ SELECT arrow_cast('a', 'Dictionary(Int32, Utf8)'), [arrow_cast('b', 'Dictionary(
 ----
 a | [b] | c | longer than twelve bytes | [1, 2] | [3, 4]
 
-query
+query java
 SELECT DATE '1969-12-31', arrow_cast(DATE '2020-02-29', 'Date64'), TIME '01:02:03.5', TIMESTAMP '1969-12-31 23:59:59.25',
   arrow_cast('2020-06-01T12:00:00Z', 'Timestamp(Second, Some("Europe/Oslo"))')
 ----
 1969-12-31 | 2020-02-29 | 01:02:03.500 | 1969-12-31T23:59:59.250 | 2020-06-01T14:00+02:00
 
-query
+query java
 SELECT INTERVAL '90 minutes', INTERVAL '1 month 2 days', TIMESTAMP '2020-01-02' - TIMESTAMP '2020-01-01'
 ----
 PT1H30M | P1M2D | PT24H

@@ -23,6 +23,7 @@ use sedonaj_functions::geometry::{Link, Relation, Test};
 use sedonaj_model::layout::is_raster;
 
 use self::exec::SpatialJoinExec;
+use crate::settings::Settings;
 use crate::udf::FunctionUdf;
 
 /// How the rows of a join are matched.
@@ -44,7 +45,10 @@ struct Condition {
 pub struct SpatialJoinRule;
 
 impl PhysicalOptimizerRule for SpatialJoinRule {
-    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, options: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        if Settings::of(options).unoptimized {
+            return Ok(plan);
+        }
         let replace = |plan: Arc<dyn ExecutionPlan>| {
             let Some(join) = plan.downcast_ref::<NestedLoopJoinExec>() else { return Ok(Transformed::no(plan)) };
             let Some(condition) = condition_of(join)? else { return Ok(Transformed::no(plan)) };

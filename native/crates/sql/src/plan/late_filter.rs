@@ -11,6 +11,7 @@ use sedonaj_functions::function::Function;
 
 use super::rewrite::filtered;
 use super::search::calls_any;
+use crate::settings::Settings;
 
 /// DataFusion's filter push-down, which this shows only the cheap predicates at a join.
 #[derive(Debug)]
@@ -26,7 +27,8 @@ impl OptimizerRule for LatePixelFilters {
     }
 
     fn rewrite(&self, plan: LogicalPlan, config: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
-        let Some((late, rest)) = without_pixel_predicates(&plan)? else { return self.0.rewrite(plan, config) };
+        let parted = if Settings::of(&config.options()).unoptimized { None } else { without_pixel_predicates(&plan)? };
+        let Some((late, rest)) = parted else { return self.0.rewrite(plan, config) };
         let rest = self.0.rewrite(rest, config)?.data;
         Ok(Transformed::yes(LogicalPlan::Filter(Filter::try_new(late, Arc::new(rest))?)))
     }

@@ -1,3 +1,7 @@
 //! One test binary for the whole crate, because each binary costs a link.
 
+mod files;
 mod manual;
+mod plans;
+mod records;
+mod results;

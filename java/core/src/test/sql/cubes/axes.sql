@@ -1,3 +1,5 @@
+only java
+
 # netCDF4 wrote 100 t + 10 y + x, with latitude ascending; see testdata/cubes/make.py. Dates are cftime's.
 query
 SELECT days360, RS_Value(raster, ST_Point(10.5, 52.5, 4326)) FROM read_cube('{testdata}/cubes/axes.nc', 'by_days360')

@@ -1,3 +1,5 @@
+only java
+
 # xarray wrote 100 t + 10 y + x in four formats, without the first pixel of step 1; see testdata/cubes/make.py.
 statement
 CREATE VIEW weather AS

@@ -1,3 +1,5 @@
+only java
+
 query
 COPY (SELECT name, fid, flag, share, day, seen, bytes, ST_Point(x, 4000000, 32633) AS geometry
       FROM (VALUES ('none', 7, NULL, NULL, NULL, NULL, NULL, NULL),

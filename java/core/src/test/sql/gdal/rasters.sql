@@ -1,3 +1,5 @@
+only java
+
 # rasterio wrote 10 y + x on 4 rows and 6 columns, which sums to 420; see testdata/gdal/make.py.
 query
 SELECT RS_Width(r), RS_Height(r), RS_SRID(r), RS_UpperLeftY(r), RS_ScaleY(r), RS_BandNoDataValue(r, 1), RS_Count(r),

@@ -1,3 +1,5 @@
+only java
+
 # GeoPandas wrote these; see testdata/gdal/make.py. The Shapefile's text is Windows-1252.
 query
 SELECT name, people, share, ST_AsText(geometry), ST_SRID(geometry), count(*)

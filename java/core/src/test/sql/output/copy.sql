@@ -121,10 +121,10 @@ SELECT sum(RS_Width(r)) FROM rasters
 8
 
 # Equal Earth has no form in the WKT that a GeoPackage usually holds.
-statement
+statement java
 COPY (SELECT ST_Point(0, 0, 8857) AS geometry) TO '{tmp}/earth.gpkg'
 
-query
+query java
 SELECT ST_SRID(geometry) FROM read_vector('{tmp}/earth.gpkg')
 ----
 8857

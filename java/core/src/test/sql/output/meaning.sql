@@ -13,7 +13,7 @@ CREATE TABLE packed AS SELECT RS_Write(r, '{tmp}/' || name || '.tif') AS file FR
   UNION ALL SELECT 'loaded', RS_EnsureLoaded(r) FROM sources WHERE name = 'packed'
   UNION ALL SELECT 'clipped', RS_Clip(r, 0, ST_GeomFromText('POLYGON ((0 21, 20 21, 0 1, 0 21))')) FROM sources WHERE name = 'packed')
 
-query
+query java
 SELECT DISTINCT RS_Value(RS_FromPath(file, reader || ';unscale=false'), 3, 2, 1), RS_Value(RS_FromPath(file, reader || ';unscale=true'), 3, 2, 1),
   RS_Value(RS_FromPath(file, reader || ';unscale=true'), 3, 2, 2)
 FROM packed, readers
@@ -43,7 +43,7 @@ hidden | 1 | 7
 speck | 1 | 34
 
 # JPEG would blur the one column that holds the nodata.
-query
+query java
 SELECT DISTINCT RS_Count(RS_FromPath(file, reader), 1) FROM readers, (
   SELECT RS_Write(RS_SetBandNoDataValue(RS_Band(RS_FromPath('{testdata}/output/alpha.tif', 'mask=false'), [1]), 20), '{tmp}/lossy.tif', 'compression=jpeg;level=10') AS file)
 ----

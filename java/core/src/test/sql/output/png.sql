@@ -1,3 +1,5 @@
+only java
+
 # GDAL decodes our PNGs. The rasters are those of testdata/output/make.py.
 statement
 CREATE TABLE pictures AS

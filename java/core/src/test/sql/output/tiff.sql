@@ -1,3 +1,5 @@
+only java
+
 # What we write is read back by our own reader and by GDAL. In the rasters of testdata/output, of 35 by 21
 # pixels, a pixel is 4 * column + 100 * row, and the first three columns are invalid: 672 pixels sum to 721728.
 statement

@@ -40,12 +40,12 @@ SELECT count(*) FROM (SELECT id, RS_EnsureLoaded(r) AS r FROM t)
 ----
 2
 
-query
+query optimized
 SELECT RS_Width(l.r) FROM (SELECT id, RS_EnsureLoaded(r) AS r FROM t) l JOIN (VALUES (1)) wanted(id) USING (id)
 ----
 64
 
-query
+query optimized
 SELECT t.id FROM t JOIN (VALUES (1)) wanted(id) ON t.id = wanted.id AND RS_Count(r) > 0
 ----
 1

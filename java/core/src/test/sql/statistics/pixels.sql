@@ -46,7 +46,7 @@ SELECT cardinality(RS_PixelAsPoints(r, 1)) FROM wide
 statement
 SET sedona.raster.max_batch_bytes = 1000
 
-query
+query optimized
 SELECT count(*) FROM (SELECT unnest(RS_PixelAsPoints(r, 1)) FROM wide LIMIT 3)
 ----
 3

@@ -1,3 +1,5 @@
+only java
+
 # Each file stores 10 y + x on 3 rows and 4 columns, which sums to 138; see testdata/values/make.py.
 statement
 CREATE VIEW scaled AS

@@ -1,3 +1,5 @@
+only java
+
 # Each file stores 10 y + x, and its first cell lies at 10.5 east and 52.5 north; see testdata/values/make.py.
 # Coordinates that no attribute names, a transform that xarray left stale, and one that gives centres.
 query

@@ -1,3 +1,5 @@
+only java
+
 # Each variable stores 10 y + x on 3 rows and 4 columns, which sums to 138; see testdata/values/make.py.
 # netCDF4 masks the first two cells of each in fills.nc, which would sum to 1.
 statement

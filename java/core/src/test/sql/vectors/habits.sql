@@ -1,11 +1,11 @@
 # testdata/habits/make.py says what the files hold.
 
-query
+query java
 SELECT plot, ST_Area(geometry), ST_SRID(geometry) FROM read_vector('{testdata}/habits/esri.json')
 ----
 7 | 4 | 32632
 
-query
+query java
 SELECT ST_Area(geometry) FROM read_vector('{testdata}/habits/topology.json')
 ----
 4
@@ -16,7 +16,7 @@ SELECT type FROM read_vector('{testdata}/habits/lookalike.json')
 Topology
 
 # The first two are 08:00 UTC.
-query
+query java
 SELECT n, seen FROM read_vector('{testdata}/habits/times.csv') ORDER BY n
 ----
 0 | 2024-06-01T08:00
@@ -24,7 +24,7 @@ SELECT n, seen FROM read_vector('{testdata}/habits/times.csv') ORDER BY n
 2 | 1969-12-31T23:00
 3 | NULL
 
-query
+query java
 SELECT n, concat(only_a, only_b, only_c, only_d, only_e), ST_X(geometry), ST_SRID(geometry)
 FROM read_vector('{testdata}/habits/mixed') ORDER BY n
 ----
@@ -34,12 +34,12 @@ FROM read_vector('{testdata}/habits/mixed') ORDER BY n
 3 | d.parquet | 3 | 4326
 4 | e.shp | 4 | 4326
 
-query
+query java
 SELECT count(*), count(only_c) FROM read_vector('{testdata}/habits/mixed')
 ----
 5 | 1
 
-query
+query java
 SELECT only_e FROM read_vector('{testdata}/habits/mixed', 'layer=e')
 ----
 e.shp

@@ -5,7 +5,7 @@ CREATE TABLE zones AS SELECT zone, geometry AS shape FROM read_vector('{testdata
 statement
 CREATE TABLE sites AS SELECT site, geometry AS spot FROM read_vector('{testdata}/vectors/sites.parquet')
 
-contains
+contains optimized
 EXPLAIN SELECT zone, site FROM sites, zones WHERE ST_Contains(shape, spot) AND zone < site
 ----
 SpatialJoinExec
@@ -93,7 +93,7 @@ SELECT i AS place, CASE WHEN i % 4 = 0 THEN ST_Envelope(ST_Buffer(g, 1.5)) WHEN 
 UNION ALL SELECT 0, ST_GeomFromText('POLYGON EMPTY', 4326)
 UNION ALL SELECT -1, ST_MakeEnvelope(-179, 5, 179, 80, 4326)
 
-contains
+contains optimized
 EXPLAIN SELECT scene, place FROM places JOIN scenes ON RS_Intersects(g, r)
 ----
 SpatialJoinExec

@@ -37,6 +37,9 @@ record SqlFile(Path path) {
       List<SqlRecord> records = records(tmp);
       List<String> faults = new ArrayList<>(records.isEmpty() ? List.of("no records") : List.of());
       for (SqlRecord record : records) {
+        if (record.needsOptimizer() && settings == Settings.UNOPTIMIZED) {
+          continue;
+        }
         String place = name() + ":" + record.line() + " (" + settings + ")\n";
         record.check(sedona).ifPresent(fault -> faults.add(place + record.sql().indent(2) + fault));
       }
@@ -63,7 +66,7 @@ record SqlFile(Path path) {
     while (next < lines.size()) {
       int first = next++;
       String header = lines.get(first);
-      if (!header.isBlank() && !header.startsWith("#") && !header.equals(ONLY_DEFAULTS)) {
+      if (!header.isBlank() && !header.startsWith("#") && !header.matches("only (defaults|java)")) {
         while (next < lines.size() && !lines.get(next).isBlank()) {
           next++;
         }

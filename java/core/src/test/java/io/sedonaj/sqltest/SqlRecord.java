@@ -7,14 +7,21 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** One statement of a {@link SqlFile}, and what it must give. */
-record SqlRecord(int line, String kind, List<String> options, String sql, List<String> expected) {
+record SqlRecord(
+    int line,
+    String kind,
+    List<String> options,
+    boolean needsOptimizer,
+    String sql,
+    List<String> expected) {
   static SqlRecord parse(int line, List<String> lines) {
     List<String> header = List.of(lines.get(0).strip().split(" +"));
     int rule = lines.contains("----") ? lines.indexOf("----") : lines.size();
     return new SqlRecord(
         line,
         header.get(0),
-        header.subList(1, header.size()),
+        header.stream().skip(1).filter(word -> !word.matches("java|optimized")).toList(),
+        header.contains("optimized"),
         String.join("\n", lines.subList(1, rule)),
         lines.subList(Math.min(rule + 1, lines.size()), lines.size()));
   }
