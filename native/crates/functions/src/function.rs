@@ -106,6 +106,7 @@ pub struct Declaration {
     /// Lets a join or a table search an index for this predicate.
     pub link: Option<Link>,
     pub folds: bool,
+    pub tells_if_loaded: bool,
     pub in_parts: Option<InParts>,
 }
 
@@ -128,6 +129,7 @@ impl Function {
             estimate: None,
             link: None,
             folds: false,
+            tells_if_loaded: false,
             in_parts: None,
         }
     }
@@ -140,6 +142,12 @@ impl Function {
     pub fn reads_pixels(&self) -> bool {
         let reads = matches!(self.body, Body::Blocks(_) | Body::Loads | Body::Awaits(_, Work::Reads | Work::Writes));
         reads || !self.declared.whole_bands.is_empty()
+    }
+
+    /// Its result changes when a band is loaded, so the planner moves no load past it.
+    pub fn telling_if_loaded(mut self) -> Self {
+        self.declared.tells_if_loaded = true;
+        self
     }
 
     pub fn does(&self, work: Work) -> bool {

@@ -1,6 +1,5 @@
 //! Our operators, and the rules that put them into a physical plan.
 
-mod budget_rule;
 mod bulk;
 mod call;
 mod ensure_loaded;
@@ -12,18 +11,19 @@ mod stream;
 
 use std::sync::Arc;
 
+use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 
-pub use bulk::bound_batches;
-pub use call::{Mode, asynchronous, blocking};
+pub use call::{Call, Mode};
+pub use ensure_loaded::EnsureLoadedExec;
 pub use evaluate::{counted, evaluate};
-pub use pacing::pace_joins;
 
-pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
+pub fn physical_rules(runtime: Arc<RuntimeEnv>) -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;
-    // First, because `AsyncFuncExec` does not claim to keep order, and a sort beneath it would be removed.
-    rules.insert(0, Arc::new(budget_rule::RasterBatchBudgetRule));
-    rules.insert(1, Arc::new(spatial_join::SpatialJoinRule));
+    rules.insert(0, Arc::new(spatial_join::SpatialJoinRule));
+    // Last, so that none of DataFusion's rules meets the operators that these add.
+    rules.push(Arc::new(pacing::PacingRule));
+    rules.push(Arc::new(bulk::RasterBatchBudgetRule(runtime)));
     rules
 }

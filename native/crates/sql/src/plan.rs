@@ -1,7 +1,9 @@
 //! The rules that rewrite logical plans. `docs/architecture.md` gives their order.
 
+mod blocking;
 mod constants;
 mod defer;
+mod evaluate;
 mod inject;
 mod late_filter;
 mod lift;
@@ -29,7 +31,6 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::explain::ExplainExec;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 
-use crate::exec::{bound_batches, pace_joins};
 use crate::session::dropped_tables_of;
 use crate::settings::Settings;
 pub use search::has_writes;
@@ -77,8 +78,9 @@ impl QueryPlanner for RasterPlanner {
             plan = defer::defer_reads(plan)?;
         }
         let plan = lift::lift_calls(plan, session.config())?;
-        let physical = DefaultPhysicalPlanner::default().create_physical_plan(&plan, session).await?;
+        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(evaluate::EvaluatePlanner)]);
+        let physical = planner.create_physical_plan(&plan, session).await?;
         dropped_tables_of(session.config()).check(&plan)?;
-        bound_batches(pace_joins(physical)?, session).await
+        Ok(physical)
     }
 }

@@ -70,7 +70,8 @@ pub fn functions() -> Vec<Function> {
             DataType::Utf8,
             ["RS_BandPath(RS_OutDb('dem.tif#band=2', 'tiff', 'F', 8, 8))", "dem.tif"],
             |band| Ok(band.source.as_ref().filter(|_| band.data.is_none()).map(|source| shown(source.path()))),
-        ),
+        )
+        .telling_if_loaded(),
     ]
 }
 

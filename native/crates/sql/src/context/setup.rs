@@ -40,11 +40,11 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
         .build_arc()?;
     let mut builder = SessionStateBuilder::new()
         .with_config(config)
-        .with_runtime_env(runtime)
+        .with_runtime_env(runtime.clone())
         .with_default_features()
         .with_analyzer_rules(plan::analyzer_rules())
         .with_optimizer_rules(plan::logical_rules())
-        .with_physical_optimizer_rules(exec::physical_rules())
+        .with_physical_optimizer_rules(exec::physical_rules(runtime))
         .with_relation_planners(vec![Arc::new(tables::ImportingPlanner), Arc::new(plan::TableCallPlanner)])
         .with_query_planner(Arc::new(plan::RasterPlanner));
     builder.scalar_functions().get_or_insert_default().extend(SCALAR_FUNCTIONS.iter().cloned());

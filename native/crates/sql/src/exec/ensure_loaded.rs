@@ -8,7 +8,6 @@ use datafusion::common::Statistics;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_expr::async_scalar_function::AsyncFuncExpr;
 use datafusion::physical_expr::equivalence::ProjectionMapping;
 use datafusion::physical_expr::{Distribution, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::CardinalityEffect;
@@ -22,10 +21,10 @@ use itertools::Itertools;
 use super::call::{Call, Mode};
 use super::stream::Evaluation;
 
-/// Gives its input's columns, and then one for each expression, in the input's order.
+/// Gives its input's columns, and then one for each call, in the input's order.
 #[derive(Debug)]
 pub struct EnsureLoadedExec {
-    exprs: Arc<[AsyncFuncExpr]>,
+    calls: Arc<[Call]>,
     input: Arc<dyn ExecutionPlan>,
     mode: Mode,
     properties: Arc<PlanProperties>,
@@ -33,8 +32,8 @@ pub struct EnsureLoadedExec {
 }
 
 impl EnsureLoadedExec {
-    pub fn new(exprs: Arc<[AsyncFuncExpr]>, input: Arc<dyn ExecutionPlan>, schema: SchemaRef) -> Result<Self> {
-        let mode = exprs.iter().filter_map(Call::of).map(|call| Mode::of(&call.function)).max().unwrap_or(Mode::Plain);
+    pub fn new(calls: Arc<[Call]>, input: Arc<dyn ExecutionPlan>, schema: SchemaRef) -> Result<Self> {
+        let mode = calls.iter().map(|call| Mode::of(call.function())).max().unwrap_or(Mode::Plain);
         let columns =
             ProjectionMapping::from_indices(&(0..input.schema().fields().len()).collect_vec(), &input.schema())?;
         let properties = Arc::new(PlanProperties::new(
@@ -43,29 +42,17 @@ impl EnsureLoadedExec {
             input.pipeline_behavior(),
             input.boundedness(),
         ));
-        Ok(Self { exprs, input, mode, properties, metrics: ExecutionPlanMetricsSet::new() })
+        Ok(Self { calls, input, mode, properties, metrics: ExecutionPlanMetricsSet::new() })
     }
 
-    pub fn calls(&self) -> impl Iterator<Item = Call> {
-        self.exprs.iter().filter_map(Call::of)
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
     }
 }
 
 impl DisplayAs for EnsureLoadedExec {
     fn fmt_as(&self, format: DisplayFormatType, formatter: &mut Formatter) -> std::fmt::Result {
-        let describe = |expr: &AsyncFuncExpr| match Call::of(expr) {
-            Some(Call { function, args, guard }) => {
-                let guard = Some(format!(" if {guard}")).filter(|guard| guard != " if true").unwrap_or_default();
-                format!(
-                    "{}({}){guard} as {}",
-                    function.declared.name.to_lowercase(),
-                    args.iter().join(", "),
-                    expr.name()
-                )
-            }
-            None => expr.to_string(),
-        };
-        let (mode, calls) = (format!("{:?}", self.mode).to_lowercase(), self.exprs.iter().map(describe).join(", "));
+        let (mode, calls) = (format!("{:?}", self.mode).to_lowercase(), self.calls.iter().join(", "));
         match format {
             DisplayFormatType::TreeRender => write!(formatter, "batches={mode}\ncalls={calls}"),
             _ => write!(formatter, "EnsureLoadedExec: batches={mode}, calls=[{calls}]"),
@@ -87,14 +74,14 @@ impl ExecutionPlan for EnsureLoadedExec {
     }
 
     fn with_new_children(self: Arc<Self>, mut children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
-        Ok(Arc::new(Self::new(self.exprs.clone(), children.swap_remove(0), self.schema())?))
+        Ok(Arc::new(Self::new(self.calls.clone(), children.swap_remove(0), self.schema())?))
     }
 
     fn apply_expressions(
         &self,
         visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
     ) -> Result<TreeNodeRecursion> {
-        apply_expression_roots(self.exprs.iter().map(|expr| Arc::new(expr.clone()) as Arc<dyn PhysicalExpr>), visit)
+        apply_expression_roots(self.calls.iter().flat_map(Call::exprs), visit)
     }
 
     fn input_distribution_requirements(&self) -> InputDistributionRequirements {
@@ -132,7 +119,7 @@ impl ExecutionPlan for EnsureLoadedExec {
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let input = self.input.execute(partition, context.clone())?;
-        Ok(Evaluation::new(self.exprs.clone(), self.schema(), &context, &self.metrics, partition)
+        Ok(Evaluation::new(self.calls.clone(), self.schema(), &context, &self.metrics, partition)
             .over(input, self.mode))
     }
 

@@ -7,11 +7,14 @@ use std::time::{Duration, Instant};
 
 use arrow::array::RecordBatch;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
+use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::TryStreamExt;
@@ -22,24 +25,38 @@ type Plan = Arc<dyn ExecutionPlan>;
 const TURN: Duration = Duration::from_millis(20);
 const FIRST_SLICE_ROWS: usize = 16;
 
-pub fn pace_joins(plan: Plan) -> Result<Plan> {
-    let pace = |node: Plan| {
-        Ok(match node.name() {
-            // It may give nothing at all, so it is its input that must yield.
-            "NestedLoopJoinExec" => {
-                let children = vec![node.children()[0].clone(), Arc::new(PacedExec(node.children()[1].clone()))];
-                Transformed::yes(replace_children_if_necessary(node, children)?)
-            }
-            "CrossJoinExec" | "HashJoinExec" => Transformed::yes(Arc::new(CooperativeExec::new(node)) as Plan),
-            _ => Transformed::no(node),
-        })
-    };
-    Ok(plan.transform_up(pace)?.data)
+#[derive(Debug)]
+pub struct PacingRule;
+
+impl PhysicalOptimizerRule for PacingRule {
+    fn optimize(&self, plan: Plan, _: &ConfigOptions) -> Result<Plan> {
+        Ok(plan.transform_up(pace)?.data)
+    }
+
+    fn name(&self) -> &str {
+        "PacingRule"
+    }
+
+    fn schema_check(&self) -> bool {
+        false
+    }
+}
+
+fn pace(node: Plan) -> Result<Transformed<Plan>> {
+    // It may give nothing at all, so it is its input that must yield.
+    if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>() {
+        let children = vec![join.left().clone(), Arc::new(PacedExec(join.right().clone()))];
+        return replace_children_if_necessary(node, children).map(Transformed::yes);
+    }
+    if node.is::<CrossJoinExec>() || node.is::<HashJoinExec>() {
+        return Ok(Transformed::yes(Arc::new(CooperativeExec::new(node))));
+    }
+    Ok(Transformed::no(node))
 }
 
 /// Gives its input in slices that take its consumer about one turn each, and yields between turns.
 #[derive(Debug)]
-struct PacedExec(Plan);
+pub struct PacedExec(Plan);
 
 struct Pace {
     input: SendableRecordBatchStream,

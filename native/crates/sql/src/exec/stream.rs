@@ -6,11 +6,9 @@ use std::sync::{Arc, OnceLock};
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, UInt32Array, new_null_array};
 use arrow::compute::{filter_record_batch, take};
 use arrow::datatypes::SchemaRef;
-use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::ColumnarValue;
-use datafusion::physical_expr::async_scalar_function::AsyncFuncExpr;
 use datafusion::physical_plan::metrics::{
     BaselineMetrics, Count, ExecutionPlanMetricsSet, MetricBuilder, RecordOutput,
 };
@@ -44,12 +42,11 @@ const SHOWN: [(&str, Counter); 5] = [
 ];
 
 pub struct Evaluation {
-    exprs: Arc<[AsyncFuncExpr]>,
-    /// For each expression that is ours, the call, and its result if that is the same for all rows.
-    calls: Vec<Option<(Call, OnceLock<ArrayRef>)>>,
+    calls: Arc<[Call]>,
+    /// For each call, its result if that is the same for all rows.
+    constants: Vec<OnceLock<ArrayRef>>,
     schema: SchemaRef,
     query: Query,
-    options: Arc<ConfigOptions>,
     baseline: BaselineMetrics,
     shown: [Count; SHOWN.len()],
 }
@@ -70,18 +67,17 @@ struct Batches {
 
 impl Evaluation {
     pub fn new(
-        exprs: Arc<[AsyncFuncExpr]>,
+        calls: Arc<[Call]>,
         schema: SchemaRef,
         context: &TaskContext,
         metrics: &ExecutionPlanMetricsSet,
         partition: usize,
     ) -> Arc<Self> {
         Arc::new(Self {
-            calls: exprs.iter().map(|expr| Some((Call::of(expr)?, OnceLock::new()))).collect(),
-            exprs,
+            constants: vec![OnceLock::new(); calls.len()],
+            calls,
             schema,
             query: query_of(context.session_config()).for_operator(),
-            options: context.session_config().options().clone(),
             baseline: BaselineMetrics::new(metrics, partition),
             shown: SHOWN.map(|(name, _)| MetricBuilder::new(metrics).counter(name, partition)),
         })
@@ -146,7 +142,7 @@ impl Evaluation {
 
     fn estimate(&self, batch: RecordBatch) -> Result<Slices> {
         let mut costs = vec![0_usize; batch.num_rows()];
-        for (call, _) in self.calls.iter().flatten() {
+        for call in self.calls.iter() {
             let Some(Bound { args, rows, .. }) = bind(call, &batch)? else { continue };
             let sizes = args.estimated_bytes().map_err(to_datafusion)?;
             for (row, cost) in costs.iter_mut().enumerate() {
@@ -162,14 +158,13 @@ impl Evaluation {
         let mut uses = Vec::new();
         let mut constants = vec![None; self.calls.len()];
         for (batch, (column, call)) in batches.iter().cartesian_product(self.calls.iter().enumerate()) {
-            let Some((call, constant)) = call else { continue };
             uses.push(bind(call, batch)?.map(|bound| {
                 let mut add = || {
                     work.push(bound.args.clone());
                     work.len() - 1
                 };
                 let result = match bound.constant {
-                    true if constant.get().is_some() => None,
+                    true if self.constants[column].get().is_some() => None,
                     true => Some(*constants[column].get_or_insert_with(add)),
                     false => Some(add()),
                 };
@@ -177,8 +172,8 @@ impl Evaluation {
             }));
         }
         let results = evaluate(work, &self.query).await.map_err(to_datafusion)?;
-        for (call, result) in self.calls.iter().zip(constants) {
-            if let (Some((_, constant)), Some(result)) = (call, result) {
+        for (constant, result) in self.constants.iter().zip(constants) {
+            if let Some(result) = result {
                 constant.get_or_init(|| results[result].clone());
             }
         }
@@ -187,19 +182,14 @@ impl Evaluation {
         let mut extended = VecDeque::new();
         for batch in batches {
             let mut columns = batch.columns().to_vec();
-            for (expr, call) in self.exprs.iter().zip(&self.calls) {
-                let Some((call, constant)) = call else {
-                    columns
-                        .push(expr.invoke_with_args(&batch, self.options.clone()).await?.into_array(batch.num_rows())?);
-                    continue;
-                };
+            for (call, constant) in self.calls.iter().zip(&self.constants) {
                 let found = uses.next().flatten().and_then(|(result, rows)| {
                     Some((result.map_or(constant.get(), |index| results.get(index))?, rows))
                 });
                 columns.push(match found {
                     Some((result, Some(rows))) => take(result, &rows, None)?,
                     Some((result, None)) => result.clone(),
-                    None => new_null_array(call.function.declared.returns.data_type(), batch.num_rows()),
+                    None => new_null_array(call.function().declared.returns.data_type(), batch.num_rows()),
                 });
             }
             extended.push_back(RecordBatch::try_new(self.schema.clone(), columns)?);
@@ -214,18 +204,20 @@ impl Evaluation {
 
 /// `None` if no row of the batch needs the call.
 fn bind(call: &Call, batch: &RecordBatch) -> Result<Option<Bound>> {
-    let guard = call.guard.evaluate(batch)?.into_array(batch.num_rows())?;
-    let guard: &BooleanArray = guard.as_boolean();
-    if guard.true_count() == 0 {
+    let guard = call.guard.as_ref().map(|guard| guard.evaluate(batch)?.into_array(batch.num_rows())).transpose()?;
+    let guard = guard.as_ref().map(|guard| guard.as_boolean()).filter(|guard| guard.true_count() < batch.num_rows());
+    if guard.map_or(batch.num_rows(), BooleanArray::true_count) == 0 {
         return Ok(None);
     }
-    let everywhere = guard.true_count() == batch.num_rows();
-    let needed = if everywhere { batch.clone() } else { filter_record_batch(batch, guard)? };
+    let needed = guard.map_or_else(|| Ok(batch.clone()), |guard| filter_record_batch(batch, guard))?;
     let values: Vec<_> = call.args.iter().map(|arg| arg.evaluate(&needed)).try_collect()?;
     let fields = call.args.iter().map(|arg| arg.return_field(batch.schema_ref())).try_collect()?;
     let constant =
-        !call.function.does(Work::Writes) && values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
+        !call.function().does(Work::Writes) && values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
     let mut next = (0..).map(|row| if constant { 0 } else { row });
-    let rows = (constant || !everywhere).then(|| guard.iter().map(|needed| needed?.then(|| next.next())?).collect());
-    Ok(Some(Bound { args: arguments(call.function.clone(), values, fields, needed.num_rows())?, constant, rows }))
+    let rows = match guard {
+        Some(guard) => Some(guard.iter().map(|needed| needed?.then(|| next.next())?).collect()),
+        None => constant.then(|| UInt32Array::from_value(0, batch.num_rows())),
+    };
+    Ok(Some(Bound { args: arguments(call.function().clone(), values, fields, needed.num_rows())?, constant, rows }))
 }

@@ -103,8 +103,7 @@ fn postponed_load(expr: &Expr, column: &Column, parent: &LogicalPlan) -> Option<
         return None;
     };
     let holds_rows = matches!(parent, LogicalPlan::Sort(_) | LogicalPlan::Join(_) | LogicalPlan::Window(_));
-    let asks_if_loaded =
-        has_expression(parent, |own| calls_any(own, |function| function.declared.name == "RS_BandPath"));
+    let asks_if_loaded = has_expression(parent, |own| calls_any(own, |function| function.declared.tells_if_loaded));
     if !holds_rows
         || asks_if_loaded
         || !parent.schema().has_column(column)

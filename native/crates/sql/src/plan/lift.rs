@@ -1,5 +1,4 @@
-//! Lifting asynchronous calls out of each kind of node. DataFusion plans them only in projections,
-//! filters and aggregate arguments, cannot nest them, and confuses two in one aggregate.
+//! Lifting our calls out of each kind of node, into columns of its input.
 
 use std::sync::Arc;
 
@@ -7,23 +6,23 @@ use datafusion::common::DFSchemaRef;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
-use datafusion::logical_expr::{Expr, Join, JoinType, LogicalPlan, Projection, when};
+use datafusion::logical_expr::{Expr, Join, JoinType, LogicalPlan, Projection, ScalarUDF, when};
 use datafusion::prelude::SessionConfig;
 use sedonaj_functions::function::Function;
 
+use super::blocking::Blocking;
 use super::late_filter::split_by_cost;
 use super::lifter::Lifter;
 use super::rewrite::{filtered, map_expressions};
 use super::search::{call_of, calls_any, changes_in_place, has_expression, has_lifted_call, has_side_effect};
-use crate::exec::blocking;
 
 pub fn lift_calls(plan: LogicalPlan, config: &SessionConfig) -> Result<LogicalPlan> {
     let mut columns = 0;
     let plan = plan.transform_down_with_subqueries(|node| lift_node(node, &mut columns))?.data;
-    // What is left stands where no projection can serve: in a lambda, `UPDATE`, `DELETE` or an outer join's condition.
+    // What is left stands where no column can serve: in a lambda, `UPDATE`, `DELETE` or an outer join's condition.
     let block = |expr: Expr| match call_of(&expr) {
         Some((function, args)) if function.is_lifted() => {
-            Ok(Transformed::yes(blocking(function, config).call(args.to_vec())))
+            Ok(Transformed::yes(ScalarUDF::from(Blocking::new(function, config)).call(args.to_vec())))
         }
         _ => Ok(Transformed::no(expr)),
     };

@@ -1,4 +1,4 @@
-//! Turning the asynchronous calls in expressions into columns of stacked projections.
+//! Turning the calls in expressions into columns of stacked nodes.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,19 +8,28 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{BinaryExpr, Case, Expr, LogicalPlan, Operator, Projection, lit, when};
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use sedonaj_functions::function::Function;
 
+use super::evaluate::Evaluate;
 use super::once;
 use super::rewrite::filtered;
 use super::search::{call_of, calls_any, has_lifted_call, has_side_effect};
-use crate::exec::{Mode, asynchronous};
+use crate::exec::{Call, Mode};
+
+/// What computes a column.
+enum Source {
+    Call(Call<Expr>),
+    /// One of DataFusion's functions, under the column's name.
+    Volatile(Expr),
+}
 
 struct Lifted {
-    call: Expr,
+    source: Source,
     name: String,
-    mode: Mode,
-    /// How many projections of pending calls must lie beneath this one.
+    /// The pending columns that it takes.
+    inputs: Vec<String>,
+    /// How many nodes of pending columns must lie beneath its own.
     level: usize,
 }
 
@@ -67,7 +76,7 @@ impl<'a> Lifter<'a> {
         Ok(self.plan)
     }
 
-    /// The expression with columns in place of its asynchronous calls.
+    /// The expression with columns in place of its calls.
     pub fn lift(&mut self, expr: Expr) -> Result<Expr> {
         if has_lifted_call(&expr) { self.rewrite(expr) } else { Ok(expr) }
     }
@@ -150,7 +159,7 @@ impl<'a> Lifter<'a> {
         let (column, guards) = match self.rewrite(call)? {
             column @ Expr::Column(_) => (column, self.guards.clone()),
             // Such as `random()`, which does no harm in rows that do not need it.
-            call => (self.add(call, Mode::Plain), Vec::new()),
+            call => (self.add(|column| Source::Volatile(call.alias(column))), Vec::new()),
         };
         self.known.entry(marked).or_default().push((guards, column.clone()));
         Ok(column)
@@ -162,8 +171,9 @@ impl<'a> Lifter<'a> {
     }
 
     fn column_for(&mut self, expr: Expr) -> Result<Expr> {
-        let Some((function, args)) = call_of(&expr).filter(|(function, _)| function.is_lifted()) else {
-            return Ok(expr);
+        let call = match &expr {
+            Expr::ScalarFunction(call) if call_of(&expr).is_some_and(|(function, _)| function.is_lifted()) => call,
+            _ => return Ok(expr),
         };
         if let Some(column) = self.known_column(&expr) {
             return Ok(column);
@@ -172,38 +182,53 @@ impl<'a> Lifter<'a> {
         let mut guards = self.guards.iter().rev().cloned();
         let guard =
             guards.next().map(|last| guards.try_fold(last, |inner, outer| when(outer, inner).otherwise(lit(false))));
-        let column = self.add(asynchronous(function, args, guard.transpose()?), Mode::of(function));
+        let (udf, args, guard) = (call.func.clone(), call.args.clone(), guard.transpose()?);
+        let column = self.add(|column| Source::Call(Call { udf, args, guard, column }));
         if !expr.is_volatile() {
             self.known.entry(expr).or_default().push((self.guards.clone(), column.clone()));
         }
         Ok(column)
     }
 
-    fn add(&mut self, call: Expr, mode: Mode) -> Expr {
-        let inputs = call.column_refs();
-        let beneath = self.pending.iter().filter(|lifted| inputs.iter().any(|column| column.name == lifted.name));
-        let level = beneath.map(|lifted| lifted.level + 1).max().unwrap_or(0);
+    fn add(&mut self, source_of: impl FnOnce(String) -> Source) -> Expr {
         *self.columns += 1;
         let name = format!("__lifted_{}", self.columns);
-        let column = Expr::Column(Column::from_name(&name));
-        self.pending.push(Lifted { call, name, mode, level });
-        column
+        let source = source_of(name.clone());
+        let taken = match &source {
+            Source::Call(call) => call.exprs().flat_map(Expr::column_refs).collect(),
+            Source::Volatile(expr) => expr.column_refs(),
+        };
+        let beneath = self.pending.iter().filter(|lifted| taken.iter().any(|column| column.name == lifted.name));
+        let level = beneath.clone().map(|lifted| lifted.level + 1).max().unwrap_or(0);
+        let inputs = beneath.map(|lifted| lifted.name.clone()).collect();
+        self.pending.push(Lifted { source, name: name.clone(), inputs, level });
+        Expr::Column(Column::from_name(name))
     }
 
-    /// Adds a projection for each level and mode of the pending calls.
+    /// Adds a node for each level and mode of the pending columns.
     fn stack(&mut self) -> Result<()> {
         let pending = std::mem::take(&mut self.pending);
-        let needed: Vec<String> =
-            pending.iter().flat_map(|lifted| lifted.call.column_refs()).map(|column| column.name.clone()).collect();
-        // Pixels that no other call needs come last, so that they pass through no further operator of ours.
-        let place = |lifted: &Lifted| match lifted.mode {
-            Mode::Sliced if !needed.contains(&lifted.name) => (usize::MAX, lifted.mode),
-            _ => (lifted.level, lifted.mode),
+        let needed = pending.iter().flat_map(|lifted| lifted.inputs.clone()).collect_vec();
+        let place = |lifted: &Lifted| match &lifted.source {
+            Source::Volatile(_) => (lifted.level, None),
+            Source::Call(call) => match Mode::of(call.function()) {
+                // Pixels that no other call needs come last, so that they pass through no further operator of ours.
+                Mode::Sliced if !needed.contains(&lifted.name) => (usize::MAX, Some(Mode::Sliced)),
+                mode => (lifted.level, Some(mode)),
+            },
         };
-        for (_, calls) in &pending.into_iter().sorted_by_key(place).chunk_by(place) {
-            let columns = self.plan.schema().columns().into_iter().map(Expr::Column);
-            let exprs = columns.chain(calls.map(|lifted| lifted.call.alias(lifted.name))).collect();
-            self.plan = LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(std::mem::take(&mut self.plan)))?);
+        for (_, together) in &pending.into_iter().sorted_by_key(place).chunk_by(place) {
+            let (calls, volatile): (Vec<_>, Vec<_>) = together.partition_map(|lifted| match lifted.source {
+                Source::Call(call) => Either::Left(call),
+                Source::Volatile(expr) => Either::Right(expr),
+            });
+            let input = std::mem::take(&mut self.plan);
+            self.plan = if calls.is_empty() {
+                let exprs = input.schema().columns().into_iter().map(Expr::Column).chain(volatile).collect();
+                LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(input))?)
+            } else {
+                Evaluate::over(input, calls)?
+            };
         }
         Ok(())
     }

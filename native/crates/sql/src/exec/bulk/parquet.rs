@@ -3,13 +3,12 @@
 
 use std::ops::Range;
 
-use datafusion::catalog::Session;
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::parquet::metadata::DFParquetMetadata;
 use datafusion::datasource::physical_plan::parquet::{ParquetAccessPlan, RowGroupAccess};
 use datafusion::datasource::physical_plan::{FileGroup, FileScanConfig, FileSource, ParquetSource};
-use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
+use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::parquet::arrow::arrow_reader::RowSelection;
 use datafusion::parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 use futures::{StreamExt, TryStreamExt};
@@ -17,15 +16,20 @@ use itertools::Itertools;
 
 const FOOTERS_AT_ONCE: usize = 32;
 
-/// `None` if this is no Parquet scan, or its rows are small.
-pub async fn in_pieces(scan: &DataSourceExec, budget: usize, session: &dyn Session) -> Result<Option<DataSourceExec>> {
-    let Some((config, source)) = scan.downcast_to_file_source::<ParquetSource>() else { return Ok(None) };
+/// `None` if the scan's rows are small.
+pub async fn in_pieces(
+    config: &FileScanConfig,
+    source: &ParquetSource,
+    budget: usize,
+    batch_size: usize,
+    runtime: &RuntimeEnv,
+) -> Result<Option<FileScanConfig>> {
     let fields = source.table_schema().table_schema().fields();
     let indices =
         source.projection().map_or_else(|| (0..fields.len()).collect(), |projection| projection.column_indices());
     let names = indices.into_iter().map(|index| fields[index].name().as_str()).collect_vec();
-    let store = session.runtime_env().object_store(&config.object_store_url)?;
-    let cache = session.runtime_env().cache_manager.get_file_metadata_cache();
+    let store = runtime.object_store(&config.object_store_url)?;
+    let cache = runtime.cache_manager.get_file_metadata_cache();
     let files = config.file_groups.iter().flat_map(FileGroup::iter);
     let readers = files
         .map(|file| DFParquetMetadata::new(&*store, &file.object_meta).with_file_metadata_cache(Some(cache.clone())))
@@ -37,7 +41,7 @@ pub async fn in_pieces(scan: &DataSourceExec, budget: usize, session: &dyn Sessi
     let widest = groups.map(|group| row_bytes(group, &names)).max().unwrap_or(0);
     // A piece is held twice for a moment: as it is stored, and decoded.
     let rows = (budget / 2 / widest.max(1)).max(1);
-    if rows >= session.config().batch_size() {
+    if rows >= batch_size {
         return Ok(None);
     }
     let mut footers = footers.iter();
@@ -50,7 +54,7 @@ pub async fn in_pieces(scan: &DataSourceExec, budget: usize, session: &dyn Sessi
     };
     let mut config: FileScanConfig = config.clone();
     (config.file_groups, config.batch_size) = (config.file_groups.iter().map(&mut in_pieces).collect(), Some(rows));
-    Ok(Some(scan.clone().with_data_source(std::sync::Arc::new(config))))
+    Ok(Some(config))
 }
 
 fn chunks<'a>(group: &'a RowGroupMetaData, names: &'a [&str]) -> impl Iterator<Item = &'a ColumnChunkMetaData> {
