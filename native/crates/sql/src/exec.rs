@@ -4,6 +4,7 @@ mod bulk;
 mod call;
 mod ensure_loaded;
 mod evaluate;
+mod order;
 mod pacing;
 mod slices;
 mod spatial_join;
@@ -22,6 +23,8 @@ pub use evaluate::{counted, evaluate};
 pub fn physical_rules(runtime: Arc<RuntimeEnv>) -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;
     rules.insert(0, Arc::new(spatial_join::SpatialJoinRule));
+    let deals = rules.iter().position(|rule| rule.name() == "EnsureRequirements").expect("it is one of DataFusion's");
+    rules.insert(deals + 1, Arc::new(order::KeepOrderRule));
     // Last, so that none of DataFusion's rules meets the operators that these add.
     rules.push(Arc::new(pacing::PacingRule));
     rules.push(Arc::new(bulk::RasterBatchBudgetRule(runtime)));
