@@ -63,12 +63,21 @@ impl Context {
         Ok(context)
     }
 
-    /// Plans a query, or runs any other statement and gives its outcome. Call this and [`Self::execute`]
-    /// on a thread that may block and has a large stack, within [`crate::session::CANCELLED`].
+    /// [`Self::prepare`] and [`Self::run`]. Call these and [`Self::execute`] on a thread that may block and has a
+    /// large stack, within [`crate::session::CANCELLED`].
     pub async fn sql(&self, text: &str, parameters: Vec<ArrayRef>) -> Result<Frame> {
+        self.run(self.prepare(text)?, parameters).await
+    }
+
+    pub fn prepare(&self, text: &str) -> Result<statement::Prepared> {
+        statement::Prepared::new(&self.session.state_ref().read(), text)
+    }
+
+    /// Plans a query, or runs any other statement and gives its outcome.
+    pub async fn run(&self, prepared: statement::Prepared, parameters: Vec<ArrayRef>) -> Result<Frame> {
         let parameters = parameters.iter().map(statement::scalar).collect::<Result<_>>()?;
         let (state, _running) = self.begin();
-        let plan = statement::plan(&state, text, parameters).await?;
+        let plan = statement::plan(prepared, parameters, &state).await?;
         let outcome = match plan {
             LogicalPlan::Statement(Statement::SetVariable(set)) => {
                 return self.set_by_sql(&set.variable, Some(&set.value));

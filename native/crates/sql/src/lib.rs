@@ -11,6 +11,6 @@ mod plan;
 mod pool;
 pub mod session;
 mod settings;
-mod statement;
+pub mod statement;
 mod tables;
 mod udf;

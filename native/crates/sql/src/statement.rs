@@ -9,6 +9,8 @@ mod secrets;
 mod show_functions;
 mod values;
 
+use std::sync::Arc;
+
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::execution::SessionState;
@@ -20,19 +22,38 @@ use sedonaj_model::Result;
 
 use crate::error::from_datafusion;
 use crate::plan::ProtectWrites;
-pub use parameters::scalar;
+pub(crate) use parameters::scalar;
 
-pub async fn plan(state: &SessionState, text: &str, parameters: Vec<ScalarValue>) -> Result<LogicalPlan> {
-    let text = text.trim_start_matches('\u{feff}');
-    depth::check_text(text)?;
-    let refused = |error| secrets::without_set_value(from_datafusion(error), text);
-    let mut statement = state.sql_to_statement(text, &state.config_options().sql_parser.dialect).map_err(refused)?;
-    if let Some((listing, pattern)) = show_functions::as_query(&statement) {
-        return Box::pin(plan(state, listing, vec![pattern])).await;
+/// A checked syntax tree. It depends on the parser's settings, and on no value, table, function or file.
+#[derive(Clone)]
+pub struct Prepared {
+    text: Arc<str>,
+    tree: Statement,
+    /// What a statement that was rewritten takes in place of the caller's values.
+    own_values: Option<Vec<ScalarValue>>,
+}
+
+impl Prepared {
+    pub(crate) fn new(state: &SessionState, text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        depth::check_text(text)?;
+        let tree = state.sql_to_statement(text, &state.config_options().sql_parser.dialect);
+        let mut tree = tree.map_err(|error| secrets::without_set_value(from_datafusion(error), text))?;
+        if let Some((listing, pattern)) = show_functions::as_query(&tree) {
+            return Ok(Self { own_values: Some(vec![pattern]), ..Self::new(state, listing)? });
+        }
+        secrets::check_reset(&tree, text)?;
+        depth::check_tree(&mut tree)?;
+        ordinals::spell_out(&mut tree);
+        Ok(Self { text: text.into(), tree, own_values: None })
     }
-    depth::check_tree(&mut statement)?;
+}
+
+/// Binds the values, finds tables and functions by name, and settles the schema.
+pub(crate) async fn plan(prepared: Prepared, values: Vec<ScalarValue>, state: &SessionState) -> Result<LogicalPlan> {
+    let (mut statement, parameters) = (prepared.tree, prepared.own_values.unwrap_or(values));
+    let refused = |error| secrets::without_set_value(from_datafusion(error), &prepared.text);
     values::unlabel_cells(&mut statement, state);
-    ordinals::spell_out(&mut statement);
     let mut state = std::borrow::Cow::Borrowed(state);
     parameters::bind(&mut statement, &parameters, &mut state)?;
     secrets::hide_explained_value(&mut statement);

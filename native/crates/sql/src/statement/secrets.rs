@@ -7,7 +7,7 @@ use arrow::datatypes::{Field, Schema};
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
 use datafusion::logical_expr::{DdlStatement, ExplainFormat, Expr, LogicalPlan, Projection};
-use datafusion::sql::parser::Statement;
+use datafusion::sql::parser::{ResetStatement, Statement};
 use datafusion::sql::sqlparser::ast;
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
@@ -17,7 +17,9 @@ use sedonaj_store::{is_signed, redact_text};
 
 use super::names::unused;
 
-/// DataFusion's messages quote the text that it did not expect, which in a `SET` or a `CREATE SECRET` may be a key.
+const MALFORMED_RESET: &str = "this RESET is malformed; write RESET key, with no value";
+
+/// DataFusion's messages quote the text that it did not expect, which in a `SET`, a `RESET` or a `CREATE SECRET` may be a key.
 pub fn without_set_value(error: Error, text: &str) -> Error {
     let tokens = Tokenizer::new(&GenericDialect, text).tokenize().unwrap_or_default();
     let keywords =
@@ -25,8 +27,12 @@ pub fn without_set_value(error: Error, text: &str) -> Error {
     let keywords: Vec<_> = keywords
         .skip_while(|keyword| matches!(keyword, Keyword::EXPLAIN | Keyword::ANALYZE | Keyword::VERBOSE))
         .collect();
-    if keywords.first() == Some(&Keyword::SET) {
-        return Error::query("this SET is malformed; write SET key = 'value', one to a statement");
+    match keywords.first() {
+        Some(Keyword::SET) => {
+            return Error::query("this SET is malformed; write SET key = 'value', one to a statement");
+        }
+        Some(Keyword::RESET) => return Error::query(MALFORMED_RESET),
+        _ => {}
     }
     if keywords.contains(&Keyword::SELECT)
         || !keywords.iter().any(|keyword| matches!(keyword, Keyword::SET | Keyword::SECRET))
@@ -38,6 +44,19 @@ pub fn without_set_value(error: Error, text: &str) -> Error {
         error.kind(),
         literals.fold(error.to_string(), |message, literal| message.replace(&literal.to_string(), "'***'")),
     )
+}
+
+/// DataFusion takes whatever follows the key of a `RESET` for more of the key, which an error would then name.
+pub fn check_reset(statement: &Statement, text: &str) -> sedonaj_model::Result<()> {
+    match statement {
+        Statement::Explain(explain) => check_reset(&explain.statement, text),
+        Statement::Reset(ResetStatement::Variable(key)) => {
+            let tokens = Tokenizer::new(&GenericDialect, text).tokenize().unwrap_or_default();
+            let periods = tokens.iter().filter(|token| **token == Token::Period).count();
+            if key.0.len() > periods + 1 { Err(Error::query(MALFORMED_RESET)) } else { Ok(()) }
+        }
+        _ => Ok(()),
+    }
 }
 
 /// `EXPLAIN SET` would show the value.

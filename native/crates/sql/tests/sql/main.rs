@@ -5,3 +5,4 @@ mod manual;
 mod plans;
 mod records;
 mod results;
+mod statements;
