@@ -1,9 +1,12 @@
-"""Writes this folder's files with rasterio and pyogrio.
+"""Writes this folder's files with rasterio, pyogrio and GDAL's programs.
 
 Rasters have 4 rows and 6 columns of 10 m in UTM zone 33, and the value 10 y + x, which sums to 420.
 """
 
+import shutil
 import struct
+import subprocess
+import tempfile
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -34,6 +37,8 @@ def write_rasters() -> None:
     create("grid.asc", "AAIGrid", [PLANE], "int32", nodata=0).close()
     create("alpha.png", "PNG", [PLANE, np.where(PLANE < 10, 0, 255)], "uint8").close()
     create("complex.bil", "ENVI", [PLANE], "complex64").close()
+    header = HERE / "complex.hdr"
+    header.write_text(header.read_text().replace(f"{HERE}/", ""))
     create("fax.tif", "GTiff", [PLANE % 2], "uint8", compress="CCITTFAX4", nbits=1).close()
     create("signed.tif", "GTiff", [PLANE - 20], "int8", nodata=-20).close()
     with create("palette.png", "PNG", [PLANE % 2], "uint8") as file:
@@ -99,7 +104,22 @@ def write_naming_tiff() -> None:
         file.update_tags(ns="OVERVIEWS", OVERVIEW_FILE="/elsewhere/other.tif")
 
 
+def write_with_programs() -> None:
+    """Erdas overviews for a copy of grid.asc named reduced.asc, and NetCDF and HDF4 with no fill value."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(HERE / "grid.asc", Path(folder, "reduced.asc"))
+        for command in [
+            "gdaladdo -ro --config USE_RRD YES reduced.asc 2",
+            "gdal_translate -ot Byte -of netCDF -a_nodata none -co WRITE_GDAL_HISTORY=NO reduced.asc bytes.nc",
+            "gdal_translate -ot Int16 -of HDF4Image -a_nodata none reduced.asc plane.hdf",
+        ]:
+            subprocess.run(command.split(), cwd=folder, check=True)
+        for name in ["reduced.aux", "bytes.nc", "plane.hdf"]:
+            shutil.copy(Path(folder, name), HERE)
+
+
 if __name__ == "__main__":
     write_naming_tiff()
     write_rasters()
     write_vectors()
+    write_with_programs()

@@ -36,7 +36,7 @@ impl Description {
             let pixel_type = PixelType::from_code(band.pixel_type)?;
             let plane = Band::plane(pixel_type, self.width, self.height)
                 .with_source(Source::parse(band.uri.as_deref().unwrap_or(location), Some(format)))
-                .with_nodata(band.nodata.as_deref().and_then(|text| nodata(text, pixel_type)));
+                .with_nodata(band.nodata.as_deref().and_then(|text| Nodata::stated(text, pixel_type)));
             Ok(Band { name: band.name.clone(), ..plane })
         };
         let mask = mask.map(plane).transpose()?.map(Arc::new);
@@ -46,13 +46,4 @@ impl Description {
         let raster = Raster::new(Grid { width: self.width, height: self.height, transform, crs }, bands);
         raster.validate().map(|()| raster)
     }
-}
-
-fn nodata(text: &str, pixel_type: PixelType) -> Option<Nodata> {
-    let exact = match pixel_type {
-        PixelType::Int64 => text.parse::<i64>().ok().map(Nodata::of),
-        PixelType::UInt64 => text.parse::<u64>().ok().map(Nodata::of),
-        _ => None,
-    };
-    exact.or_else(|| Nodata::held(text.parse().ok()?, pixel_type))
 }

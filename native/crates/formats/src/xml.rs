@@ -92,11 +92,6 @@ pub(crate) fn parse_sidecar(text: &str) -> Result<Option<Element>> {
     }
 }
 
-/// Refuses a sidecar that is damaged, of which GDAL would say nothing.
-pub(crate) fn check_sidecar(bytes: &[u8]) -> Result<()> {
-    parse_sidecar(&String::from_utf8_lossy(bytes)).map(drop)
-}
-
 /// Text with an `&` that begins no known entity stays as it is.
 pub(crate) fn unescape(text: &str) -> String {
     quick_xml::escape::unescape(text).map_or_else(|_| text.to_owned(), String::from)

@@ -225,6 +225,16 @@ impl Nodata {
         }
     }
 
+    /// As [`Self::held`], from digits, which give a 64-bit integer exactly.
+    pub fn stated(text: &str, pixel_type: PixelType) -> Option<Self> {
+        let exact = match pixel_type {
+            PixelType::Int64 => text.parse::<i64>().ok().map(Self::of),
+            PixelType::UInt64 => text.parse::<u64>().ok().map(Self::of),
+            _ => None,
+        };
+        exact.or_else(|| Self::held(text.parse().ok()?, pixel_type))
+    }
+
     /// A user's value, under the fit rule: whole and in range for an integer type; Float32 rounds.
     pub fn fit(value: f64, pixel_type: PixelType) -> Result<Self> {
         Self::held(value, pixel_type)

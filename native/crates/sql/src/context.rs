@@ -16,7 +16,7 @@ use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF, Statement};
 use datafusion::physical_plan::{collect_partitioned, execute_stream};
 use datafusion::prelude::SessionContext;
 use futures::{Stream, StreamExt};
-use sedonaj_formats::gdal::{self, GdalFormat};
+use sedonaj_formats::gdal::GdalFormat;
 use sedonaj_functions::function::Function;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::{Allowance, Loader, Memory, Metrics, Query, Reader};
@@ -183,18 +183,12 @@ impl Context {
     }
 
     pub fn register_loader(&self, format: &str, loader: Arc<dyn Loader>) {
-        if !self.reader.format::<GdalFormat>().is_some_and(|gdal| gdal.adopt(format, &loader)) {
-            self.reader.register(format, loader);
-        }
+        self.reader.register(format, loader);
     }
 
-    /// Completes the GDAL loaders that Java has registered.
-    pub fn serve_gdal(&self, service: Arc<dyn gdal::Service>) -> Result<()> {
-        self.reader.format::<GdalFormat>().unwrap_or_default().serve(service)
-    }
-
-    pub async fn read_for_gdal(&self, request: &[u8]) -> Result<Vec<u8>> {
-        gdal::read_remote(&self.reader, request).await
+    /// Once the context is closed, one that nobody serves.
+    pub fn gdal(&self) -> Arc<GdalFormat> {
+        self.reader.format().unwrap_or_default()
     }
 
     pub fn registered_formats(&self) -> Vec<String> {

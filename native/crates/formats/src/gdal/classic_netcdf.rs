@@ -1,16 +1,13 @@
 //! The length that a classic NetCDF file must have. Its library reads zeros past the end of one that is cut short.
 
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::Scope;
-use sedonaj_store::redact;
+use sedonaj_store::Head;
 
 pub(super) const SIGNATURE: &[u8] = b"CDF";
 
-const FIRST_HEAD_BYTES: u64 = 64 << 10;
 const MOST_HEAD_BYTES: u64 = 64 << 20;
 
-pub(super) async fn check_length(location: &str, query: &Scope) -> Result<()> {
-    let (file, mut head) = query.stores().open(location, FIRST_HEAD_BYTES).await?;
+pub(super) async fn check_length((file, mut head): Head) -> Result<()> {
     let needed = loop {
         let read = head.len() as u64;
         match needed_bytes(&head) {
@@ -22,10 +19,7 @@ pub(super) async fn check_length(location: &str, query: &Scope) -> Result<()> {
         }
     };
     if needed > file.size() {
-        let (location, size) = (redact(location), file.size());
-        return Err(Error::data(format!(
-            "{location}: the file is truncated: it has {size} bytes of at least {needed}"
-        )));
+        return Err(Error::data(format!("the file is truncated: it has {} bytes of at least {needed}", file.size())));
     }
     Ok(())
 }

@@ -7,12 +7,12 @@ use std::path::Path;
 use itertools::Itertools;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Scope;
-use sedonaj_store::{local_path, redact};
+use sedonaj_store::{Part, local_path, redact};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::json;
 
-use super::{Gdal, inner_names, parse};
+use super::file::{File, local_name};
+use super::protocol::{Handle, Question};
+use super::{Gdal, VRT, inner_names};
 
 /// The drivers that read only their file, its sidecars and the files whose names we can list.
 const SELF_CONTAINED: [&str; 32] = [
@@ -49,29 +49,19 @@ const SELF_CONTAINED: [&str; 32] = [
     "XYZ",
     "netCDF",
 ];
-const VRT: &str = "VRT";
 /// Sidecars that are datasets themselves, in any format.
 const DATASET_SIDECARS: [&str; 2] = ["msk", "ovr"];
-const PLAIN_SIDECARS: [&str; 12] =
-    ["aux", "clr", "cpg", "csvt", "dbf", "hdr", "prj", "rdc", "sgrd", "shx", "wld", "xml"];
+const PLAIN_SIDECARS: [&str; 13] =
+    ["aux", "clr", "cpg", "csvt", "dbf", "hdr", "prj", "rdc", "rrd", "sgrd", "shx", "wld", "xml"];
+const ERDAS: &[u8] = b"EHFA_HEADER_TAG";
 const MOST_FILES: usize = 100_000;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
-    /// SQL or another file names it.
-    User,
-    /// We wrote it, alone in a folder of its own. What it holds is still a user's.
-    Temporary,
-}
-
 /// What can be told without reading the location.
-pub(super) fn check_name(location: &str, origin: Origin, query: &Scope) -> Result<()> {
-    if !query.stores().is_confined() {
+pub(super) fn check_name(location: &str, scope: &Scope) -> Result<()> {
+    if !scope.stores().is_confined() {
         return Ok(());
     }
-    if origin == Origin::User {
-        query.stores().check(location)?;
-    }
+    scope.stores().check(location)?;
     match local_path(location) {
         None if location.get(..4).is_some_and(|scheme| scheme.eq_ignore_ascii_case("http")) => Err(refusal(
             location,
@@ -86,103 +76,123 @@ fn refusal(location: &str, why: &str) -> Error {
     Error::query(format!("{}: with allowLocations, {why}", redact(location)))
 }
 
-pub(super) async fn check_contents(gdal: &Gdal, location: &str, origin: Origin, query: &Scope) -> Result<()> {
-    if !query.stores().is_confined() {
+pub(super) async fn check_contents(file: &File, scope: &Scope) -> Result<()> {
+    if !scope.stores().is_confined() {
         return Ok(());
     }
-    let (mut pending, mut seen) = (vec![(location.to_owned(), origin)], HashSet::new());
-    let mut checked = Vec::new();
-    while let Some((file, origin)) = pending.pop() {
-        let named = check_one(gdal, &file, origin, &mut checked, query)
-            .await
-            .map_err(|error| error.within(redact(location)))?;
-        pending.extend(named.into_iter().filter(|name| seen.insert(name.clone())).map(|name| (name, Origin::User)));
+    let (gdal, location) = (&file.gdal, &*file.location);
+    // We wrote given bytes ourselves, alone in a folder. What they hold is still a user's.
+    let mut pending = if file.given.is_some() { Vec::new() } else { check_sidecars(gdal, location, scope).await? };
+    let (handle, copy) = file.handle(scope).await?;
+    // The sources of a VRT are looked for beside the file itself.
+    let is_in_place = copy.is_none() && file.mount.is_none();
+    let (mut checked, mut seen) = (Vec::new(), HashSet::new());
+    pending.extend(check_dataset(gdal, location, handle, is_in_place, &mut checked, scope).await?);
+    while let Some(name) = pending.pop() {
         if seen.len() > MOST_FILES {
-            return Err(Error::data(format!("{}: it names more than {MOST_FILES} files", redact(location))));
+            return Err(Error::data(format!("it names more than {MOST_FILES} files")));
+        }
+        if seen.insert(name.clone()) {
+            check_name(&name, scope)?;
+            pending.extend(check_sidecars(gdal, &name, scope).await?);
+            let handle = Handle::local(local_name(&name));
+            pending.extend(check_dataset(gdal, &name, handle, true, &mut checked, scope).await?);
         }
     }
     // This opens them, which may follow their links, and so comes last.
-    for file in checked {
-        if let [Some(_)] = ask::<[Option<String>; 1]>(gdal, "overview_file", &file, query).await? {
-            let why = "GDAL does not read a file whose metadata names another as its OVERVIEW_FILE";
-            return Err(refusal(&file, why).within(redact(location)));
+    for (name, handle) in checked {
+        if gdal.inspect::<Option<String>>(handle, Question::OverviewFile).await?.is_some() {
+            return Err(refusal(&name, "GDAL does not read a file whose metadata names another as its OVERVIEW_FILE"));
         }
     }
     Ok(())
 }
 
-async fn ask<T: DeserializeOwned>(gdal: &Gdal, op: &str, location: &str, query: &Scope) -> Result<T> {
-    let request = json!({"op": op, "location": location, "options": query.stores().options(location).await?});
-    parse(&gdal.send(&request, &[]).await?)
+/// Checks what lies beside a local dataset, and gives the datasets that this leads to.
+async fn check_sidecars(gdal: &Gdal, location: &str, scope: &Scope) -> Result<Vec<String>> {
+    let mut named = Vec::new();
+    let Some(path) = local_path(location) else { return Ok(named) };
+    for (sidecar, extension) in sidecars(&path, scope).await? {
+        scope.stores().check(&sidecar)?;
+        let handle = || Handle::local(local_name(&sidecar));
+        if DATASET_SIDECARS.contains(&&*extension) {
+            named.push(sidecar);
+        } else if sidecar.to_lowercase().ends_with(".aux.xml") {
+            named.extend(gdal.inspect::<Vec<_>>(handle(), Question::References).await?);
+        } else if extension == "rdc" {
+            check_plain(&sidecar, inner_names::idrisi_references(Path::new(&sidecar)), scope)?;
+        } else if matches!(&*extension, "aux" | "rrd")
+            && is_erdas(&sidecar, scope).await?
+            && (gdal.inspect::<Option<String>>(handle(), Question::Driver).await?.as_deref() != Some("HFA")
+                || inner_names::erdas_leads_on(Path::new(&sidecar)).unwrap_or(true))
+        {
+            return Err(refusal(&sidecar, "GDAL reads no Erdas sidecar that lists overviews or names other files"));
+        }
+    }
+    Ok(named)
+}
+
+/// GDAL opens no other `.aux` file, and these with any driver.
+async fn is_erdas(sidecar: &str, scope: &Scope) -> Result<bool> {
+    let head = scope.stores().read(sidecar, Part::Range(0..ERDAS.len() as u64)).await?;
+    Ok(head.is_some_and(|head| head.bytes.eq_ignore_ascii_case(ERDAS)))
 }
 
 /// Checks one dataset, and gives those that it leads to. Unless it is a VRT, it is added to `checked`.
-async fn check_one(
+async fn check_dataset(
     gdal: &Gdal,
     location: &str,
-    origin: Origin,
-    checked: &mut Vec<String>,
-    query: &Scope,
+    file: Handle,
+    is_in_place: bool,
+    checked: &mut Vec<(String, Handle)>,
+    scope: &Scope,
 ) -> Result<Vec<String>> {
     let refuse = |why: &str| Err(refusal(location, why));
-    check_name(location, origin, query)?;
-    let path = local_path(location);
-    let mut named = Vec::new();
-    if let Some(path) = path.as_deref().filter(|_| origin == Origin::User) {
-        for (sidecar, extension) in sidecars(path, query).await? {
-            query.stores().check(&sidecar)?;
-            if DATASET_SIDECARS.contains(&&*extension) {
-                named.push(sidecar);
-            } else if sidecar.to_lowercase().ends_with(".aux.xml") {
-                named.extend(ask::<Vec<_>>(gdal, "references", &sidecar, query).await?);
-            } else if extension == "rdc" {
-                check_plain(&sidecar, inner_names::idrisi_references(Path::new(&sidecar)), query)?;
-            }
-        }
-    }
-    let [driver]: [Option<String>; 1] = ask(gdal, "identify", location, query).await?;
-    match driver.as_deref() {
+    let path = Path::new(&file.path);
+    match gdal.inspect::<Option<String>>(file.clone(), Question::Driver).await?.as_deref() {
         // GDAL looks for a linked VRT's sources beside the link's target.
-        Some(VRT) if let Some(path) = &path => {
+        Some(VRT) if is_in_place => {
             let target = path.canonicalize().map_err(|error| Error::io(format!("{location}: {error}")))?;
-            named.extend(ask::<Vec<_>>(gdal, "references", &target.to_string_lossy(), query).await?);
+            let file = Handle { path: target.to_string_lossy().into_owned(), ..file };
+            gdal.inspect(file, Question::References).await
         }
+        Some(VRT) => refuse("a VRT must be a local file, and must not be gzipped"),
         Some(driver) if SELF_CONTAINED.contains(&driver) => {
-            let (read, Links { datasets, plain }): (String, Links) = ask(gdal, "links", location, query).await?;
-            check_plain(location, Ok(plain), query)?;
-            if Path::new(&read).is_file() {
-                check_plain(location, inner_names::hdf4_elements(Path::new(&read)), query)?;
+            let Links { mut datasets, fallbacks, plain } = gdal.inspect(file.clone(), Question::Links).await?;
+            check_plain(location, Ok(plain), scope)?;
+            if path.is_file() {
+                check_plain(location, inner_names::hdf4_elements(path), scope)?;
             }
-            named.extend(datasets);
-            checked.push(location.to_owned());
+            datasets.extend(fallbacks.into_iter().filter(|name| Path::new(name).exists()));
+            checked.push((location.to_owned(), file));
+            Ok(datasets)
         }
-        Some(driver) => {
-            return refuse(&format!("GDAL's {driver} driver is not used here, since it may open other locations"));
-        }
-        None => return Err(Error::data(format!("{}: it is in no format that GDAL knows", redact(location)))),
+        Some(driver) => refuse(&format!("GDAL's {driver} driver is not used here, since it may open other locations")),
+        None => Err(Error::data(format!("{}: it is in no format that GDAL knows", redact(location)))),
     }
-    Ok(named)
 }
 
 /// The files that an HDF5 file names.
 #[derive(Deserialize)]
 struct Links {
     datasets: Vec<String>,
+    /// Where the library looks for a dataset that does not open.
+    fallbacks: Vec<String>,
     plain: Vec<String>,
 }
 
 /// Checks the files from which `location` takes bare bytes.
-fn check_plain(location: &str, names: std::io::Result<Vec<String>>, query: &Scope) -> Result<()> {
+fn check_plain(location: &str, names: std::io::Result<Vec<String>>, scope: &Scope) -> Result<()> {
     let names = names.map_err(|error| refusal(location, &format!("the files it names must be listed: {error}")))?;
     // With a folder in front, no name passes for a URL.
-    names.iter().try_for_each(|name| query.stores().check(&Path::new(".").join(name).to_string_lossy()))
+    names.iter().try_for_each(|name| scope.stores().check(&Path::new(".").join(name).to_string_lossy()))
 }
 
 /// A folder's names in lower case, sorted, each with its own spelling and whether it is a link.
 struct Folder(Vec<(String, String, bool)>);
 
 /// The files beside `path` that GDAL may read along with it, each with its extension in lower case.
-async fn sidecars(path: &Path, query: &Scope) -> Result<Vec<(String, String)>> {
+async fn sidecars(path: &Path, scope: &Scope) -> Result<Vec<(String, String)>> {
     let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
     let list = async {
         let entry = |entry: std::fs::DirEntry| {
@@ -192,7 +202,7 @@ async fn sidecars(path: &Path, query: &Scope) -> Result<Vec<(String, String)>> {
         let entries = std::fs::read_dir(folder).map_err(|error| Error::io(format!("{}: {error}", folder.display())))?;
         Ok(Folder(entries.flatten().map(entry).sorted().collect()))
     };
-    let Folder(names) = &*query.once(&folder.to_string_lossy(), list).await?;
+    let Folder(names) = &*scope.once(&folder.to_string_lossy(), list).await?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase() + ".";
     let own = path.file_name().unwrap_or_default();
     let similar = names[names.partition_point(|(lower, ..)| *lower < stem)..].iter();

@@ -7,32 +7,30 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use sedonaj_model::{Band, Crs, ErrorKind, GeoTransform, Raster, Result, Source, Stored};
+use sedonaj_model::{Band, Crs, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Stored, Values};
 use sedonaj_reader::packing::{Packing, apply, hdf4};
 use sedonaj_reader::{OpenOptions, Scaling, Scope};
-use sedonaj_store::{Part, local_path, redact};
+use sedonaj_store::local_path;
 use serde::Deserialize;
-use serde_json::json;
 
-use super::arrays::Arrays;
-use super::confinement::Origin;
-use super::{Admitted, classic_netcdf, without_secrets};
-use crate::{cf, unplaced, xml};
+use super::copy::GZIP;
+use super::file::File;
+use super::protocol::{Item, Request};
+use super::{FORMAT, classic_netcdf};
+use crate::{cf, unplaced};
 
 /// Of classic NetCDF, HDF5, HDF4, and gzip, which may hold any of them.
-const ARRAY_SIGNATURES: [&[u8]; 4] = [classic_netcdf::SIGNATURE, b"\x89HDF", b"\x0e\x03\x13\x01", b"\x1f\x8b"];
+const ARRAY_SIGNATURES: [&[u8]; 4] = [classic_netcdf::SIGNATURE, b"\x89HDF", b"\x0e\x03\x13\x01", GZIP];
 /// How GDAL's names of variables begin. The file and the variable follow.
 const VARIABLE_PREFIXES: [&str; 4] = ["NETCDF:", "HDF5:", "HDF4_EOS:EOS_GRID:", "HDF4_EOS:EOS_SWATH:"];
-const PAM: &str = ".aux.xml";
-const MOST_SIDECAR_BYTES: u64 = 64 << 20;
 
-pub(super) async fn describe(file: &Admitted, options: &OpenOptions, query: &Scope) -> Result<Raster> {
-    let Some(mut cube) = of_variable(file, options, query).await? else {
-        return of_bands(file, options, query).await;
+pub(super) async fn describe(file: &File, options: &OpenOptions, scope: &Scope) -> Result<Raster> {
+    let Some(mut cube) = of_variable(file, options, scope).await? else {
+        return of_bands(file, options, scope).await;
     };
     // The raster drivers know more products' ways of stating a place, and read sidecars.
     if cube.grid.crs.is_none()
-        && let Ok(bands) = of_bands(file, options, query).await
+        && let Ok(bands) = of_bands(file, options, scope).await
     {
         if cube.grid.transform == GeoTransform::UNIT && bands.grid.transform != GeoTransform::UNIT {
             return Ok(bands);
@@ -43,19 +41,19 @@ pub(super) async fn describe(file: &Admitted, options: &OpenOptions, query: &Sco
 }
 
 /// `None` if the location and the options name no one variable of NetCDF or HDF.
-async fn of_variable(file: &Admitted, options: &OpenOptions, query: &Scope) -> Result<Option<Raster>> {
-    let location = &*file.location;
+async fn of_variable(file: &File, options: &OpenOptions, scope: &Scope) -> Result<Option<Raster>> {
     let wanted = options.variable.as_deref().unwrap_or_default();
-    let named = split_variable(location).filter(|_| wanted.is_empty());
-    let (location, path) = named.as_ref().map_or((location, wanted), |(file, path)| (*file, path.as_str()));
-    let file = Admitted::by(file.gdal.clone(), location, Origin::User, query).await?;
-    if !ARRAY_SIGNATURES.iter().any(|signature| file.signature.starts_with(signature)) || options.overview > 0 {
+    let named = match split_variable(&file.location).filter(|_| wanted.is_empty()) {
+        Some((location, path)) => Some((File::of(&file.gdal, location, scope).await?, path)),
+        None => None,
+    };
+    let (file, path) = named.as_ref().map_or((file, wanted), |(file, path)| (file, path));
+    if !ARRAY_SIGNATURES.iter().any(|signature| file.starts_with(signature)) || options.overview > 0 {
         return Ok(None);
     }
-    let arrays = Arrays(file.clone(), None);
-    let arrays = match arrays.is_netcdf_or_hdf(query).await {
-        Ok(true) => cf::Arrays::new(&arrays, query),
-        Err(error) if file.signature.starts_with(classic_netcdf::SIGNATURE) => return Err(error),
+    let arrays = match file.is_netcdf_or_hdf(scope).await {
+        Ok(true) => cf::Arrays::new(file, scope),
+        Err(error) if file.starts_with(classic_netcdf::SIGNATURE) => return Err(error),
         Err(error) if !matches!(error.kind(), ErrorKind::Query | ErrorKind::Data) => return Err(error),
         // The file has no variables, or the raster drivers will say what is wrong with it.
         _ => return Ok(None),
@@ -88,62 +86,66 @@ fn north_up(raster: Raster) -> Raster {
     raster
 }
 
-/// What Java's `RasterDescription` has no room for.
 #[derive(Deserialize)]
-struct Inspection {
-    /// Of each band.
-    scalings: Vec<StatedScaling>,
-    file_tags: BTreeMap<String, String>,
+struct Description {
+    /// The width and the height at the overview that was asked for, and at full resolution.
+    size: (i64, i64),
+    full_size: (i64, i64),
+    transform: Option<[f64; 6]>,
     /// What the file has instead of a transform.
     other_placement: Option<String>,
+    crs: Option<String>,
+    tags: BTreeMap<String, String>,
+    bands: Vec<StatedBand>,
+    has_mask: bool,
 }
 
 #[derive(Deserialize)]
-pub(super) struct StatedScaling {
+pub(super) struct StatedBand {
+    pixel_type: u32,
+    pub name: Option<String>,
+    is_alpha: bool,
+    nodata: Option<String>,
     pub scale: Option<f64>,
     pub offset: Option<f64>,
 }
 
-impl StatedScaling {
-    pub fn meant(&self, tags: [&BTreeMap<String, String>; 2]) -> Scaling {
+impl StatedBand {
+    pub fn scaling(&self, tags: [&BTreeMap<String, String>; 2]) -> Scaling {
         hdf4::scaling_of_copy(Scaling::stated(self.scale, self.offset), tags)
+    }
+
+    pub fn packing(&self, scaling: Scaling) -> Result<Packing> {
+        let pixel_type = PixelType::from_code(self.pixel_type)?;
+        Ok(Packing::new(pixel_type, self.nodata.as_ref().and_then(|text| Nodata::stated(text, pixel_type)), scaling))
     }
 }
 
-async fn of_bands(file: &Admitted, options: &OpenOptions, query: &Scope) -> Result<Raster> {
-    let location = &*file.location;
-    check_sidecar(file, query).await?;
-    let stored = OpenOptions { unscale: Some(false), ..options.clone() };
-    let raster = file.gdal.bands.describe(location, &stored, query).await.map_err(without_secrets)?;
-    let request =
-        json!({"op": "inspect", "uri": Source::from(Stored::new(super::FORMAT, location, options.band(1))).uri()});
-    let Inspection { scalings, file_tags, other_placement } = file.ask(request, query).await?;
-    let unpacked = |(band, stated): (&Arc<Band>, StatedScaling)| {
-        apply(
-            Packing::new(band.pixel_type, band.nodata, stated.meant([&BTreeMap::new(), &file_tags])),
-            Band::clone(band),
-            options.unscale,
-        )
+async fn of_bands(file: &File, options: &OpenOptions, scope: &Scope) -> Result<Raster> {
+    // GDAL would say nothing of one that is damaged.
+    file.sidecar(scope).await?;
+    let band = Item::Band { number: 1, overview: options.overview, variable: options.variable.as_deref(), mask: false };
+    let Description { size: (width, height), full_size, transform, other_placement, crs, tags, bands, has_mask } =
+        file.ask(|file| Request::Describe { file, band }, scope).await?.answer;
+    let plane = |pixel_type, number, values| {
+        let source = Stored { values, ..Stored::new(FORMAT, file.location.clone(), options.band(number)) };
+        Band::plane(pixel_type, width, height).with_source(source)
     };
-    let bands: Vec<_> = raster.bands.iter().zip(scalings).map(unpacked).try_collect()?;
-    let mut raster = raster.with_bands(bands);
-    raster.grid.crs = match other_placement {
-        Some(other) => Some(unplaced::pixels(location, &format!("it has only {other}"))),
-        None => raster.grid.crs.as_ref().map(Crs::identified),
+    let mask = (has_mask && options.mask).then(|| Arc::new(plane(PixelType::UInt8, 1, Values::Mask)));
+    let unpacked = |(stated, number): (&StatedBand, u32)| {
+        let packing = stated.packing(stated.scaling([&BTreeMap::new(), &tags]))?;
+        let name = stated.is_alpha.then_some(Band::ALPHA).or(stated.name.as_deref()).map(Arc::<str>::from);
+        let mask = mask.clone().filter(|_| name.as_deref() != Some(Band::ALPHA));
+        let band = Band { name, mask, ..plane(packing.stored, number, Values::Raw) };
+        apply(packing, band, options.unscale)
     };
-    Ok(raster)
-}
-
-async fn check_sidecar(file: &Admitted, query: &Scope) -> Result<()> {
-    let local = format!("{}{PAM}", file.location);
-    let bytes = match &file.mount {
-        Some(mount) => mount.sidecar(PAM, MOST_SIDECAR_BYTES).await?,
-        None if local_path(&local).is_some_and(|path| path.is_file()) => {
-            let piece = query.stores().read(&local, Part::Range(0..MOST_SIDECAR_BYTES)).await?;
-            piece.filter(|piece| piece.info.size <= MOST_SIDECAR_BYTES).map(|piece| piece.bytes.to_vec())
-        }
-        None => None,
+    let bands: Vec<_> = bands.iter().zip(1..).map(unpacked).try_collect()?;
+    let crs = match other_placement {
+        Some(other) => Some(unplaced::pixels(&file.location, &format!("it has only {other}"))),
+        None => crs.as_deref().and_then(Crs::stored).as_ref().map(Crs::identified),
     };
-    let name = || format!("{}{PAM}", redact(&file.location));
-    bytes.map_or(Ok(()), |bytes| xml::check_sidecar(&bytes).map_err(|error| error.within(name())))
+    let transform = transform.map_or(GeoTransform::UNIT, GeoTransform::from_gdal);
+    let grid = Grid { width: full_size.0, height: full_size.1, transform, crs };
+    let raster = Raster::new(grid.resized(width, height), bands);
+    raster.validate().map(|()| raster)
 }

@@ -1,16 +1,22 @@
-//! The plain files that an HDF4 file or an Idrisi header names inside itself.
+//! The files that an HDF4 file, an Idrisi header, an Erdas sidecar or a VRT names inside itself.
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const HDF4_MAGIC: [u8; 4] = [0x0e, 0x03, 0x13, 0x01];
 const DESCRIPTOR_BYTES: usize = 12;
 /// The first number of a special element whose data lie in another file.
 const EXTERNAL: u32 = 2;
 const LONGEST_NAME: u32 = 4096;
+/// How GDAL's names of the parts of an HDF4 file begin.
+const HDF4_PREFIXES: [&str; 3] = ["HDF4_SDS:", "HDF4_GR:", "HDF4_EOS:"];
+/// The sources of large mosaics, which it would take long to look into.
+const NEVER_HDF4: [&str; 10] = ["asc", "bil", "hgt", "img", "jp2", "jpg", "nc", "png", "tif", "tiff"];
+/// The nodes through which an Erdas file leads to others, in lower case.
+const ERDAS_LINKS: [&[u8]; 3] = [b"rrdnameslist\0", b"externalrasterdms\0", b"imgexternalraster\0"];
 
 fn number(bytes: &[u8]) -> u32 {
     bytes.iter().fold(0, |number, &byte| number << 8 | u32::from(byte))
@@ -44,6 +50,57 @@ pub(super) fn hdf4_elements(path: &Path) -> io::Result<Vec<String>> {
         block = number(&head[2..]).into();
     }
     Ok(names)
+}
+
+/// Whether GDAL's name is of an HDF4 file, of a part of one, or of a VRT that leads to either.
+pub(super) fn reaches_hdf4(name: &str) -> bool {
+    let names_part = |text: &str| HDF4_PREFIXES.iter().any(|prefix| text.contains(prefix));
+    let plain = |name: &str| match name.strip_prefix("vrt://") {
+        Some(rest) => PathBuf::from(rest.split('?').next().unwrap_or(rest)),
+        None => PathBuf::from(name),
+    };
+    let (mut pending, mut seen) = (vec![plain(name)], HashSet::new());
+    while let Some(path) = pending.pop() {
+        // A pipe would wait for its writer.
+        let Some(mut file) = path.is_file().then(|| File::open(&path).ok()).flatten() else { continue };
+        let mut bytes = Vec::with_capacity(1024);
+        _ = file.by_ref().take(1024).read_to_end(&mut bytes);
+        if bytes.starts_with(&HDF4_MAGIC) {
+            return true;
+        }
+        let is_vrt = String::from_utf8_lossy(&bytes).contains("<VRTDataset");
+        let Some(real) = is_vrt.then(|| path.canonicalize().ok()).flatten().filter(|real| seen.insert(real.clone()))
+        else {
+            continue;
+        };
+        _ = file.read_to_end(&mut bytes);
+        let text = String::from_utf8_lossy(&bytes);
+        if names_part(&text) {
+            return true;
+        }
+        let elements = text.split("<Source").filter(|rest| rest.starts_with("Filename") || rest.starts_with("Dataset"));
+        for source in elements.filter_map(|rest| rest.split(['>', '<']).nth(1)) {
+            let source = plain(&quick_xml::escape::unescape(source).unwrap_or(source.into()));
+            if !source.extension().is_some_and(|own| NEVER_HDF4.iter().any(|other| own.eq_ignore_ascii_case(other))) {
+                pending.extend([real.parent().unwrap_or(&real).join(&source), source]);
+            }
+        }
+    }
+    names_part(name)
+}
+
+/// Whether an Erdas file lists overviews or keeps its pixels elsewhere.
+pub(super) fn erdas_leads_on(path: &Path) -> io::Result<bool> {
+    let mut file = BufReader::new(File::open(path)?);
+    let mut text = Vec::new();
+    while file.read_until(0, &mut text)? > 0 {
+        text.make_ascii_lowercase();
+        if ERDAS_LINKS.iter().any(|node| text.ends_with(node)) {
+            return Ok(true);
+        }
+        text.clear();
+    }
+    Ok(false)
 }
 
 /// The `.ref` files that an `.rdc` header names as its reference system, if they lie in another folder.

@@ -7,11 +7,11 @@ use arrow::datatypes::{DataType, Field, Schema, TimeUnit};
 use sedonaj_model::{Crs, Error, Result};
 use sedonaj_reader::Query;
 use sedonaj_store::Part;
-use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::vectors::{Handle, cast, shown_type};
-use super::{Admitted, Gdal};
+use super::protocol::{Column, Question, Request};
+use super::vectors::{Pinned, cast, shown_type};
+use super::{Gdal, file};
 
 const ROWS_PER_WRITE: usize = 4096;
 const SQLITE_SIGNATURE: &[u8] = b"SQLite format 3\0";
@@ -19,10 +19,10 @@ const FILE_NAME: &str = "new.gpkg";
 
 /// A GeoPackage of one layer in the making. SQLite wants a folder for its journal, so it has one of its own.
 pub struct Package {
-    handle: Handle,
+    pinned: Pinned,
     folder: TempDir,
-    /// The request that makes the layer, until it is sent.
-    creation: Option<Value>,
+    /// The names of the layer and of its geometry, and its other columns, until the layer is made.
+    creation: Option<(String, String, Vec<Column>)>,
     /// Each one's place in a batch, and the type in which it goes to Java.
     attributes: Vec<(usize, DataType)>,
 }
@@ -34,7 +34,8 @@ impl Package {
         if head.is_none_or(|head| head.bytes != SQLITE_SIGNATURE) {
             return Ok(Vec::new());
         }
-        Admitted::of(location, query).await?.ask(json!({"op": "package_tables"}), query).await
+        let file = file::File::of(&Gdal::of(query)?, location, query).await?;
+        file.gdal.inspect(file.original(query).await?, Question::Tables).await.map_err(|error| file.blame(error))
     }
 
     /// SQLite would play an earlier database's journal into a new one.
@@ -48,21 +49,19 @@ impl Package {
         for (index, field) in schema.fields().iter().enumerate().filter(|(index, _)| *index != geometry) {
             let (kind, data_type) = written_type(field)?;
             attributes.push((index, data_type));
-            fields.push(json!([field.name(), kind]));
+            fields.push(Column { name: field.name().clone(), kind });
         }
-        let (handle, folder) = (Handle::new(Gdal::of(query)?), TempDir::with_prefix("sedonaj-").map_err(unwritable)?);
-        let (file, geometry) =
-            (folder.path().join(FILE_NAME).to_string_lossy().into_owned(), schema.field(geometry).name());
-        let creation = json!({"op": "create", "id": handle.id, "file": file, "layer": layer, "geometry": geometry, "fields": fields});
-        Ok(Self { handle, folder, creation: Some(creation), attributes })
+        let (pinned, folder) = (Pinned::new(Gdal::of(query)?), TempDir::with_prefix("sedonaj-").map_err(unwritable)?);
+        let creation = Some((layer.to_owned(), schema.field(geometry).name().clone(), fields));
+        Ok(Self { pinned, folder, creation, attributes })
     }
 
     async fn create(&mut self, crs: Option<&Crs>) -> Result<()> {
-        let Some(mut request) = self.creation.take() else { return Ok(()) };
-        if let Some(crs) = crs {
-            request["crs"] = crs.srid().map_or_else(|| crs.to_wkt(), |code| Ok(format!("EPSG:{code}")))?.into();
-        }
-        self.handle.gdal.send(&request, &[]).await.map(drop)
+        let Some((layer, geometry, columns)) = &self.creation.take() else { return Ok(()) };
+        let crs =
+            crs.map(|crs| crs.srid().map_or_else(|| crs.to_wkt(), |code| Ok(format!("EPSG:{code}")))).transpose()?;
+        let path = &self.folder.path().join(FILE_NAME).to_string_lossy().into_owned();
+        self.pinned.gdal.ask(&Request::Create { id: self.pinned.id, path, layer, geometry, crs, columns }).await
     }
 
     /// Adds rows whose geometries are `wkb`. The first call gives the layer its CRS.
@@ -75,7 +74,7 @@ impl Package {
                 let column = cast(&batch.column(*index).slice(start, length), data_type);
                 columns.push(column.map_err(|error| error.within(batch.schema_ref().field(*index).name()))?);
             }
-            self.handle.send("write", &columns).await?;
+            self.pinned.gdal.send(&Request::Write { id: self.pinned.id }, &columns).await?;
         }
         Ok(())
     }
@@ -83,7 +82,7 @@ impl Package {
     /// Completes the package, and copies it to `target`.
     pub async fn finish(mut self, mut target: &File) -> Result<()> {
         self.create(None).await?;
-        self.handle.send("finish", &[]).await?;
+        self.pinned.gdal.send(&Request::Finish { id: self.pinned.id }, &[]).await?;
         let mut complete = File::open(self.folder.path().join(FILE_NAME)).map_err(unwritable)?;
         std::io::copy(&mut complete, &mut target).map(drop).map_err(unwritable)
     }

@@ -1,6 +1,8 @@
 //! GDAL's reads of a remote file and its neighbours, which go through our stores like any other.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -15,14 +17,16 @@ use sedonaj_store::{Beside, File, Owner, Stores, redact, split_query};
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
+use super::copy::unwritable;
+
 const PAGE_BYTES: u64 = 64 << 10;
+const DOWNLOADED_BYTES: u64 = 8 << 20;
 const MOST_PAGES: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 /// What Java's `RemoteFile` asks for.
 #[derive(Deserialize)]
 pub struct Read {
-    /// Of the dataset.
-    location: String,
+    mount: String,
     /// What follows the host or bucket in the location of the file, which may be another than the dataset's.
     path: String,
     offset: u64,
@@ -31,21 +35,20 @@ pub struct Read {
 
 /// The remote datasets that the queries of one context have in use.
 pub(super) struct Mounts {
-    /// By location and age.
+    /// Of GDAL's paths, before a mount's id.
+    prefix: String,
+    /// Makes ids that tell nothing of a location, and that another context cannot guess.
+    ids: RandomState,
+    /// By id and age.
     live: Mutex<BTreeMap<(String, u64), Weak<Mount>>>,
     /// By stamp and number. Drivers read a header many times over, and each worker opens a dataset for itself.
     pages: Mutex<LruCache<(u64, u64), Bytes>>,
 }
 
-impl Default for Mounts {
-    fn default() -> Self {
-        Self { live: Mutex::default(), pages: Mutex::new(LruCache::new(MOST_PAGES)) }
-    }
-}
-
 /// The files of one dataset, as one query sees them.
 pub(super) struct Mount {
     mounts: Arc<Mounts>,
+    pub id: String,
     serial: u64,
     stores: Stores,
     own: Arc<Stamped>,
@@ -56,23 +59,27 @@ pub(super) struct Mount {
 type Neighbour = OnceCell<Option<Arc<Stamped>>>;
 
 struct Stamped {
-    file: File,
+    file: Arc<File>,
     /// Of its location and version.
     stamp: u64,
 }
 
 impl Mounts {
-    pub async fn mount(self: &Arc<Self>, location: &str, stores: &Stores) -> Result<Arc<Mount>> {
-        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
-        let (file, head) = stores.open(location, PAGE_BYTES).await?;
-        let (owner, serial) = (Owner::new(&file, head.clone()), NEXT_SERIAL.fetch_add(1, Relaxed));
-        let (own, stores) = (self.stamped(file, head, serial), stores.clone());
-        let mount = Arc::new(Mount { mounts: self.clone(), serial, stores, own, owner, others: Mutex::default() });
-        self.live.lock().insert((location.to_owned(), serial), Arc::downgrade(&mount));
-        Ok(mount)
+    pub fn new(prefix: String) -> Self {
+        Self { prefix, ids: RandomState::new(), live: Mutex::default(), pages: Mutex::new(LruCache::new(MOST_PAGES)) }
     }
 
-    fn stamped(&self, file: File, head: Bytes, serial: u64) -> Arc<Stamped> {
+    pub fn mount(self: &Arc<Self>, file: Arc<File>, head: Bytes, stores: &Stores) -> Arc<Mount> {
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
+        let (id, serial) = (format!("{:x}", self.ids.hash_one(file.location())), NEXT_SERIAL.fetch_add(1, Relaxed));
+        let (owner, stores, others) = (Owner::new(&file, head.clone()), stores.clone(), Mutex::default());
+        let own = self.stamped(file, head, serial);
+        let mount = Arc::new(Mount { mounts: self.clone(), id: id.clone(), serial, stores, own, owner, others });
+        self.live.lock().insert((id, serial), Arc::downgrade(&mount));
+        mount
+    }
+
+    fn stamped(&self, file: Arc<File>, head: Bytes, serial: u64) -> Arc<Stamped> {
         // What has no version is trusted for one query.
         let stamp = hash_of((file.location(), file.version().ok_or(serial)));
         if head.len() as u64 == file.size().min(PAGE_BYTES) {
@@ -82,8 +89,8 @@ impl Mounts {
     }
 
     /// The file's size and its stamp, in 8 big-endian bytes each, and then the bytes. Nothing if there is no such file.
-    pub async fn answer(&self, Read { location, path, offset, length }: Read) -> Result<Vec<u8>> {
-        let newest = (self.live.lock().range((location.clone(), 0)..(location, u64::MAX)))
+    pub async fn answer(&self, Read { mount, path, offset, length }: Read) -> Result<Vec<u8>> {
+        let newest = (self.live.lock().range((mount.clone(), 0)..(mount, u64::MAX)))
             .rev()
             .find_map(|(_, mount)| mount.upgrade());
         let mount = newest.ok_or_else(|| Error::new(ErrorKind::Cancelled, "the query was cancelled"))?;
@@ -121,22 +128,28 @@ impl Mounts {
 }
 
 impl Mount {
-    pub fn version(&self) -> Option<Arc<str>> {
-        self.own.file.version().cloned()
-    }
-
-    pub fn head(&self) -> &[u8] {
-        &self.owner.head
-    }
-
-    /// The file whose name is this one's and `ending`, unless it has more than `most` bytes.
-    pub async fn sidecar(&self, ending: &str, most: u64) -> Result<Option<Vec<u8>>> {
+    /// The name under which GDAL reads the dataset's own file.
+    pub fn path(&self) -> String {
         let (_, path) = split_path(split_query(self.own.file.location()).0);
-        let found = self.file(&format!("{path}{ending}")).await?;
-        let Some(found) = found.filter(|found| found.file.size() <= most) else { return Ok(None) };
-        let mut bytes = Vec::new();
-        self.mounts.read(&found, 0..found.file.size(), &mut bytes).await?;
-        Ok(Some(bytes))
+        format!("{}{}/{}", self.mounts.prefix, self.id, path.strip_prefix('/').unwrap_or(path))
+    }
+
+    /// Copies the file that GDAL knows as `path`, if there is one and it has at most `most` bytes.
+    pub async fn download<W: Write>(
+        &self,
+        path: &str,
+        most: u64,
+        target: impl FnOnce() -> io::Result<W>,
+    ) -> Result<()> {
+        let found = self.file(&path[self.mounts.prefix.len() + self.id.len()..]).await?;
+        let Some(found) = found.filter(|found| found.file.size() <= most) else { return Ok(()) };
+        let (mut target, mut bytes, size) = (target().map_err(unwritable)?, Vec::new(), found.file.size());
+        for start in (0..size).step_by(DOWNLOADED_BYTES as usize) {
+            self.mounts.read(&found, start..size.min(start + DOWNLOADED_BYTES), &mut bytes).await?;
+            target.write_all(&bytes).map_err(unwritable)?;
+            bytes.clear();
+        }
+        Ok(())
     }
 
     async fn file(&self, path: &str) -> Result<Option<Arc<Stamped>>> {
@@ -161,13 +174,13 @@ impl Mount {
             let location = redact(location);
             return Err(Error::query(format!("{location}: with allowLocations, GDAL reads no mask from a bucket")));
         }
-        Ok(opened.map(|(file, head)| self.mounts.stamped(file, head, self.serial)))
+        Ok(opened.map(|(file, head)| self.mounts.stamped(Arc::new(file), head, self.serial)))
     }
 }
 
 impl Drop for Mount {
     fn drop(&mut self) {
-        self.mounts.live.lock().remove(&(self.own.file.location().to_owned(), self.serial));
+        self.mounts.live.lock().remove(&(self.id.clone(), self.serial));
     }
 }
 

@@ -12,43 +12,38 @@ use futures::stream::BoxStream;
 use itertools::Itertools;
 use sedonaj_model::{Crs, Error, Result};
 use sedonaj_reader::Query;
-use sedonaj_store::redact;
-use serde::Deserialize;
-use serde_json::json;
 
-use super::{Admitted, Gdal};
+use super::Gdal;
+use super::file::File;
+use super::protocol::Request;
 
 const GEOMETRY: &str = "geometry";
 
 /// A layer that Java holds open. The id is ours, so that even one whose opening was cancelled gets closed.
-pub(super) struct Handle {
+pub(super) struct Pinned {
     pub gdal: Arc<Gdal>,
     pub id: i64,
     runtime: tokio::runtime::Handle,
 }
 
-impl Handle {
+impl Pinned {
     pub fn new(gdal: Arc<Gdal>) -> Self {
         static NEXT_ID: AtomicI64 = AtomicI64::new(0);
         Self { gdal, id: NEXT_ID.fetch_add(1, Relaxed), runtime: tokio::runtime::Handle::current() }
     }
-
-    pub async fn send(&self, op: &str, rows: &[ArrayRef]) -> Result<Vec<u8>> {
-        self.gdal.send(&json!({"op": op, "id": self.id}), rows).await
-    }
 }
 
-impl Drop for Handle {
+impl Drop for Pinned {
     fn drop(&mut self) {
-        let (gdal, request) = (self.gdal.clone(), json!({"op": "close", "id": self.id}));
+        let (gdal, request) = (self.gdal.clone(), Request::Close { id: self.id });
         self.runtime.spawn(async move { gdal.send(&request, &[]).await });
     }
 }
 
 /// One pass over the features of a layer.
 pub struct Layer {
-    file: Arc<Admitted>,
-    handle: Handle,
+    file: Arc<File>,
+    pinned: Pinned,
     schema: SchemaRef,
     /// For each of the schema's columns that the layer has, its place in GDAL's batches.
     columns: Vec<usize>,
@@ -56,23 +51,20 @@ pub struct Layer {
     query: Query,
 }
 
-#[derive(Deserialize)]
-struct Opened {
-    crs: Option<String>,
-    /// The place of the first geometry column.
-    geometry: Option<usize>,
-}
-
 impl Layer {
     /// Without a name, the only layer, or else the only one that has geometry.
     pub async fn open(location: &str, name: Option<&str>, query: &Query) -> Result<Self> {
-        let file = Admitted::of(location, query).await?;
-        let handle = Handle::new(file.gdal.clone());
-        let opened: Opened = file.ask(json!({"op": "layer", "id": handle.id, "layer": name}), query).await?;
-        let stated = handle.send("schema", &[]).await.map_err(|error| error.within(redact(location)))?;
+        let file = File::of(&Gdal::of(query)?, location, query).await?;
+        let (pinned, mut handle) = (Pinned::new(file.gdal.clone()), file.original(query).await?);
+        if handle.path.to_ascii_lowercase().ends_with(".zip") && !handle.path.starts_with("/vsiz") {
+            handle.path.insert_str(0, "/vsizip/");
+        }
+        let open = Request::Open { id: pinned.id, file: handle, layer: name };
+        let stated = file.gdal.send(&open, &[]).await.map_err(|error| file.blame(error))?;
         let stated = StreamReader::try_new(stated.as_slice(), None)?.schema();
+        let geometry = stated.metadata().get(GEOMETRY).and_then(|place| place.parse().ok());
 
-        let mut columns = (0..stated.fields().len()).filter(|&index| Some(index) != opened.geometry).collect_vec();
+        let mut columns = (0..stated.fields().len()).filter(|&index| Some(index) != geometry).collect_vec();
         let mut taken = Vec::new();
         let mut fields = Vec::new();
         for field in columns.iter().map(|&index| stated.field(index)) {
@@ -84,9 +76,10 @@ impl Layer {
             taken.push(name);
         }
         fields.push(Field::new(GEOMETRY, DataType::BinaryView, true));
-        columns.extend(opened.geometry);
-        let crs = opened.crs.as_deref().map(Crs::parse).transpose()?.flatten().map(|crs| crs.identified());
-        Ok(Self { file, handle, schema: Arc::new(Schema::new(fields)), columns, crs, query: query.clone() })
+        columns.extend(geometry);
+        let crs =
+            stated.metadata().get("crs").map(|crs| Crs::parse(crs)).transpose()?.flatten().map(|crs| crs.identified());
+        Ok(Self { file, pinned, schema: Arc::new(Schema::new(fields)), columns, crs, query: query.clone() })
     }
 
     /// The attributes, then `geometry` as plain WKB, which is NULL if the layer has none.
@@ -100,14 +93,14 @@ impl Layer {
 
     pub fn into_batches(self) -> BoxStream<'static, Result<RecordBatch>> {
         let step = |layer: Self| async move {
-            let batch = layer.next().await.map_err(|error| error.within(redact(&layer.file.location)))?;
+            let batch = layer.next().await.map_err(|error| layer.file.blame(error))?;
             Ok(batch.map(|batch| (batch, layer)))
         };
         futures::stream::try_unfold(self, step).boxed()
     }
 
     async fn next(&self) -> Result<Option<RecordBatch>> {
-        let bytes = self.handle.send("next", &[]).await?;
+        let bytes = self.file.gdal.send(&Request::Next { id: self.pinned.id }, &[]).await?;
         // The reader validates, so text in a wrong encoding cannot get further.
         let hint =
             |error| Error::data(format!("{error}; if its text is not UTF-8, state the encoding, as a .cpg file does"));

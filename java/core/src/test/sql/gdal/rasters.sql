@@ -116,6 +116,12 @@ SELECT RS_SummaryStats(RS_FromPath('{testdata}/gdal/moved.vrt'), 'sum')
 ----
 gone.asc
 
+# A URI may ask for real values. All but 35 sum to 385, and there are 23 of them.
+query
+SELECT RS_SummaryStats(RS_OutDb('{testdata}/gdal/rich.tif#band=1&unscale=true', 'gdal', 'float64', 6, 4), 'sum')
+----
+23192.5
+
 error InvalidDataException
 SELECT RS_Count(RS_OutDb('{testdata}/gdal/grid.asc#band=1', 'gdal', 'uint8', 6, 4))
 ----

@@ -81,6 +81,26 @@ class GdalConfinementTest {
   }
 
   @Test
+  void refusesAnErdasSidecarThatListsOverviews() throws IOException {
+    Path grid = Files.copy(TESTDATA.resolve("gdal/grid.asc"), inside.resolve("reduced.asc"));
+    Path sidecar = Files.writeString(inside.resolve("reduced.aux"), "another program's notes");
+    assertEquals(420, row(sedona, SUM, grid.toString()).getDouble(0));
+    Files.write(sidecar, Files.readAllBytes(TESTDATA.resolve("gdal/reduced.aux")));
+    assertRefused(grid.toString());
+    try (SedonaContext free = SedonaContext.create()) {
+      String width = "SELECT RS_Width(RS_FromPath($1, 'overview=1'))";
+      assertEquals(3, row(free, width, grid.toString()).getInt(0));
+    }
+  }
+
+  @Test
+  void decodesAClassicNetcdf() throws IOException {
+    Object bytes = Files.readAllBytes(TESTDATA.resolve("gdal/bytes.nc"));
+    String sum = "SELECT RS_SummaryStats(RS_FromGDALRaster($1), 'sum')";
+    assertEquals(420, row(sedona, sum, bytes).getDouble(0));
+  }
+
+  @Test
   void refusesADriverThatFollowsNames() throws IOException {
     String layer =
         "<OGRVRTDataSource><OGRVRTLayer name='a'><SrcDataSource>%s</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>";

@@ -57,6 +57,12 @@ class GzipTest {
   }
 
   @Test
+  void paddingAfterTheLastMemberIsIgnored() throws IOException {
+    byte[] bytes = gzip(HEADER, "3 4\n");
+    assertEquals(7, sum(write("padded.asc.gz", Arrays.copyOf(bytes, bytes.length + 512))));
+  }
+
+  @Test
   void aReplacedFileIsReadAnew() throws IOException {
     assertEquals(7, sum(write("a.asc", gzip(HEADER + "3 4\n"))));
     assertEquals(70, sum(write("a.asc", gzip(HEADER + "30 40\n"))));

@@ -76,8 +76,8 @@ final class Native {
   /** Each of the three callbacks but {@code load} may be 0. */
   static native void registerLoader(long session, byte[] format, long load, long open, long layout);
 
-  /** Follows the registration of GDAL's two loaders. */
-  static native void serveGdal(long session, long callback);
+  /** Adds GDAL's format. {@code mounts} is how its paths of remote files begin. */
+  static native void serveGdal(long session, long callback, byte[] mounts);
 
   /** Reads a part of a remote file that GDAL has open. {@code request} is JSON. */
   static native void readForGdal(long session, long task, byte[] request);

@@ -47,11 +47,11 @@ public final class Session {
   private final AtomicBoolean closing = new AtomicBoolean();
   private final CompletableFuture<Boolean> engineClosed = new CompletableFuture<>();
 
-  private Session(long id, boolean confined) {
+  private Session(long id) {
     this.id = id;
     callbacks = new Callbacks(id, allocator);
     mailbox = new Mailbox(id, callbacks);
-    gdal = new GdalService(confined, this::readForGdal);
+    gdal = new GdalService(this::readForGdal, loaderAllocator);
   }
 
   /** A {@code memoryLimit} of 0 is the default one, and null {@code locations} allow all. */
@@ -64,17 +64,14 @@ public final class Session {
     boolean confined = locations != null;
     long heapBytes = Runtime.getRuntime().maxMemory();
     long id = Native.open(memoryLimit, heapBytes, utf8(pairs), confined, allowed);
-    var session = new Session(id, confined);
+    var session = new Session(id);
     session.mailbox.start();
     session.serveGdal();
     return session;
   }
 
   private void serveGdal() {
-    registerLoader("gdal", gdal.bandLoader());
-    registerLoader("gdal-array", gdal.arrayLoader());
-    Native.serveGdal(
-        id, callbacks.register(call -> call.answerBytes(gdal.answer(call.arguments()))));
+    Native.serveGdal(id, callbacks.register(gdal::answer), GdalService.MOUNTS.getBytes(UTF_8));
   }
 
   private byte[] readForGdal(byte[] request, Runnable tick) {

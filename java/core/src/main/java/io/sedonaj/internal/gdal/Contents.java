@@ -28,7 +28,7 @@ final class Contents {
   static Map<String, Object> of(Dataset dataset) {
     var contents = new Contents(dataset.driver.equals("netCDF"));
     contents.addAndRelease(Gdal.api().GDALDatasetGetRootGroup(dataset.handle), "", 0);
-    return Map.of("driver", dataset.driver, "groups", contents.groups, "arrays", contents.arrays);
+    return Map.of("groups", contents.groups, "arrays", contents.arrays);
   }
 
   private void addAndRelease(long group, String path, int depth) {

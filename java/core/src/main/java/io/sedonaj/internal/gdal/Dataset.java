@@ -9,17 +9,13 @@ final class Dataset implements AutoCloseable {
   static final int VECTOR = 0x04;
   static final int ARRAYS = 0x10;
   private static final int VERBOSE_ERRORS = 0x40;
+  private static final String GRIB_LONGITUDES = "GRIB_ADJUST_LONGITUDE_RANGE";
 
   final long handle;
   final String driver;
 
   /** The local files that it is read from; none if those do not tell all. */
-  private final List<String> files;
-
-  private final Optional<Long> stamp;
-
-  /** Changes when a sidecar appears. */
-  private final Optional<Long> folderStamp;
+  final List<String> files;
 
   private List<Long> bands = List.of();
 
@@ -30,13 +26,10 @@ final class Dataset implements AutoCloseable {
     // A VRT's list lacks subdatasets, remote sources and the sources of a source.
     boolean isListed = !path.contains("/vsi") && !driver.equals("VRT");
     files = isListed ? Gdal.takeStrings(api.GDALGetFileList(handle)) : List.of();
-    stamp = Stamps.ofAll(files);
-    folderStamp = folderStamp();
   }
 
   /** Opens {@code path} as one of {@link #RASTER}, {@link #VECTOR} and {@link #ARRAYS}. */
   static Dataset open(String path, int kind) {
-    Hdf4Turn.takeToOpen(path);
     Errors.clear();
     long handle = Gdal.api().GDALOpenEx(path, kind | VERBOSE_ERRORS, 0, 0, 0);
     if (handle == 0) {
@@ -45,6 +38,24 @@ final class Dataset implements AutoCloseable {
     var dataset = new Dataset(handle, path);
     Errors.clear();
     return dataset;
+  }
+
+  static Dataset openArrays(String path) {
+    GdalApi api = Gdal.api();
+    Optional<String> driver = identify(path);
+    if (driver.isPresent()
+        && api.GDALGetMetadataItem(
+                api.GDALGetDriverByName(driver.get()), "DCAP_MULTIDIM_RASTER", null)
+            == null) {
+      throw Gdal.refused("the format " + driver.get() + " has no variables; use RS_FromPath");
+    }
+    // GDAL would move the longitudes of a global GRIB by half a turn, but not its values.
+    api.CPLSetThreadLocalConfigOption(GRIB_LONGITUDES, "NO");
+    try {
+      return open(path, ARRAYS);
+    } finally {
+      api.CPLSetThreadLocalConfigOption(GRIB_LONGITUDES, null);
+    }
   }
 
   /** Returns the name of the driver that takes {@code path} for its own. */
@@ -56,7 +67,6 @@ final class Dataset implements AutoCloseable {
   /** Returns the file that a raster's metadata names for its overviews, without opening that. */
   static Optional<String> overviewFile(String path) {
     GdalApi api = Gdal.api();
-    Hdf4Turn.takeToOpen(path);
     long handle = api.GDALOpenEx(path, RASTER, 0, 0, 0);
     if (handle == 0) {
       return Optional.empty();
@@ -78,26 +88,16 @@ final class Dataset implements AutoCloseable {
     return this;
   }
 
-  private Optional<Long> folderStamp() {
-    String first = files.isEmpty() ? "" : files.get(0);
-    return Stamps.of(first.substring(0, first.lastIndexOf('/') + 1) + ".");
-  }
-
-  /** Returns the state of its local files when it was opened, where that can be told. */
-  Optional<String> version() {
-    return stamp.map(Long::toHexString);
-  }
-
-  /** Returns whether opening its local files again would give the same. Any thread may ask. */
-  boolean isCurrent() {
-    return stamp.isPresent()
-        && stamp.equals(Stamps.ofAll(files))
-        && folderStamp.equals(folderStamp());
+  /** Waits for the HDF4 library, if that reads it. */
+  void takeTurn() {
+    if (driver.startsWith("HDF4")) {
+      Hdf4Turn.take();
+    }
   }
 
   @Override
   public void close() {
-    Hdf4Turn.takeToUse(this);
+    takeTurn();
     Gdal.api().GDALClose(handle);
   }
 }

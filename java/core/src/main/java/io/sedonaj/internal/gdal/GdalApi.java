@@ -81,15 +81,11 @@ public interface GdalApi {
 
   void CPLDestroyXMLNode(long node);
 
-  int CPLCopyFile(String target, String source);
-
   long CSLAddString(long list, String text);
 
   void CSLDestroy(long list);
 
   void VSIFree(long memory);
-
-  int VSIStatL(String path, long[] stat);
 
   void VSICurlClearCache();
 
@@ -345,8 +341,6 @@ public interface GdalApi {
   long CPLStrdup(String text);
 
   long VSIFOpenL(String path, String access);
-
-  long VSIFReadL(byte[] bytes, long size, long count, long file);
 
   int VSIFCloseL(long file);
 

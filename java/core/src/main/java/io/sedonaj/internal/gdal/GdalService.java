@@ -2,29 +2,40 @@ package io.sedonaj.internal.gdal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sedonaj.AsyncByteLoader;
 import io.sedonaj.QueryCancelledException;
 import io.sedonaj.Row;
+import io.sedonaj.internal.callbacks.Call;
 import io.sedonaj.internal.values.Json;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 
-/** One context's GDAL: its two loaders, and the answers to the requests of {@code gdal.rs}. */
+/** One context's GDAL. It hands each {@link Request} to a worker. */
 public final class GdalService implements AutoCloseable {
+  /** How the paths of remote files begin. Each class loader's copy of this needs its own. */
+  public static final String MOUNTS =
+      "/vsisedonaj%x/".formatted(System.identityHashCode(GdalService.class));
+
   private static final byte[] DONE = "null".getBytes(UTF_8);
+
+  /** A layer that is read or written over several calls, all on one worker. */
+  interface OpenLayer {
+    void close();
+  }
 
   private record Pinned(Worker worker, OpenLayer layer) {}
 
-  private final Sources sources;
-  private final GdalLoader bands;
-  private final ArrayLoader arrays;
+  private final Stores stores;
+  private final FileAnswers files;
 
   /** Never closed, since a worker may still be using it when the context ends. */
   private final BufferAllocator allocator = new RootAllocator();
@@ -32,107 +43,67 @@ public final class GdalService implements AutoCloseable {
   private final Map<Long, Pinned> layers = new HashMap<>();
   private boolean closed;
 
-  /** Loads nothing yet. {@code confined} says whether the context has allowed locations. */
-  public GdalService(boolean confined, Stores stores) {
-    sources = new Sources(confined, stores);
-    bands = new GdalLoader(sources);
-    arrays = new ArrayLoader(sources);
+  /** Loads nothing yet. The engine takes over the buffers that come from {@code pixels}. */
+  public GdalService(Stores stores, BufferAllocator pixels) {
+    this.stores = stores;
+    files = new FileAnswers(pixels);
   }
 
-  /** Returns the loader of the format {@code gdal}. */
-  public AsyncByteLoader bandLoader() {
-    return bands;
-  }
-
-  /** Returns the loader of the format {@code gdal-array}. */
-  public AsyncByteLoader arrayLoader() {
-    return arrays;
-  }
-
-  private record Request(Map<?, ?> members) {
-    Optional<String> optional(String key) {
-      return Optional.ofNullable((String) members.get(key));
+  /** Answers the request in the call's first value. Other columns are rows to write. */
+  public void answer(Call call) throws IOException {
+    List<Row> rows = call.arguments();
+    var members = new Members((Map<?, ?>) Json.parse(rows.get(0).getString(0).getBytes(UTF_8)));
+    Request request = Request.parse(members, stores);
+    if (request instanceof Request.OfFile ofFile) {
+      start(Worker.forPath(ofFile.file().path()), call, () -> files.answer(ofFile, call));
+    } else if (request instanceof Request.Forget forget) {
+      forget(forget);
+      call.answerBytes(DONE);
+    } else if (request instanceof Request.Scratch scratch) {
+      call.answerJson(scratch(scratch.names()));
+    } else if (request instanceof Request.Open open) {
+      pin(open.id(), open.file().path(), new LayerCursor(open.file(), allocator));
+      on(open.id(), call, LayerCursor.class, cursor -> cursor.open(open.layer()));
+    } else if (request instanceof Request.Next next) {
+      on(next.id(), call, LayerCursor.class, LayerCursor::next);
+    } else if (request instanceof Request.Create create) {
+      pin(create.id(), create.path(), new PackageWriter());
+      write(create.id(), call, writer -> writer.create(create));
+    } else if (request instanceof Request.Write write) {
+      write(write.id(), call, writer -> writer.write(rows));
+    } else if (request instanceof Request.Finish finish) {
+      write(finish.id(), call, PackageWriter::finish);
+    } else if (request instanceof Request.Close close) {
+      release(close.id());
+      call.answerBytes(DONE);
     }
-
-    Object get(String key) {
-      return Objects.requireNonNull(members.get(key), key);
-    }
-
-    String text(String key) {
-      return (String) get(key);
-    }
-
-    long number(String key) {
-      return ((Number) get(key)).longValue();
-    }
   }
 
-  /** Answers the request in the first value of {@code rows}. This blocks. */
-  public byte[] answer(List<Row> rows) {
-    var request = new Request((Map<?, ?>) Json.parse(rows.get(0).getString(0).getBytes(UTF_8)));
-    String op = request.text("op");
-    return switch (op) {
-      case "create" -> create(request);
-      case "schema" -> on(request, LayerCursor.class, LayerCursor::schema);
-      case "next" -> on(request, LayerCursor.class, LayerCursor::next);
-      case "write" -> write(request, writer -> writer.write(rows));
-      case "finish" -> write(request, PackageWriter::finish);
-      case "close" -> release(request.number("id"));
-      default -> answerAbout(locate(request), op, request);
-    };
+  /** A cancel of the call interrupts the worker. */
+  private static void start(Worker worker, Call call, Runnable answer) {
+    Runnable reporting =
+        () -> {
+          try {
+            answer.run();
+          } catch (RuntimeException | Error e) {
+            call.fail(e);
+          }
+        };
+    var task = new FutureTask<>(reporting, true);
+    call.continueIn(task);
+    worker.execute(task);
   }
 
-  private Location locate(Request request) {
-    Map<String, String> options = new HashMap<>();
-    ((Map<?, ?>) request.get("options"))
-        .forEach((key, value) -> options.put((String) key, (String) value));
-    return sources.locate(request.text("location"), options);
-  }
-
-  private byte[] answerAbout(Location location, String op, Request request) {
-    String path = location.path();
-    return switch (op) {
-      case "identify" ->
-          Json.write(
-              List.of(sources.call(location, () -> Dataset.identify(LocalCopy.pathOf(location)))));
-      case "overview_file" ->
-          Json.write(
-              List.of(
-                  sources.call(location, () -> Dataset.overviewFile(LocalCopy.pathOf(location)))));
-      case "references" -> Json.write(sources.call(location, () -> References.in(path)));
-      case "package_tables" -> Json.write(sources.call(location, () -> PackageWriter.tables(path)));
-      case "links" -> Json.write(sources.call(location, () -> links(location)));
-      case "metadata" -> Json.write(bands.metadata(location, request.text("uri")));
-      case "inspect" -> Json.write(bands.inspect(location, request.text("uri")));
-      case "arrays" -> Json.write(arrays.contents(location));
-      case "values" -> arrays.values(location, request.text("array"), allocator);
-      case "layer" -> {
-        pin(request, path, new LayerCursor(location, allocator));
-        yield on(
-            request,
-            LayerCursor.class,
-            cursor -> Json.write(cursor.open(request.optional("layer"))));
-      }
-      case "refresh" -> {
-        limitCache(request.number("cache_bytes"));
-        sources.refresh(location, request.optional("version"));
-        yield DONE;
-      }
-      case "forget" -> {
-        sources.forget(location);
-        yield DONE;
-      }
-      default -> throw new IllegalArgumentException("GDAL has no answer to " + op);
-    };
-  }
-
-  /** Returns the file that GDAL will really read, and the files that it names inside. */
-  private static List<Object> links(Location location) {
-    String path = LocalCopy.pathOf(location);
-    if (Dataset.identify(path).orElse("").equals("GPKG")) {
-      VirtualTables.refuseIn(path);
+  /** Closes a file, and waits: the NetCDF driver shares an open file, among contexts too. */
+  private static void forget(Request.Forget request) {
+    limitCache(request.cacheBytes());
+    Predicate<Worker.Key> ofPath = key -> key.file().path().equals(request.path());
+    for (Worker worker : Worker.holding(ofPath)) {
+      worker.runAndWait(() -> worker.close(ofPath));
     }
-    return List.of(path, Hdf5Links.in(path));
+    if (request.downloads()) {
+      Worker.forPath(request.path()).runAndWait(Gdal.api()::VSICurlClearCache);
+    }
   }
 
   /** The process has one cache, so it is as small as the tightest context needs. */
@@ -142,32 +113,18 @@ public final class GdalService implements AutoCloseable {
     }
   }
 
-  private byte[] create(Request request) {
-    List<PackageWriter.Column> columns =
-        ((List<?>) request.get("fields"))
-            .stream()
-                .map(field -> (List<?>) field)
-                .map(
-                    field ->
-                        new PackageWriter.Column(
-                            (String) field.get(0),
-                            PackageWriter.Kind.valueOf((String) field.get(1))))
-                .toList();
-    pin(request, "", new PackageWriter());
-    return write(
-        request,
-        writer ->
-            writer.create(
-                request.text("file"),
-                request.text("layer"),
-                request.text("geometry"),
-                request.optional("crs"),
-                columns));
+  /** The engine deletes the folder when it is done with it, unless the JVM ends first. */
+  private static String scratch(List<String> names) throws IOException {
+    File folder = Files.createTempDirectory("sedonaj-").toFile();
+    folder.deleteOnExit();
+    names.forEach(name -> new File(folder, name).deleteOnExit());
+    return folder.getAbsolutePath();
   }
 
-  private byte[] write(Request request, Consumer<PackageWriter> step) {
-    return on(
-        request,
+  private void write(long id, Call call, Consumer<PackageWriter> step) {
+    on(
+        id,
+        call,
         PackageWriter.class,
         writer -> {
           step.accept(writer);
@@ -175,11 +132,19 @@ public final class GdalService implements AutoCloseable {
         });
   }
 
-  private synchronized void pin(Request request, String path, OpenLayer layer) {
+  private <T> void on(long id, Call call, Class<T> kind, Function<T, byte[]> step) {
+    // Looked up again on the worker, where a release may have got in first.
+    start(
+        pinned(id).worker(),
+        call,
+        () -> call.answerBytes(step.apply(kind.cast(pinned(id).layer()))));
+  }
+
+  private synchronized void pin(long id, String path, OpenLayer layer) {
     if (closed || Thread.currentThread().isInterrupted()) {
       throw cancelled();
     }
-    layers.put(request.number("id"), new Pinned(Worker.forPath(path), layer));
+    layers.put(id, new Pinned(Worker.forPath(path), layer));
   }
 
   private synchronized Pinned pinned(long id) {
@@ -190,28 +155,23 @@ public final class GdalService implements AutoCloseable {
     return pinned;
   }
 
-  private <T> byte[] on(Request request, Class<T> kind, Function<T, byte[]> step) {
-    long id = request.number("id");
-    // Looked up again on the worker, where a release may have got in first.
-    return pinned(id).worker().call(() -> step.apply(kind.cast(pinned(id).layer())));
-  }
-
-  private synchronized byte[] release(long id) {
+  private synchronized void release(long id) {
     Pinned pinned = layers.remove(id);
     if (pinned != null) {
       pinned.worker().execute(pinned.layer()::close);
     }
-    return DONE;
   }
 
   private static QueryCancelledException cancelled() {
     return new QueryCancelledException("the query was cancelled", null);
   }
 
+  /** Has this context's datasets closed, without waiting for a read that is stuck. */
   @Override
   public synchronized void close() {
     closed = true;
     List.copyOf(layers.keySet()).forEach(this::release);
-    sources.close();
+    Predicate<Worker.Key> own = key -> key.owner() == files;
+    Worker.holding(own).forEach(worker -> worker.execute(() -> worker.close(own)));
   }
 }

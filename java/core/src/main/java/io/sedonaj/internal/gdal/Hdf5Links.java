@@ -42,19 +42,23 @@ final class Hdf5Links {
   private final GdalApi api = Gdal.api();
   private final String folder;
   private final Set<String> datasets = new LinkedHashSet<>();
+  private final Set<String> fallbacks = new LinkedHashSet<>();
   private final Set<String> plain = new LinkedHashSet<>();
 
   private Hdf5Links(String path) {
     folder = path.substring(0, path.lastIndexOf('/') + 1);
   }
 
-  /** Returns the {@code datasets} and the {@code plain} files that a local file names. */
+  /** Returns what {@code Links} of {@code gdal/confinement.rs} holds for a local file. */
   static Map<String, List<String>> in(String path) {
     var links = new Hdf5Links(path);
     if (isHdf5(path)) {
       links.readFile(path);
     }
-    return Map.of("datasets", List.copyOf(links.datasets), "plain", List.copyOf(links.plain));
+    return Map.of(
+        "datasets", List.copyOf(links.datasets),
+        "fallbacks", List.copyOf(links.fallbacks),
+        "plain", List.copyOf(links.plain));
   }
 
   private static boolean isHdf5(String path) {
@@ -136,9 +140,7 @@ final class Hdf5Links {
     boolean isAbsolute = plainPath(name).startsWith("/");
     datasets.add(isAbsolute ? name : folder + name);
     String relative = isAbsolute ? name.substring(name.lastIndexOf('/') + 1) : name;
-    Stream.of(folder + relative, "./" + relative)
-        .filter(other -> Stamps.of(other).isPresent())
-        .forEach(datasets::add);
+    fallbacks.addAll(List.of(folder + relative, "./" + relative));
   }
 
   private static String plainPath(String name) {

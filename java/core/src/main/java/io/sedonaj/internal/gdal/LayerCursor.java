@@ -3,8 +3,8 @@ package io.sedonaj.internal.gdal;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -17,19 +17,16 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.ipc.ArrowStreamWriter;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** One pass over an OGR layer, through GDAL's Arrow interface. Batches leave as Arrow IPC. */
-final class LayerCursor implements OpenLayer {
+final class LayerCursor implements GdalService.OpenLayer {
   private static final int NO_GEOMETRY = 100;
   private static final String ROWS_PER_BATCH = "MAX_FEATURES_IN_BATCH=8192";
 
-  /** The drivers' own streams start threads, and before 3.8.3 misread booleans. */
-  private static final List<String> PLAIN_STREAMS =
-      List.of("OGR_GPKG_STREAM_BASE_IMPL", "OGR_FLATGEOBUF_STREAM_BASE_IMPL");
-
   private final GdalApi api = Gdal.api();
-  private final Location location;
+  private final Handle file;
   private final BufferAllocator allocator;
   private @Nullable Dataset dataset;
   private @Nullable Dataset secondPass;
@@ -37,13 +34,13 @@ final class LayerCursor implements OpenLayer {
   private Optional<String> name = Optional.empty();
   private final Times times = new Times(this::openAgain);
 
-  LayerCursor(Location location, BufferAllocator allocator) {
-    this.location = location;
+  LayerCursor(Handle file, BufferAllocator allocator) {
+    this.file = file;
     this.allocator = allocator;
   }
 
-  /** Returns the layer's CRS, and the place of its geometry among the columns. */
-  Map<String, Object> open(Optional<String> name) {
+  /** Returns a stream of no batches, whose metadata has the CRS and the geometry's place. */
+  byte[] open(Optional<String> name) {
     if (!Gdal.isAtLeast(3, 6)) {
       throw Gdal.refused("reading vector formats through GDAL needs its version 3.6 or later");
     }
@@ -52,16 +49,18 @@ final class LayerCursor implements OpenLayer {
           this.name = name;
           dataset = openFile();
           long layer = layer(dataset.handle);
-          Optional<String> crs = Gdal.wkt(api.OGR_L_GetSpatialRef(layer));
+          Map<String, String> metadata = new HashMap<>();
+          Gdal.wkt(api.OGR_L_GetSpatialRef(layer)).ifPresent(crs -> metadata.put("crs", crs));
           reader = stream(layer);
-          return Map.of("crs", crs, "geometry", geometryColumn(reader.getVectorSchemaRoot()));
+          VectorSchemaRoot root = reader.getVectorSchemaRoot();
+          geometryColumn(root).ifPresent(place -> metadata.put("geometry", place.toString()));
+          var schema = new Schema(root.getSchema().getFields(), metadata);
+          return serialize(new VectorSchemaRoot(schema, root.getFieldVectors(), 0), false);
         });
   }
 
   private Dataset openFile() {
-    String path = location.path();
-    boolean isZip = path.toLowerCase(Locale.ROOT).endsWith(".zip") && !path.startsWith("/vsiz");
-    return Dataset.open(isZip ? "/vsizip/" + path : path, Dataset.VECTOR);
+    return Dataset.open(file.path(), Dataset.VECTOR);
   }
 
   private long openAgain() {
@@ -69,10 +68,10 @@ final class LayerCursor implements OpenLayer {
     return layer(secondPass.handle);
   }
 
-  private long layer(long file) {
+  private long layer(long source) {
     List<Long> all =
-        IntStream.range(0, api.GDALDatasetGetLayerCount(file))
-            .mapToObj(index -> api.GDALDatasetGetLayer(file, index))
+        IntStream.range(0, api.GDALDatasetGetLayerCount(source))
+            .mapToObj(index -> api.GDALDatasetGetLayer(source, index))
             .filter(layer -> layer != 0)
             .toList();
     List<Long> fitting =
@@ -115,11 +114,6 @@ final class LayerCursor implements OpenLayer {
         .filter(index -> fields.get(index).getMetadata().containsValue("ogc.wkb"))
         .boxed()
         .findFirst();
-  }
-
-  /** Returns a stream of no batches. */
-  byte[] schema() {
-    return reading(() -> serialize(openReader().getVectorSchemaRoot(), false));
   }
 
   /** Returns a stream of the next batch, or of none at the end. */
@@ -170,8 +164,7 @@ final class LayerCursor implements OpenLayer {
   }
 
   private <T> T reading(Step<T> step) {
-    PLAIN_STREAMS.forEach(key -> api.CPLSetThreadLocalConfigOption(key, "YES"));
-    return location.configured(
+    return file.configured(
         () -> {
           try {
             return step.run();
@@ -183,7 +176,7 @@ final class LayerCursor implements OpenLayer {
 
   @Override
   public void close() {
-    try (Dataset file = dataset;
+    try (Dataset first = dataset;
         Dataset again = secondPass;
         ArrowReader batches = reader) {
       dataset = null;

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
 
 /** One variable, as GDAL's multidimensional interface shows it. */
 final class MdArray implements AutoCloseable {
@@ -17,7 +18,7 @@ final class MdArray implements AutoCloseable {
   private final long handle;
   private final long type;
   private final List<String> dimensions = new ArrayList<>();
-  final long[] shape;
+  private final long[] shape;
 
   MdArray(long handle) {
     this.handle = handle;
@@ -57,7 +58,7 @@ final class MdArray implements AutoCloseable {
   }
 
   /** Returns none unless it holds real numbers. */
-  Optional<PixelType> pixelType() {
+  private Optional<PixelType> pixelType() {
     return api.GDALExtendedDataTypeGetClass(type) == NUMERIC
         ? Gdal.pixelType(api.GDALExtendedDataTypeGetNumericDataType(type))
         : Optional.empty();
@@ -117,8 +118,13 @@ final class MdArray implements AutoCloseable {
     }
   }
 
+  void read(Claims window, ArrowBuf buffer) {
+    window.check(pixelType().orElseThrow(() -> Gdal.invalid("it holds no real numbers")), shape);
+    read(window.start(), window.length(), buffer);
+  }
+
   /** Reads a box that lies inside it, in its own type, into a buffer that has room for that. */
-  void read(long[] start, long[] count, ArrowBuf buffer) {
+  private void read(long[] start, long[] count, ArrowBuf buffer) {
     if (Arrays.stream(count).anyMatch(length -> length == 0)) {
       return;
     }
@@ -129,18 +135,21 @@ final class MdArray implements AutoCloseable {
     Errors.check(succeeded != 0, "GDAL cannot read the values at " + Arrays.toString(start));
   }
 
-  /** Reads all of a variable of text with one axis; {@code room} has a zero word for each. */
-  List<String> labels(ArrowBuf room) {
-    if (api.GDALExtendedDataTypeGetClass(type) != TEXT) {
+  /** Reads all of a variable of text with one axis; nothing of any other. */
+  List<String> labels(BufferAllocator allocator) {
+    if (api.GDALExtendedDataTypeGetClass(type) != TEXT || shape.length != 1) {
       return List.of();
     }
-    read(new long[1], shape, room);
-    List<String> labels = new ArrayList<>();
-    for (long text : Gdal.longs(room.memoryAddress(), shape[0])) {
-      labels.add(Gdal.text(text));
-      api.VSIFree(text);
+    int bytes = Math.multiplyExact(Math.toIntExact(shape[0]), Long.BYTES);
+    try (ArrowBuf addresses = allocator.buffer(bytes).setZero(0, bytes)) {
+      read(new long[1], shape, addresses);
+      List<String> labels = new ArrayList<>();
+      for (long text : Gdal.longs(addresses.memoryAddress(), shape[0])) {
+        labels.add(Gdal.text(text));
+        api.VSIFree(text);
+      }
+      return labels;
     }
-    return labels;
   }
 
   @Override

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the folder's name, which tells nothing of the location
  */
-record Mount(String id, String location, Stores stores) {
+record Mount(String id, Stores stores) {
   private static final ConcurrentLinkedQueue<Call> CALLS = new ConcurrentLinkedQueue<>();
 
   /** A worker's call of GDAL, during which GDAL may read a mount, from threads of its own too. */
@@ -82,7 +82,7 @@ record Mount(String id, String location, Stores stores) {
 
   /** Returns the file's size, its stamp and some of its bytes; none if there is no such file. */
   Optional<ByteBuffer> read(String path, long offset, int length) {
-    var request = Map.of("location", location, "path", path, "offset", offset, "length", length);
+    var request = Map.of("mount", id, "path", path, "offset", offset, "length", length);
     Runnable mindCallers =
         () -> {
           if (callers(id).stream().allMatch(call -> call.thread.isInterrupted())) {
@@ -91,11 +91,5 @@ record Mount(String id, String location, Stores stores) {
         };
     var answer = ByteBuffer.wrap(stores.read(Json.write(request), mindCallers));
     return Optional.of(answer).filter(ByteBuffer::hasRemaining);
-  }
-
-  /** Leaves out the location, which may be signed. */
-  @Override
-  public String toString() {
-    return id;
   }
 }

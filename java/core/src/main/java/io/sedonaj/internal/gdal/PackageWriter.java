@@ -13,13 +13,13 @@ import java.util.List;
 import java.util.Optional;
 
 /** A new GeoPackage of one layer, written in one transaction. */
-final class PackageWriter implements OpenLayer {
+final class PackageWriter implements GdalService.OpenLayer {
   private static final int NO_ZONE = 0;
   private static final int UTC = 100;
   private static final int BOOLEAN_SUBTYPE = 1;
   private static final Comparator<String> BY_LENGTH = Comparator.comparingInt(String::length);
 
-  /** A kind of column, as {@code gdal/vectors.rs} names it, with its {@code OGRFieldType}. */
+  /** A kind of column, as {@code gdal/package.rs} names it, with its {@code OGRFieldType}. */
   enum Kind {
     BOOLEAN(0),
     INTEGER(0),
@@ -37,7 +37,11 @@ final class PackageWriter implements OpenLayer {
     }
   }
 
-  record Column(String name, Kind kind) {}
+  record Column(String name, Kind kind) {
+    static Column parse(Members column) {
+      return new Column(column.text("name"), Kind.valueOf(column.text("kind")));
+    }
+  }
 
   private final GdalApi api = Gdal.api();
   private long dataset;
@@ -59,10 +63,11 @@ final class PackageWriter implements OpenLayer {
     }
   }
 
-  void create(
-      String file, String name, String geometry, Optional<String> crs, List<Column> columns) {
+  void create(Request.Create request) {
+    Optional<String> crs = request.crs();
+    List<Column> columns = request.columns();
     // With no type, the layer takes whichever geometries come.
-    dataset = api.GDALCreate(api.GDALGetDriverByName("GPKG"), file, 0, 0, 0, 0, 0);
+    dataset = api.GDALCreate(api.GDALGetDriverByName("GPKG"), request.path(), 0, 0, 0, 0, 0);
     Errors.check(dataset != 0, "GDAL cannot create the file");
     // A column named "fid" would become the key, and be refused unless it held unique integers.
     String key = "fid";
@@ -76,8 +81,9 @@ final class PackageWriter implements OpenLayer {
               Errors.check(api.OSRSetFromUserInput(reference, text) == 0, "GDAL lacks the CRS"));
       layer =
           Gdal.withOptions(
-              List.of("FID=" + key, "GEOMETRY_NAME=" + geometry),
-              options -> api.GDALDatasetCreateLayer(dataset, name, reference, 0, options));
+              List.of("FID=" + key, "GEOMETRY_NAME=" + request.geometry()),
+              options ->
+                  api.GDALDatasetCreateLayer(dataset, request.layer(), reference, 0, options));
       if (layer == 0) {
         throw Errors.failure("GDAL cannot create the layer");
       }

@@ -1,10 +1,7 @@
 package io.sedonaj.internal.gdal;
 
-import io.sedonaj.BandDescription;
-import io.sedonaj.LoadRequest;
 import io.sedonaj.PixelType;
 import io.sedonaj.QueryCancelledException;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,7 +10,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.arrow.memory.ArrowBuf;
 
-/** The band that a URI stands for, in a dataset that the current worker has open. */
+/** A band or its mask, in a dataset that the current worker has open. */
 final class RasterBand {
   private static final int ALPHA = 6;
   private static final int MASK_ALL_VALID = 0x01;
@@ -25,7 +22,7 @@ final class RasterBand {
   private static final long STRIP_PIXELS = 1 << 20;
 
   private final GdalApi api = Gdal.api();
-  private final BandUri uri;
+  private final Item.Band item;
   private final List<Long> siblings;
 
   /** At full resolution, which is where nodata, scale and tags are stated. */
@@ -34,14 +31,14 @@ final class RasterBand {
   /** What is read: that, an overview, or the mask of either. */
   private final long pixels;
 
-  RasterBand(List<Long> bands, BandUri uri) {
-    if (uri.band() > bands.size()) {
-      throw Gdal.invalid("band " + uri.band() + " is out of range: it has " + bands.size());
+  RasterBand(List<Long> bands, Item.Band item) {
+    if (item.number() > bands.size()) {
+      throw Gdal.invalid("band " + item.number() + " is out of range: it has " + bands.size());
     }
-    this.uri = uri;
+    this.item = item;
     siblings = bands;
-    full = bands.get(uri.band() - 1);
-    if (!uri.mask()) {
+    full = bands.get(item.number() - 1);
+    if (!item.mask()) {
       pixels = level(full);
     } else if (hasOwnMask() || alpha().isEmpty()) {
       pixels = api.GDALGetMaskBand(level(full));
@@ -51,10 +48,10 @@ final class RasterBand {
   }
 
   private long level(long band) {
-    long level = uri.overview() == 0 ? band : api.GDALGetOverview(band, uri.overview() - 1);
+    long level = item.overview() == 0 ? band : api.GDALGetOverview(band, item.overview() - 1);
     if (level == 0) {
       int count = api.GDALGetOverviewCount(band);
-      throw Gdal.refused("there is no overview " + uri.overview() + ": it has " + count);
+      throw Gdal.refused("there is no overview " + item.overview() + ": it has " + count);
     }
     return level;
   }
@@ -86,12 +83,9 @@ final class RasterBand {
     return api.GDALGetRasterBandYSize(pixels);
   }
 
-  /** Returns how many pixels of full resolution one of these spans, across and down. */
-  double[] reduction() {
-    return new double[] {
-      (double) api.GDALGetRasterBandXSize(full) / width(),
-      (double) api.GDALGetRasterBandYSize(full) / height()
-    };
+  /** Returns the width and the height at full resolution. */
+  List<Integer> fullSize() {
+    return List.of(api.GDALGetRasterBandXSize(full), api.GDALGetRasterBandYSize(full));
   }
 
   /** Returns {@code [height, width]}. */
@@ -108,7 +102,9 @@ final class RasterBand {
             .orElseThrow(
                 () ->
                     Gdal.invalid(
-                        "band " + uri.band() + " has a pixel type, such as complex, that we lack"));
+                        "band "
+                            + item.number()
+                            + " has a pixel type, such as complex, that we lack"));
     // Before 3.7, GDAL had no type for these.
     return type == PixelType.UINT8
             && "SIGNEDBYTE".equals(api.GDALGetMetadataItem(full, "PIXELTYPE", "IMAGE_STRUCTURE"))
@@ -116,48 +112,43 @@ final class RasterBand {
         : type;
   }
 
-  private PixelType pixelType() {
-    return uri.mask() ? PixelType.UINT8 : uri.unscale() ? PixelType.FLOAT64 : storedType();
-  }
-
-  private Optional<Number> storedNoData() {
+  /** As text, since JSON has no NaN, and a double would round 64 bits. */
+  private Optional<String> noData() {
     // GDAL 3.6 finds the bitmap of a later GRIB message only once its metadata has been read.
     api.GDALGetMetadataItem(full, "GRIB_PDS_PDTN", null);
     int[] isSet = {0};
-    Number value =
+    String value =
         switch (storedType()) {
-          case INT64 -> (Number) api.GDALGetRasterNoDataValueAsInt64(full, isSet);
-          case UINT64 ->
-              new BigInteger(
-                  Long.toUnsignedString(api.GDALGetRasterNoDataValueAsUInt64(full, isSet)));
-          default -> (Number) api.GDALGetRasterNoDataValue(full, isSet);
+          case INT64 -> Long.toString(api.GDALGetRasterNoDataValueAsInt64(full, isSet));
+          case UINT64 -> Long.toUnsignedString(api.GDALGetRasterNoDataValueAsUInt64(full, isSet));
+          default -> Double.toString(api.GDALGetRasterNoDataValue(full, isSet));
         };
     return isSet[0] == 0 ? Optional.empty() : Optional.of(value);
   }
 
-  BandDescription describe() {
-    BandDescription band = BandDescription.of(pixelType()).withUri(uri.toString());
-    if (uri.mask()) {
-      return band;
-    }
-    boolean isAlpha = alpha().equals(OptionalLong.of(full));
-    String name = isAlpha ? BandDescription.ALPHA : api.GDALGetDescription(full);
-    band = name.isEmpty() ? band : band.withName(name);
-    Optional<Number> noData = uri.unscale() ? Optional.of(Double.NaN) : storedNoData();
-    return noData.isPresent() ? band.withNoData(noData.get()) : band;
+  /** Returns the band's name, and what its numbers mean. */
+  Map<String, Object> describe() {
+    int[] isSet = {0};
+    return Map.of(
+        "pixel_type", storedType().code(),
+        "name", Optional.of(api.GDALGetDescription(full)).filter(text -> !text.isEmpty()),
+        "is_alpha", alpha().equals(OptionalLong.of(full)),
+        "nodata", noData(),
+        "scale", Optional.of(api.GDALGetRasterScale(full, isSet)).filter(Double::isFinite),
+        "offset", Optional.of(api.GDALGetRasterOffset(full, isSet)).filter(Double::isFinite));
   }
 
   /** Returns what the engine's {@code Metadata} holds. */
   Map<String, Object> metadata(Dataset dataset) {
     List<List<Short>> palette = new ArrayList<>();
-    long table = uri.mask() || uri.unscale() ? 0 : api.GDALGetRasterColorTable(full);
+    long table = item.mask() ? 0 : api.GDALGetRasterColorTable(full);
     short[] entry = new short[4];
     for (int index = 0; table != 0 && index < api.GDALGetColorEntryCount(table); index++) {
       api.GDALGetColorEntryAsRGB(table, index, entry);
       palette.add(List.of(entry[0], entry[1], entry[2], entry[3]));
     }
     List<List<Integer>> overviews = new ArrayList<>();
-    for (int index = uri.overview(); index < api.GDALGetOverviewCount(full); index++) {
+    for (int index = item.overview(); index < api.GDALGetOverviewCount(full); index++) {
       long level = api.GDALGetOverview(full, index);
       if (level == 0) {
         break;
@@ -167,38 +158,23 @@ final class RasterBand {
     return Map.of(
         "file_tags", Gdal.metadata(dataset.handle, null),
         "band_tags", Gdal.metadata(full, null),
-        "description", Optional.of(api.GDALGetDescription(full)).filter(text -> !text.isEmpty()),
+        "band", describe(),
         "palette", palette,
         "overviews", overviews,
-        "scaling", uri.mask() || uri.unscale() ? Map.of() : scaling(full),
         "unit", api.GDALGetRasterUnitType(full),
         "crs", Gdal.wkt(api.GDALGetSpatialRef(dataset.handle)).filter(crs -> crs.contains("VERT")));
   }
 
-  /** Returns the scale and the offset of one of GDAL's bands, as far as they are numbers. */
-  static Map<String, Object> scaling(long band) {
-    int[] isSet = {0};
-    return Map.of(
-        "scale", Optional.of(Gdal.api().GDALGetRasterScale(band, isSet)).filter(Double::isFinite),
-        "offset",
-            Optional.of(Gdal.api().GDALGetRasterOffset(band, isSet)).filter(Double::isFinite));
-  }
-
-  /** Reads a request's window into {@code buffer}, strip by strip. */
-  void read(LoadRequest request, ArrowBuf buffer) {
-    List<String> axes = request.dimNames();
-    if (axes.size() != 2 || axes.get(0).matches("(?i)x|lon|longitude")) {
-      throw Gdal.invalid("GDAL's bands have the axes [y, x], but the band says " + axes);
-    }
-    Claims.check(request, pixelType(), new long[] {height(), width()});
-    long[] start = request.window().start();
-    long[] shape = request.window().shape();
+  /** Reads a window into {@code buffer}, strip by strip. */
+  void read(Claims window, ArrowBuf buffer) {
+    window.check(item.mask() ? PixelType.UINT8 : storedType(), new long[] {height(), width()});
+    long[] start = window.start();
+    long[] shape = window.length();
     // Signed bytes cross unchanged under whichever type GDAL has for them.
-    boolean converts = uri.mask() || uri.unscale();
-    int type = converts ? Gdal.dataType(pixelType()) : api.GDALGetRasterDataType(full);
+    int type = item.mask() ? Gdal.dataType(PixelType.UINT8) : api.GDALGetRasterDataType(full);
     long blockRows = blockShape().get(0);
     long stripRows = Math.max(1, STRIP_PIXELS / Math.max(1, shape[1]) / blockRows) * blockRows;
-    long rowBytes = shape[1] * request.pixelType().byteSize();
+    long rowBytes = shape[1] * window.type().byteSize();
     int width = (int) shape[1];
     Errors.clear();
     for (long row = start[0], end = start[0] + shape[0]; row < end && width > 0; ) {
@@ -224,23 +200,6 @@ final class RasterBand {
               0);
       Errors.check(outcome == 0, "GDAL cannot read the pixels at " + Arrays.toString(start));
       row += rows;
-    }
-    if (uri.unscale() && !uri.mask()) {
-      unscale(buffer, request.windowBytes());
-    }
-  }
-
-  private void unscale(ArrowBuf values, long bytes) {
-    int[] isSet = {0};
-    double scale = api.GDALGetRasterScale(full, isSet);
-    double offset = api.GDALGetRasterOffset(full, isSet);
-    PixelType type = storedType();
-    double stated = storedNoData().map(Number::doubleValue).orElse(Double.NaN);
-    double noData = type == PixelType.FLOAT32 ? (float) stated : stated;
-    for (long at = 0; at < bytes; at += Double.BYTES) {
-      double read = values.getDouble(at);
-      double stored = type == PixelType.INT8 ? (byte) (int) read : read;
-      values.setDouble(at, stored == noData ? Double.NaN : stored * scale + offset);
     }
   }
 }

@@ -15,9 +15,7 @@ import jnr.ffi.Runtime;
  * retries, their credentials and their ways with odd servers, and a cancel ends its wait.
  */
 final class RemoteFiles {
-  /** Each class loader's copy of this class needs its own. */
-  static final String PREFIX =
-      "/vsisedonaj%x/".formatted(System.identityHashCode(RemoteFiles.class));
+  private static final String PREFIX = GdalService.MOUNTS;
 
   // The places in VSIFilesystemPluginCallbacksStruct, in words.
   private static final int STAT = 1;
@@ -27,6 +25,9 @@ final class RemoteFiles {
   private static final int READ = 10;
   private static final int EOF = 13;
   private static final int CLOSE = 17;
+
+  /** Where 64-bit Linux keeps the size in a {@code struct stat}, in words. */
+  private static final int SIZE = 6;
 
   private static final int SEEK_CUR = 1;
   private static final int SEEK_END = 2;
@@ -77,7 +78,7 @@ final class RemoteFiles {
     if (file.isEmpty() || Gdal.api().VSIStatL(PLAIN_FILE, stat) != 0) {
       return -1;
     }
-    Gdal.at(stat).putLongLong((long) Stamps.SIZE_WORD * Long.BYTES, file.get().size);
+    Gdal.at(stat).putLongLong((long) SIZE * Long.BYTES, file.get().size);
     return 0;
   }
 

@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -42,10 +43,9 @@ final class Worker implements Executor {
   /**
    * What makes two openings the same.
    *
-   * @param owner the context's {@link Sources}
-   * @param name what GDAL was asked for: the location's path, or a variable in it
+   * @param owner stands for the context
    */
-  record Key(Object owner, Location location, String name, int kind) {}
+  record Key(Object owner, Handle file, Optional<String> variable, int kind) {}
 
   private final ThreadPoolExecutor thread =
       new ThreadPoolExecutor(
@@ -69,14 +69,16 @@ final class Worker implements Executor {
     return CURRENT.get();
   }
 
-  static List<Worker> all() {
-    return ALL;
+  /** Returns the workers that have such a dataset open. */
+  static List<Worker> holding(Predicate<Key> which) {
+    return ALL.stream().filter(worker -> worker.holds(which)).toList();
   }
 
   /** Returns the least busy worker; of several, one that has {@code path} open. */
   static Worker forPath(String path) {
     Comparator<Worker> byLoad = Comparator.comparingInt(worker -> worker.pending.get());
-    Comparator<Worker> byWarmth = Comparator.comparing(worker -> worker.holding(path).isEmpty());
+    Comparator<Worker> byWarmth =
+        Comparator.comparing(worker -> !worker.holds(key -> key.file().path().equals(path)));
     boolean isRemote = REMOTE.matcher(path).find();
     return crew(isRemote).stream().min(byLoad.thenComparing(byWarmth)).orElseThrow();
   }
@@ -148,11 +150,11 @@ final class Worker implements Executor {
   }
 
   /** Runs {@code work} on this worker, and waits. An interrupt ends the wait. */
-  <T> T call(Supplier<T> work) {
-    var task = new FutureTask<>(work::get);
+  void runAndWait(Runnable work) {
+    var task = new FutureTask<>(work, true);
     execute(task);
     try {
-      return task.get();
+      task.get();
     } catch (InterruptedException e) {
       task.cancel(true);
       Thread.currentThread().interrupt();
@@ -167,43 +169,40 @@ final class Worker implements Executor {
 
   /** Returns a dataset that stays open until this thread asks for another. */
   Dataset dataset(Key key, Supplier<Dataset> open) {
+    Dataset dataset;
     Key eldest;
     synchronized (datasets) {
-      Dataset known = datasets.get(key);
-      if (known != null) {
-        return known;
-      }
+      dataset = datasets.get(key);
       eldest = datasets.size() < MOST_DATASETS ? null : datasets.keySet().iterator().next();
     }
-    close(other -> other.equals(eldest));
-    Dataset opened = open.get();
-    synchronized (datasets) {
-      datasets.put(key, opened);
+    if (dataset == null) {
+      close(other -> other.equals(eldest));
+      dataset = open.get();
+      synchronized (datasets) {
+        datasets.put(key, dataset);
+      }
     }
-    return opened;
+    dataset.takeTurn();
+    return dataset;
   }
 
-  /** Returns the open datasets of a path, of which another thread may only ask the version. */
-  List<Dataset> holding(String path) {
-    return holding(key -> key.location().path().equals(path));
-  }
-
-  List<Dataset> holding(Predicate<Key> which) {
+  private boolean holds(Predicate<Key> which) {
     synchronized (datasets) {
-      return datasets.entrySet().stream()
-          .filter(entry -> which.test(entry.getKey()))
-          .map(Map.Entry::getValue)
-          .toList();
+      return datasets.keySet().stream().anyMatch(which);
     }
   }
 
   /** Only this worker's own thread may call this. */
   void close(Predicate<Key> which) {
-    List<Dataset> closing;
+    Map<Key, Dataset> closing;
     synchronized (datasets) {
-      closing = new ArrayList<>(holding(which));
+      closing = new LinkedHashMap<>(datasets);
+      closing.keySet().removeIf(which.negate());
       datasets.keySet().removeIf(which);
     }
-    closing.forEach(Dataset::close);
+    if (closing.keySet().stream().anyMatch(key -> key.file().reachesHdf4())) {
+      Hdf4Turn.take();
+    }
+    closing.values().forEach(Dataset::close);
   }
 }

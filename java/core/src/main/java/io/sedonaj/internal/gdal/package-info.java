@@ -1,6 +1,6 @@
 /**
- * GDAL, through jnr-ffi: two loaders that use only the public loader API, and the service that
- * answers the engine's {@code gdal} module. Not part of the API.
+ * GDAL, through jnr-ffi. It answers the requests of the engine's {@code gdal} module, which decides
+ * what is opened, under which name and with which options. Not part of the API.
  */
 @NullMarked
 package io.sedonaj.internal.gdal;

@@ -32,7 +32,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class GdalLoaderTest {
+class GdalFormatTest {
   private static final int FILES = 2000;
 
   @AutoClose private final SedonaContext sedona = SedonaContext.create();
@@ -83,6 +83,31 @@ class GdalLoaderTest {
     assertEquals(0, row(sedona, srid, grid).getLong(0));
     Files.copy(TESTDATA.resolve("gdal/grid.prj"), folder.resolve("größe #1.prj"));
     assertEquals(32633, row(sedona, srid, grid).getLong(0));
+  }
+
+  @Test
+  void aChangedHeaderGivesOtherPixels(@TempDir Path folder) throws IOException {
+    String image = Files.write(folder.resolve("a.img"), new byte[] {1, 0}).toString();
+    String header = "ENVI\nsamples = 1\nlines = 1\nbands = 1\ndata type = 2\nbyte order = %s\n";
+    Files.writeString(folder.resolve("a.hdr"), header.formatted("0"));
+    assertEquals(1, row(sedona, SUM, image).getDouble(0));
+    Files.writeString(folder.resolve("a.hdr"), header.formatted("1\n"));
+    assertEquals(256, row(sedona, SUM, image).getDouble(0));
+  }
+
+  @Test
+  void aNetcdfsSidecarMayStateItsNodata(@TempDir Path folder) throws IOException {
+    String file = Files.copy(TESTDATA.resolve("gdal/bytes.nc"), folder.resolve("a.nc")).toString();
+    assertEquals(420, row(sedona, SUM, file).getDouble(0));
+    String own =
+        "<PAMDataset><PAMRasterBand band='1'><NoDataValue>%d</NoDataValue></PAMRasterBand></PAMDataset>";
+    Files.writeString(folder.resolve("a.nc.aux.xml"), own.formatted(35));
+    assertEquals(420 - 35, row(sedona, SUM, file).getDouble(0));
+    Files.writeString(
+        folder.resolve("a.nc.aux.xml"),
+        "<PAMDataset><Subdataset name='Band1'>" + own.formatted(4) + "</Subdataset></PAMDataset>");
+    String cube = "SELECT RS_SummaryStats(raster, 'sum') FROM read_cube($1, 'Band1')";
+    assertEquals(420 - 4, row(sedona, cube, file).getDouble(0));
   }
 
   @Test
