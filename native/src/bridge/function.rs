@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, UInt32Array, make_array, new_null_array};
+use arrow::array::{ArrayRef, RecordBatch, UInt32Array, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options, take};
 use arrow::datatypes::DataType;
 use itertools::Itertools;
@@ -12,7 +12,8 @@ use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
 use sedonaj_functions::function::{Args, Function, Signature, Work};
 use sedonaj_functions::geometry::{GeometryBuilder, geometry_type};
-use sedonaj_model::layout::{is_raster, loaded_bytes, raster_type, read_rasters, write_rasters};
+use sedonaj_model::layout::{is_raster, raster_type, read_rasters, write_rasters};
+use sedonaj_model::memory::uncounted_bytes;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Query;
 use serde::Deserialize;
@@ -110,9 +111,8 @@ fn argument(args: &Args, name: &str, sql_type: SqlType) -> Result<ArrayRef> {
 /// Checks the rasters that Java made, and counts in the pool what was not `foreseen`.
 async fn counted(rasters: &ArrayRef, foreseen: usize, query: &Query) -> Result<ArrayRef> {
     let rasters = write_rasters(read_rasters(rasters)?)?;
-    let bytes = loaded_bytes(&rasters, 0..rasters.len()).saturating_sub(foreseen);
-    let mut room = query.memory().reserve(bytes, "the results of a function").await?;
-    Ok(make_array(sedonaj_sql::exec::counted(rasters.to_data(), &mut room)))
+    let bytes = uncounted_bytes(std::slice::from_ref(&rasters)).saturating_sub(foreseen);
+    Ok(query.memory().reserve(bytes, "the results of a function").await?.attach_to_array(&rasters))
 }
 
 /// Signatures live for ever, so each different one is kept once.

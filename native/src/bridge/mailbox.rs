@@ -7,7 +7,7 @@ use jni::objects::{JClass, JLongArray};
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
 use sedonaj_model::Result;
-use sedonaj_reader::Memory;
+use sedonaj_model::memory::Memory;
 
 use super::entry::{enter, new_longs};
 use super::event::{Event, Mailbox};

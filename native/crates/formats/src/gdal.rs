@@ -24,9 +24,10 @@ use arrow::buffer::Buffer;
 use async_trait::async_trait;
 use lru::LruCache;
 use parking_lot::Mutex;
+use sedonaj_model::memory::Reservation;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::format::{Claim, Format, Opened, Wanted};
-use sedonaj_reader::{Query, Reservation, Scope};
+use sedonaj_reader::{Query, Scope};
 use sedonaj_store::{Probe, redact_text};
 use serde::de::DeserializeOwned;
 

@@ -62,8 +62,8 @@ impl Picture {
     }
 
     pub async fn into_bytes(self, query: &Query) -> Result<Vec<u8>> {
-        let mut colours = PixelBuffer::filled(self.value_bytes()?, u8::MAX)?;
-        let _room = query.memory().reserve(colours.len() << u8::from(self.orientation.is_transposed), "a PNG").await?;
+        let bytes = self.value_bytes()?;
+        let mut colours = query.memory().reserve(bytes, "a PNG").await?.spend_now(|| PixelBuffer::filled(bytes, u8::MAX))?;
         let palette = palette(&self.raster.bands[0], query).await?;
         let tiles = self.read(query).await?;
         let has_alpha = tiles.len() % 2 == 0;
@@ -104,12 +104,12 @@ impl Picture {
             query.overviews(&self.raster).await?.into_iter().rfind(|overview| overview.grid.width >= self.width);
         let source = Arc::new(overview.unwrap_or_else(|| self.raster.clone()));
         let bytes = source.bands.iter().map(|plane| (plane.pixel_type.size() + 1) * window.pixels()).sum();
-        let _room = query.memory().reserve(bytes, "a PNG").await?;
+        let room = query.memory().reserve(bytes, "a PNG").await?;
         let buffers = |plane: &Arc<Band>| {
             let mask = plane.mask.as_ref().map(|_| PixelBuffer::dirty(window.pixels())).transpose()?;
             Ok((PixelBuffer::dirty(window.pixels() * plane.pixel_type.size())?, mask))
         };
-        let mut planes = source.bands.iter().map(buffers).collect::<Result<Vec<_>>>()?;
+        let mut planes = room.spend_now(|| source.bands.iter().map(buffers).collect::<Result<Vec<_>>>())?;
         let (columns, rows) =
             (Picks::along(self.width, source.grid.width), Picks::along(self.height, source.grid.height));
         let cells = itertools::iproduct!(0..rows.len(), 0..columns.len());

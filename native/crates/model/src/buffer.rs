@@ -3,31 +3,32 @@
 mod idle;
 
 use std::ops::{Deref, DerefMut};
+use std::panic::AssertUnwindSafe;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
 
 pub use self::idle::release_idle_buffers;
+use crate::memory::{Charge, counted};
 use crate::{Error, Pixel, Result};
 
-/// Writable bytes, aligned for every pixel type.
+/// Writable bytes, aligned for every pixel type, and counted in the pool of the work that makes them.
 #[derive(Debug, Default)]
 pub struct PixelBuffer {
     words: Vec<u64>,
     length: usize,
+    charge: Option<Charge>,
 }
 
 impl PixelBuffer {
     /// A buffer of arbitrary content, for a caller that writes every byte.
     pub fn dirty(length: usize) -> Result<Self> {
-        Self::recycled(length).map_or_else(|| Self::fresh(length), Ok)
+        Self::new(length, |_| {})
     }
 
     pub fn zeroed(length: usize) -> Result<Self> {
-        let Some(mut buffer) = Self::recycled(length) else { return Self::fresh(length) };
-        buffer.fill(0);
-        Ok(buffer)
+        Self::new(length, |words| words.fill(0))
     }
 
     pub fn filled<T: Pixel>(pixels: usize, value: T) -> Result<Self> {
@@ -42,14 +43,18 @@ impl PixelBuffer {
         Ok(buffer)
     }
 
-    fn fresh(length: usize) -> Result<Self> {
-        let words = bytemuck::allocation::try_zeroed_vec(length.div_ceil(8))
-            .map_err(|()| Error::memory(format!("the system has no room for {length} bytes of pixels")))?;
-        Ok(Self { words, length })
-    }
-
-    fn recycled(length: usize) -> Option<Self> {
-        idle::take(length).map(|words| Self { words, length })
+    /// Fresh memory is zero, and `clean` is given any that was used before.
+    fn new(length: usize, clean: impl FnOnce(&mut [u64])) -> Result<Self> {
+        let charge = Charge::new(length, "pixels")?;
+        let words = match idle::take(length) {
+            Some(mut words) => {
+                clean(&mut words);
+                words
+            }
+            None => bytemuck::allocation::try_zeroed_vec(length.div_ceil(8))
+                .map_err(|()| Error::memory(format!("the system has no room for {length} bytes of pixels")))?,
+        };
+        Ok(Self { words, length, charge })
     }
 
     pub fn pixels<T: Pixel>(&self) -> &[T] {
@@ -87,6 +92,11 @@ impl From<PixelBuffer> for Buffer {
     fn from(buffer: PixelBuffer) -> Self {
         let (start, length) = (NonNull::from(&*buffer).cast(), buffer.length);
         // SAFETY: the bytes are on the heap, where the owner keeps them, unchanged, until it is dropped.
-        unsafe { Buffer::from_custom_allocation(start, length, Arc::new(buffer)) }
+        unsafe {
+            match buffer.charge {
+                Some(_) => counted(start, length, buffer),
+                None => Buffer::from_custom_allocation(start, length, Arc::new(AssertUnwindSafe(buffer))),
+            }
+        }
     }
 }

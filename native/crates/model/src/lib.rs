@@ -9,6 +9,7 @@ pub mod geometry;
 mod grid;
 pub mod layout;
 pub mod packing;
+pub mod memory;
 mod pixel;
 mod raster;
 mod region;

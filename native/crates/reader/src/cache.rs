@@ -9,6 +9,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use lru::LruCache;
 use parking_lot::Mutex;
+use sedonaj_model::memory::Evictable;
 use sedonaj_model::{Block, Region};
 use tokio::sync::watch;
 
@@ -189,15 +190,6 @@ impl Cache {
         }
     }
 
-    pub fn bytes(&self) -> usize {
-        self.0.lock().bytes()
-    }
-
-    /// Whether there was anything to drop.
-    pub fn evict_one(&self) -> bool {
-        self.0.lock().evict()
-    }
-
     pub fn forget(&self, unwanted: impl Fn(&Identity) -> bool) {
         let mut state = self.0.lock();
         state.kept.forget(&unwanted);
@@ -209,6 +201,16 @@ impl Cache {
         if self.0.lock().owners.remove(&id) {
             self.forget(|source| source.query == Some(id));
         }
+    }
+}
+
+impl Evictable for Cache {
+    fn bytes(&self) -> usize {
+        self.0.lock().bytes()
+    }
+
+    fn evict_one(&self) -> bool {
+        self.0.lock().evict()
     }
 }
 

@@ -15,7 +15,7 @@ mod scope;
 
 pub use cache::hash_of;
 pub use loader::Loader;
-pub use memory::{Allowance, Memory, Reservation, default_limit};
+pub use memory::{Account, PATIENCE, default_limit};
 pub use metrics::{Counter, Metrics};
 pub use options::{OpenOptions, Options};
 pub use query::Query;

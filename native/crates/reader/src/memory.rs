@@ -1,176 +1,107 @@
-//! The one pool in which a context counts its memory.
+//! A query's way to the memory pool: it waits for memory for as long as waiting can help.
 
-mod allowance;
+mod machine;
 
-use std::ptr::NonNull;
+use std::ops::Deref;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use arrow::buffer::Buffer;
-use sedonaj_model::{Error, Result};
+use arrow::array::ArrayRef;
+use sedonaj_model::Result;
+use sedonaj_model::memory::{Memory, Queue, Reservation, uncounted_bytes};
 
-use crate::cache::Cache;
-pub use allowance::{Allowance, default_limit};
+pub use machine::default_limit;
 
-/// How long a reservation waits while nothing is freed or loaded. Whoever holds the memory is then
-/// waiting too, or is a reader in Java that has stopped.
-const PATIENCE_ALONE: Duration = Duration::from_secs(3);
-const PATIENCE_IN_COMPANY: Duration = Duration::from_secs(30);
-/// A loader may be slow, but it may also be waiting for this very query.
-const PATIENCE_WITH_LOADS: Duration = Duration::from_secs(120);
+/// How long to wait while nothing is freed and every query waits. Java may yet close a batch.
+pub const PATIENCE: Duration = Duration::from_secs(3);
+/// A query that neither waits nor frees anything may be an idle cursor, or in a loader that runs the waiting query.
+const MOST_ROUNDS: usize = 40;
 
-#[derive(Debug)]
-pub struct Memory {
-    allowance: Arc<Allowance>,
-    reserved: AtomicUsize,
-    peak: AtomicUsize,
-    cache: Weak<Cache>,
-    pub queries: Arc<()>,
-    /// Held by each running call of a loader.
-    pub loads: Arc<()>,
+/// A query in the pool, from its start until its last task has ended.
+pub struct Account {
+    memory: Arc<Memory>,
+    waiters: AtomicUsize,
 }
 
-impl Memory {
-    pub fn new(allowance: Arc<Allowance>, cache: Weak<Cache>) -> Arc<Self> {
-        let (reserved, peak, queries, loads) = Default::default();
-        let memory = Arc::new(Self { allowance, reserved, peak, cache, queries, loads });
-        memory.allowance.join(&memory);
-        memory
-    }
-
-    pub fn limit(&self) -> Option<usize> {
-        self.allowance.limit
-    }
-
-    pub fn reserved(&self) -> usize {
-        self.reserved.load(SeqCst)
-    }
-
-    pub fn peak(&self) -> usize {
-        self.peak.load(SeqCst)
-    }
-
-    /// About what is free, or held by caches alone.
-    pub fn available(&self) -> usize {
-        let Some(limit) = self.limit() else { return usize::MAX };
-        let cached: usize = self.caches().iter().map(|cache| cache.bytes()).sum();
-        limit.saturating_sub(self.allowance.reserved.load(SeqCst).saturating_sub(cached))
-    }
-
-    /// Those of all contexts that share the limit.
-    fn caches(&self) -> Vec<Arc<Cache>> {
-        self.allowance.members().iter().filter_map(|member| member.cache.upgrade()).collect()
-    }
-
-    /// How many queries, or loads, run in all contexts that share the limit.
-    fn running(&self, kind: fn(&Self) -> &Arc<()>) -> usize {
-        self.allowance.members().iter().map(|member| Arc::strong_count(kind(member)) - 1).sum()
-    }
-
-    /// Whether no task of any query is left.
-    pub fn is_idle(&self) -> bool {
-        Arc::strong_count(&self.queries) == 1
-    }
-
-    /// Takes `bytes` if they are free or a cache can free them.
-    pub fn try_reserve(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
-        while !self.allowance.take(bytes) {
-            let fullest = self.caches().into_iter().max_by_key(|cache| cache.bytes());
-            if bytes > self.limit()? || !fullest?.evict_one() {
-                return None;
-            }
-        }
-        Some(self.count(bytes))
-    }
-
-    /// Counts memory that is already in use, even past the limit.
-    pub fn force_reserve(self: &Arc<Self>, bytes: usize) -> Reservation {
-        self.try_reserve(bytes).unwrap_or_else(|| {
-            self.allowance.reserved.fetch_add(bytes, SeqCst);
-            self.count(bytes)
-        })
-    }
-
-    /// Notes, as this context's, bytes that the allowance has given.
-    fn count(self: &Arc<Self>, bytes: usize) -> Reservation {
-        self.peak.fetch_max(self.reserved.fetch_add(bytes, SeqCst) + bytes, SeqCst);
-        Reservation { memory: self.clone(), bytes }
+impl Account {
+    pub fn open(memory: Arc<Memory>) -> Self {
+        memory.queries.fetch_add(1, SeqCst);
+        memory.queue().working.fetch_add(1, SeqCst);
+        Self { memory, waiters: AtomicUsize::new(0) }
     }
 
     /// Takes `bytes`, waiting for others to free theirs. `purpose` completes "n bytes for …".
-    pub async fn reserve(self: &Arc<Self>, bytes: usize, purpose: &str) -> Result<Reservation> {
-        let Allowance { releases, released, .. } = &*self.allowance;
-        let mut stalled = (releases.load(SeqCst), Instant::now());
-        let mut last_load = stalled.1;
-        loop {
-            let released = released.notified();
+    pub async fn reserve(&self, bytes: usize, purpose: &str) -> Result<Reservation> {
+        if let Some(reservation) = self.try_reserve(bytes) {
+            return Ok(reservation);
+        }
+        let (_wait, mut rounds) = (Wait::begin(self), 0);
+        while rounds < MOST_ROUNDS && self.limit().is_some_and(|limit| bytes <= limit) {
+            let change = self.queue().changed.notified();
             if let Some(reservation) = self.try_reserve(bytes) {
                 return Ok(reservation);
             }
-            if stalled.0 != releases.load(SeqCst) {
-                stalled = (releases.load(SeqCst), Instant::now());
+            match tokio::time::timeout(PATIENCE, change).await {
+                Ok(()) => rounds = 0,
+                Err(_) if self.queue().working.load(SeqCst) > 0 => rounds += 1,
+                Err(_) => break,
             }
-            if self.running(|memory| &memory.loads) > 0 && stalled.1.elapsed() < PATIENCE_WITH_LOADS {
-                last_load = Instant::now();
-            }
-            let patience =
-                if self.running(|memory| &memory.queries) > 1 { PATIENCE_IN_COMPANY } else { PATIENCE_ALONE };
-            if self.limit().is_none_or(|limit| bytes > limit) || stalled.1.max(last_load).elapsed() > patience {
-                return Err(self.exhausted(bytes, purpose));
-            }
-            // Blocks that enter the cache become free to take without any release.
-            _ = tokio::time::timeout(Duration::from_millis(50), released).await;
         }
+        self.try_reserve(bytes).ok_or_else(|| self.exhausted(bytes, purpose))
     }
 
-    pub fn exhausted(&self, bytes: usize, purpose: &str) -> Error {
-        let limit = self.limit().unwrap_or(usize::MAX);
-        Error::memory(format!(
-            "needed {bytes} bytes for {purpose}, but the memory limit is {limit} bytes, with {} in use; raise the \
-             memory limit, lower sedona.raster.max_batch_bytes, or cut large rasters with RS_Tile",
-            self.allowance.reserved.load(SeqCst)
-        ))
-    }
-}
-
-/// Bytes of the pool, given back on drop.
-#[derive(Debug)]
-pub struct Reservation {
-    memory: Arc<Memory>,
-    bytes: usize,
-}
-
-impl Reservation {
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    /// The same columns, counted for as long as they live.
+    pub async fn count(&self, columns: &[ArrayRef], purpose: &str) -> Result<Vec<ArrayRef>> {
+        let room = self.reserve(uncounted_bytes(columns), purpose).await?;
+        Ok(columns.iter().map(|column| room.attach_to_array(column)).collect())
     }
 
-    /// Moves up to `bytes` into a reservation of their own.
-    pub fn split(&mut self, bytes: usize) -> Self {
-        let bytes = bytes.min(self.bytes);
-        self.bytes -= bytes;
-        Self { memory: self.memory.clone(), bytes }
-    }
-
-    pub fn merge(&mut self, mut other: Self) {
-        self.bytes += std::mem::take(&mut other.bytes);
-    }
-
-    /// The same bytes, counted for as long as any slice of them lives.
-    pub fn attach(self, buffer: Buffer) -> Buffer {
-        let (start, length) = (NonNull::from(buffer.as_slice()).cast(), buffer.len());
-        let owner = std::panic::AssertUnwindSafe((buffer, self));
-        // SAFETY: the owner holds the buffer, which keeps these bytes alive and unchanged.
-        unsafe { Buffer::from_custom_allocation(start, length, Arc::new(owner)) }
+    /// While the result lives the query is at work, although others of its tasks may wait.
+    pub(crate) fn loading(&self) -> Load<'_> {
+        self.queue().working.fetch_add(1, SeqCst);
+        Load(self.queue())
     }
 }
 
-impl Drop for Reservation {
+impl Deref for Account {
+    type Target = Arc<Memory>;
+
+    fn deref(&self) -> &Arc<Memory> {
+        &self.memory
+    }
+}
+
+impl Drop for Account {
     fn drop(&mut self) {
-        if self.bytes > 0 {
-            self.memory.reserved.fetch_sub(self.bytes, SeqCst);
-            self.memory.allowance.give_back(self.bytes);
-        }
+        self.queue().working.fetch_sub(1, SeqCst);
+        self.queries.fetch_sub(1, SeqCst);
+    }
+}
+
+pub(crate) struct Load<'a>(&'a Queue);
+
+impl Drop for Load<'_> {
+    /// What was loaded is about to be used and freed, so waiters start their patience anew.
+    fn drop(&mut self) {
+        self.0.wake();
+        self.0.working.fetch_sub(1, SeqCst);
+    }
+}
+
+struct Wait<'a>(&'a Account);
+
+impl<'a> Wait<'a> {
+    fn begin(account: &'a Account) -> Self {
+        account.queue().waiters.fetch_add(1, SeqCst);
+        account.queue().working.fetch_sub(isize::from(account.waiters.fetch_add(1, SeqCst) == 0), SeqCst);
+        Self(account)
+    }
+}
+
+impl Drop for Wait<'_> {
+    fn drop(&mut self) {
+        self.0.queue().working.fetch_add(isize::from(self.0.waiters.fetch_sub(1, SeqCst) == 1), SeqCst);
+        self.0.queue().waiters.fetch_sub(1, SeqCst);
     }
 }

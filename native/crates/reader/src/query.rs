@@ -20,7 +20,7 @@ use sedonaj_store::Stores;
 pub(crate) use self::recipes::CELL;
 use self::sources::Sources;
 use crate::cache::{Cache, Retention};
-use crate::{Reader, Scope};
+use crate::{Account, Reader, Scope};
 
 /// A cheap handle. All reading goes through it: see `open`, `read`, `load` and `scan`.
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl Query {
     pub fn new(reader: Arc<Reader>, stores: Arc<Stores>, budget: usize) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let budget = if budget == 0 { usize::MAX } else { budget };
-        let scope = Scope::new(stores, reader.memory().clone(), budget, Arc::default());
+        let scope = Scope::new(stores, Account::open(reader.memory().clone()), budget);
         let (id, cache) = (NEXT_ID.fetch_add(1, Relaxed), reader.cache.clone());
         let shared = Arc::new(Shared { id, reader, cache, sources: Sources::default(), given: None });
         Self { scope, shared, retention: Retention::Keep, depth: 0 }
@@ -61,7 +61,7 @@ impl Query {
 
     /// A part of this query that reads a file in memory, and leaves nothing of it behind.
     fn given(&self, file: Bytes) -> Self {
-        let scope = Scope::new(self.stores().clone(), self.memory().clone(), self.budget(), self.metrics().clone());
+        let scope = self.scope.forgetful();
         let (id, reader, cache) = (self.shared.id, self.shared.reader.clone(), Arc::<Cache>::default());
         let shared = Arc::new(Shared { id, reader, cache, sources: Sources::default(), given: Some(file) });
         Self { scope, shared, ..*self }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::RwLock;
+use sedonaj_model::memory::{Allowance, Memory};
 use sedonaj_model::{Error, Result};
 
 use crate::cache::Cache;
+use crate::Loader;
 use crate::format::Format;
-use crate::{Allowance, Loader, Memory};
 
 /// What a key stands for.
 #[derive(Clone)]
@@ -39,7 +40,7 @@ impl Reader {
     /// The same, under a limit that other readers may share.
     pub fn within(allowance: Arc<Allowance>) -> Self {
         let cache = Arc::<Cache>::default();
-        let memory = Memory::new(allowance, Arc::downgrade(&cache));
+        let memory = Memory::new(allowance, Arc::<Cache>::downgrade(&cache));
         let (formats, providers) = Default::default();
         Self { formats, providers, registrations: AtomicU64::new(1), cache, memory }
     }

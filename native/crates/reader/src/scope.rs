@@ -8,7 +8,7 @@ use sedonaj_model::Result;
 use sedonaj_store::Stores;
 
 use self::once::Once;
-use crate::{Memory, Metrics};
+use crate::{Account, Metrics};
 
 /// A cheap handle.
 #[derive(Clone)]
@@ -19,16 +19,22 @@ pub struct Scope {
 
 struct Shared {
     stores: Arc<Stores>,
-    memory: Arc<Memory>,
+    account: Arc<Account>,
     budget: usize,
     once: Once,
-    _running: Arc<()>,
 }
 
 impl Scope {
-    pub(crate) fn new(stores: Arc<Stores>, memory: Arc<Memory>, budget: usize, metrics: Arc<Metrics>) -> Self {
-        let _running = memory.queries.clone();
-        Self { shared: Arc::new(Shared { stores, memory, budget, once: Once::default(), _running }), metrics }
+    pub(crate) fn new(stores: Arc<Stores>, account: Account, budget: usize) -> Self {
+        let shared = Shared { stores, account: Arc::new(account), budget, once: Once::default() };
+        Self { shared: Arc::new(shared), metrics: Arc::default() }
+    }
+
+    /// The same scope, with values of its own in [`Self::once`].
+    pub(crate) fn forgetful(&self) -> Self {
+        let Shared { stores, account, budget, .. } = &*self.shared;
+        let shared = Shared { stores: stores.clone(), account: account.clone(), budget: *budget, once: Once::default() };
+        Self { shared: Arc::new(shared), metrics: self.metrics.clone() }
     }
 
     /// The same scope, counting for one operator as well.
@@ -40,8 +46,8 @@ impl Scope {
         &self.shared.stores
     }
 
-    pub fn memory(&self) -> &Arc<Memory> {
-        &self.shared.memory
+    pub fn memory(&self) -> &Account {
+        &self.shared.account
     }
 
     pub fn metrics(&self) -> &Arc<Metrics> {

@@ -18,8 +18,9 @@ use datafusion::prelude::SessionContext;
 use futures::{Stream, StreamExt};
 use sedonaj_formats::gdal::GdalFormat;
 use sedonaj_functions::function::Function;
+use sedonaj_model::memory::{Allowance, Memory};
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::{Allowance, Loader, Memory, Metrics, Query, Reader};
+use sedonaj_reader::{Loader, Metrics, Query, Reader};
 use sedonaj_store::{Allowed, Setting, Staged, Stores};
 use tokio_util::sync::{CancellationToken, DropGuard};
 

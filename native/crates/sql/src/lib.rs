@@ -4,7 +4,7 @@ pub mod context;
 mod copy;
 mod dropped;
 pub mod error;
-pub mod exec;
+mod exec;
 mod files;
 mod geo_metadata;
 mod plan;

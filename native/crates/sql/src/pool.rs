@@ -6,10 +6,8 @@ use std::time::{Duration, Instant};
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::memory_pool::{MemoryLimit, MemoryPool, MemoryReservation};
 use parking_lot::Mutex;
-use sedonaj_reader::{Memory, Reservation};
-
-/// How long an operator that cannot spill waits for the pixels of running queries to be freed.
-const PATIENCE: Duration = Duration::from_secs(3);
+use sedonaj_model::memory::{Memory, Reservation};
+use sedonaj_reader::PATIENCE;
 
 #[derive(Debug)]
 pub struct OperatorPool {
@@ -32,7 +30,7 @@ impl OperatorPool {
     }
 
     fn take(&self, additional: usize) -> bool {
-        let mut held = self.held.lock();
+        let held = self.held.lock();
         let granted = self.fits_share(&held, additional).then(|| self.memory.try_reserve(additional)).flatten();
         granted.map(|granted| held.merge(granted)).is_some()
     }

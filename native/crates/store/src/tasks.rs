@@ -1,6 +1,7 @@
 //! Running work on all cores, such that dropping the future cancels it.
 
 use futures::{Stream, StreamExt, TryStreamExt};
+use sedonaj_model::memory::inheriting;
 use sedonaj_model::{Error, ErrorKind, Result};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -8,7 +9,7 @@ use tokio_util::task::AbortOnDropHandle;
 pub fn spawn<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> impl Future<Output = Result<T>> + Send + 'static {
-    let task = AbortOnDropHandle::new(tokio::spawn(work));
+    let task = AbortOnDropHandle::new(tokio::spawn(inheriting(work)));
     async { task.await.map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))? }
 }
 

@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use itertools::Itertools;
 use sedonaj_model::{Nodata, Pixel, PixelBuffer, PixelType, Region, Result, Window, with_pixel_type};
 use sedonaj_reader::packing::rounding::is_near;
-use sedonaj_reader::{Counter, Reservation, Scope};
+use sedonaj_reader::{Counter, Scope};
 
 use super::image::{BlockId, Image};
 use super::samples::{decode, pick};
@@ -172,7 +172,8 @@ async fn read_image(image: &Image, outputs: &mut [Output<'_>], scope: &Scope) ->
     let uses = uses.chunk_by(|one, other| one.0 == other.0).collect_vec();
     let ranges = image.locate(&uses.iter().map(|uses| uses[0].0).collect_vec()).await?;
     let stored_bytes = ranges.iter().map(|range| (range.end - range.start) as usize);
-    let _room = reserve_buffers(image, outputs, stored_bytes.clone(), scope)?;
+    let held = if image.file.is_remote() { stored_bytes.clone().sum() } else { stored_bytes.clone().max().unwrap_or(0) };
+    let _stored = scope.memory().overdraw(held, "decoding a block")?;
     scope.metrics().add(Counter::BytesFetched, stored_bytes.sum());
 
     let fetched = image.file.fetch(&ranges).await?;
@@ -202,23 +203,4 @@ async fn read_image(image: &Image, outputs: &mut [Output<'_>], scope: &Scope) ->
         }
     }
     fetched.finish()
-}
-
-/// Counts what decoding holds beside its results. It never waits: the caller holds room for those
-/// results, for which others may be waiting in turn.
-fn reserve_buffers(
-    image: &Image,
-    outputs: &[Output],
-    stored: impl Iterator<Item = usize>,
-    scope: &Scope,
-) -> Result<Reservation> {
-    let stored = if image.file.is_remote() { stored.sum() } else { stored.max().unwrap_or(0) };
-    let decoded = image.encoding.block_bytes();
-    let is_block = |output: &Output| output.window.pixels() * image.encoding.pixel_type.size() == decoded;
-    let in_place = outputs.iter().all(|output| output.plane.reading == Reading::Stored && is_block(output));
-    let bytes = stored + if in_place { 0 } else { decoded };
-    if scope.memory().limit().is_some_and(|limit| bytes > limit) {
-        return Err(scope.memory().exhausted(bytes, "decoding a block"));
-    }
-    Ok(scope.memory().force_reserve(bytes))
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use itertools::Itertools;
+use sedonaj_model::memory::{Reservation, uncounted};
 use sedonaj_model::{Block, Region, Result};
 use sedonaj_store::changed;
 
@@ -13,7 +14,7 @@ use super::{recipes, unpack};
 use crate::cache::{Claim, Key, Lookup, Retention};
 use crate::format::{Dataset, Format};
 use crate::reader::Provider;
-use crate::{Access, Counter, LoadRequest, Query, Reservation};
+use crate::{Access, Counter, LoadRequest, Query};
 
 pub(super) struct Need {
     pub source: Arc<Resolved>,
@@ -70,7 +71,7 @@ impl Query {
             bundles.push((stored.map(Need::bytes).fold_ok(0, usize::saturating_add)?, bundle));
         }
         let total = bundles.iter().map(|(bytes, _)| *bytes).fold(0, usize::saturating_add);
-        let mut room = self.memory().reserve(total, "loading pixels").await?;
+        let room = self.memory().reserve(total, "loading pixels").await?;
         let calls =
             bundles.into_iter().map(|(bytes, bundle)| self.call_loader(needs, bundle, room.split(bytes))).collect_vec();
         Ok(try_join_all(calls).await?.concat())
@@ -90,35 +91,39 @@ impl Query {
         let requests = bundle.iter().map(|(index, _)| request(&needs[*index])).collect_vec();
         let first = &needs[bundle[0].0].source;
         self.metrics().add(Counter::Requests, requests.len());
-        let running = (!first.identity.computed).then(|| self.memory().loads.clone());
-        let blocks = match &first.supplier {
-            Supplier::Dataset(format, dataset) => {
-                let dataset = match dataset.upgrade() {
-                    Some(dataset) => dataset,
-                    None => Box::pin(self.reopen(format, first)).await?,
-                };
-                dataset.load(&requests, self).await.map_err(|error| first.source.blame(error))?
+        let running = (!first.identity.computed).then(|| self.memory().loading());
+        let load = async {
+            match &first.supplier {
+                Supplier::Dataset(format, dataset) => {
+                    let dataset = match dataset.upgrade() {
+                        Some(dataset) => dataset,
+                        None => Box::pin(self.reopen(format, first)).await?,
+                    };
+                    dataset.load(&requests, self).await.map_err(|error| first.source.blame(error))
+                }
+                Supplier::Loader(_, loader) => loader.load(&requests, self).await,
+                Supplier::Packed(_) => {
+                    let packed = bundle.iter().filter_map(|(index, _)| needs[*index].source.supplier.packed());
+                    unpack::load(&requests, packed.collect(), &self.nested()?).await
+                }
+                Supplier::Recipe => recipes::load(requests.clone(), self.nested()?).await,
             }
-            Supplier::Loader(_, loader) => loader.load(&requests, self).await?,
-            Supplier::Packed(_) => {
-                let packed = bundle.iter().filter_map(|(index, _)| needs[*index].source.supplier.packed());
-                unpack::load(&requests, packed.collect(), &self.nested()?).await?
-            }
-            Supplier::Recipe => recipes::load(requests.clone(), self.nested()?).await?,
         };
+        let blocks = room.spend(load).await?;
         drop(running);
         LoadRequest::check(&requests, &blocks)?;
-        let bytes: usize = blocks.iter().map(|block| block.data.len()).sum();
-        self.metrics().add(Counter::BytesDecoded, bytes);
+        self.metrics().add(Counter::BytesDecoded, blocks.iter().map(|block| block.data.len()).sum());
+        let bytes = blocks.iter().map(|block| uncounted(&block.data)).sum();
         if bytes > room.bytes() {
             drop(room);
             room = self.memory().reserve(bytes, "loaded pixels").await?;
         }
         let settle = |((index, claim), Block { region, data }): ((usize, Claim), Block)| {
             let need = &needs[index];
-            let block = Block { region, data: room.split(data.len()).attach(data) };
+            let block = Block { region, data: room.attach(data) };
             let dear = need.source.layout.remote && !need.source.identity.computed || block.region != need.region;
             claim.fulfil(&block, if dear { Retention::Keep } else { need.retention });
+            self.memory().queue().wake();
             (index, block)
         };
         Ok(bundle.into_iter().zip(blocks).map(settle).collect())

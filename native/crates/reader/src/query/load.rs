@@ -66,8 +66,7 @@ impl Query {
             if block.region != need.region {
                 let pixel_type = need.source.source.pixel_type;
                 let room = self.memory().reserve(need.region.bytes(pixel_type)?, "cropping a loaded band").await?;
-                let Block { region, data } = Block::assemble(&[block], need.region.clone(), pixel_type)?;
-                *block = Block { region, data: room.attach(data) };
+                *block = room.spend_now(|| Block::assemble(&[block], need.region.clone(), pixel_type))?;
             }
         }
         Ok(blocks)
@@ -76,11 +75,12 @@ impl Query {
     /// Puts each band's visible region together from its source's blocks, on all cores.
     async fn assemble(&self, bands: &[&Band]) -> Result<Vec<Block>> {
         let sizes: Vec<usize> = bands.iter().map(|band| band.estimated_bytes()).try_collect()?;
-        let mut room = self.memory().reserve(sizes.iter().sum(), "loading pixels").await?;
+        let room = self.memory().reserve(sizes.iter().sum(), "loading pixels").await?;
         let mut outputs = Vec::new();
         let mut tasks: Vec<Arc<dyn BlockTask>> = Vec::new();
-        for (band, size) in bands.iter().zip(sizes) {
-            let (region, pixels) = (band.visible_region(), Arc::new(Mutex::new(PixelBuffer::dirty(size)?)));
+        let buffers: Vec<_> = room.spend_now(|| sizes.into_iter().map(PixelBuffer::dirty).try_collect())?;
+        for (band, pixels) in bands.iter().zip(buffers) {
+            let (region, pixels) = (band.visible_region(), Arc::new(Mutex::new(pixels)));
             for (layer, plane) in source_view(band, &region).planes().enumerate() {
                 tasks.push(Arc::new(CopyPlane { plane: [Arc::new(plane)], layer, pixels: pixels.clone() }));
             }
@@ -89,7 +89,7 @@ impl Query {
         self.scan(tasks).await?;
         let finish = |(region, pixels): (Region, Arc<Mutex<PixelBuffer>>)| {
             let pixels = std::mem::take(&mut *pixels.lock());
-            Block { region, data: room.split(pixels.len()).attach(pixels.into()) }
+            Block { region, data: pixels.into() }
         };
         Ok(outputs.into_iter().map(finish).collect())
     }

@@ -60,9 +60,8 @@ impl Query {
             [need] => Tile::from_block(plane, window, &blocks[need]),
             _ => {
                 let blocks = needs.iter().map(|&need| &blocks[need]).collect_vec();
-                let Block { region, data } = Block::assemble(&blocks, plane.source_region(&window), plane.pixel_type)?;
-                let data = self.memory().force_reserve(data.len()).attach(data);
-                Tile::from_block(plane, window, &Block { region, data })
+                let whole = Block::assemble(&blocks, plane.source_region(&window), plane.pixel_type)?;
+                Tile::from_block(plane, window, &whole)
             }
         };
         windows.iter().zip(needs_of).map(tile).collect()

@@ -132,13 +132,12 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
         async move {
             let _permit =
                 permits.acquire_many(team.iter().map(|order| order.all_bytes).sum::<usize>().min(room) as u32).await;
-            let _own = query
+            let own = query
                 .memory()
                 .reserve(team.iter().map(|order| order.own_bytes).sum(), "computing a derived raster")
                 .await?;
-            let runs =
-                team.iter().map(|order| order.plan.start(&order.region, allowance)).collect::<Result<Vec<_>>>()?;
-            let pixels = in_step(runs, query).await?;
+            let runs = team.iter().map(|order| order.plan.start(&order.region, allowance));
+            let pixels = own.spend(async { in_step(runs.try_collect()?, query).await }).await?;
             Ok::<_, Error>(team.iter().map(|order| order.index).zip(pixels).collect_vec())
         }
         .boxed()

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use futures::future::try_join_all;
 use itertools::Itertools;
-use parking_lot::Mutex;
+use sedonaj_model::memory::Reservation;
 use sedonaj_model::{Band, BlockTask, Cut, Error, Result, Shape, Window};
 use sedonaj_store::tasks;
 use tokio::sync::Semaphore;
 
 use super::resolved::Resolved;
 use crate::cache::Retention;
-use crate::{Access, Counter, Query, Reservation};
+use crate::{Access, Counter, Query};
 
 /// A bundle is read with one call per loader. A local one should stay in the processor's cache; a
 /// remote one should let neighbouring ranges merge.
@@ -55,7 +55,7 @@ struct Scan {
     in_flight: Semaphore,
     budget: usize,
     /// What the tasks keep between visits.
-    held: Mutex<Reservation>,
+    held: Reservation,
 }
 
 impl Query {
@@ -82,7 +82,7 @@ impl Query {
             next: AtomicUsize::new(0),
             in_flight: Semaphore::new(budget),
             budget,
-            held: Mutex::new(self.memory().force_reserve(0)),
+            held: self.memory().force_reserve(0),
         });
         match scan.bundles.len().min(at_once) {
             0 | 1 => scan.work().await,
@@ -129,9 +129,9 @@ impl Scan {
     async fn charge(&self, grown: isize) -> Result<()> {
         if grown > 0 {
             let more = self.query.memory().reserve(grown as usize, "the values that a statistic keeps").await?;
-            self.held.lock().merge(more);
+            self.held.merge(more);
         } else if grown < 0 {
-            drop(self.held.lock().split(grown.unsigned_abs()));
+            drop(self.held.split(grown.unsigned_abs()));
         }
         Ok(())
     }

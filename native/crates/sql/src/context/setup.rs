@@ -9,7 +9,7 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::logical_expr::ScalarUDF;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use sedonaj_functions::AGGREGATES;
-use sedonaj_reader::Memory;
+use sedonaj_model::memory::Memory;
 
 use crate::dropped::DroppedTables;
 use crate::files::{Registry, adapt_formats};

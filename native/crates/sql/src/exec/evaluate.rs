@@ -1,12 +1,12 @@
 //! Evaluating calls side by side: one load for all loads, and one scan for all block functions.
 
-use arrow::array::{Array, ArrayData, ArrayRef, make_array};
+use arrow::array::{Array, ArrayRef};
 use futures::future::try_join_all;
 use itertools::Itertools;
 use sedonaj_functions::function::{Args, Body};
 use sedonaj_functions::load_together;
 use sedonaj_model::Result;
-use sedonaj_reader::{Query, Reservation};
+use sedonaj_reader::Query;
 use sedonaj_store::tasks;
 
 /// Fewer rows are not worth a task of their own.
@@ -23,23 +23,16 @@ pub async fn evaluate(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayRef>> 
     // Loads are counted block by block as they arrive.
     let sizes: Vec<usize> =
         calls.iter().map(|args| if group(args) == 0 { Ok(0) } else { args.estimated_total() }).try_collect()?;
-    let mut room = query
+    let room = query
         .memory()
         .reserve(sizes.iter().copied().fold(0, usize::saturating_add), "the results of a function")
         .await?;
 
     let others = try_join_all(members(2).into_iter().map(|args| alone(args, query.clone())));
-    let (loads, blocks, others) =
-        futures::try_join!(load_together(members(0), query), scan_together(members(1), query), others)?;
-    let mut results = [loads, blocks, others].map(Vec::into_iter);
+    let all = async { futures::try_join!(load_together(members(0), query), scan_together(members(1), query), others) };
+    let mut results = <[_; 3]>::from(room.spend(all).await?).map(Vec::into_iter);
     let in_order = calls.iter().zip(sizes).filter_map(|(args, size)| Some((results[group(args)].next()?, size)));
-    Ok(in_order
-        .map(
-            |(result, size)| {
-                if size == 0 { result } else { make_array(counted(result.to_data(), &mut room.split(size))) }
-            },
-        )
-        .collect())
+    Ok(in_order.map(|(result, size)| if size == 0 { result } else { room.attach_to_array(&result) }).collect())
 }
 
 async fn alone(args: Args, query: Query) -> Result<ArrayRef> {
@@ -74,16 +67,4 @@ async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayRef>>
         tasks::all(finishers.into_iter().map(|finish| async move { finish() }).collect_vec(), usize::MAX).await?;
     let mut results = results.iter().map(|result| result as &dyn Array);
     counts.into_iter().map(|count| Ok(arrow::compute::concat(&results.by_ref().take(count).collect_vec())?)).collect()
-}
-
-/// The same array, whose large buffers hold `room` for as long as they live.
-pub fn counted(data: ArrayData, room: &mut Reservation) -> ArrayData {
-    let count = |buffer: &arrow::buffer::Buffer| match buffer.len() {
-        ..4096 => buffer.clone(),
-        length => room.split(length).attach(buffer.clone()),
-    };
-    let buffers = data.buffers().iter().map(count).collect();
-    let children = data.child_data().iter().map(|child| counted(child.clone(), room)).collect();
-    // SAFETY: every buffer has the same bytes as before.
-    unsafe { data.into_builder().buffers(buffers).child_data(children).build_unchecked() }
 }

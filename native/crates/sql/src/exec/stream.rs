@@ -18,7 +18,8 @@ use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_functions::function::{Args, Work};
 use sedonaj_model::layout::loaded_bytes;
-use sedonaj_reader::{Counter, Query, Reservation};
+use sedonaj_model::memory::Reservation;
+use sedonaj_reader::{Counter, Query};
 use sedonaj_store::tasks;
 
 use super::call::{Call, Mode};
@@ -125,7 +126,7 @@ impl Evaluation {
     ) -> Result<(Vec<RecordBatch>, Option<Reservation>)> {
         let memory = self.query.memory();
         let most = MOST_GATHERED_BYTES.min(memory.limit().unwrap_or(usize::MAX) / 4);
-        let (mut gathered, mut room) = (Vec::new(), memory.force_reserve(0));
+        let (mut gathered, room) = (Vec::new(), memory.force_reserve(0));
         while let Some(batch) = input.try_next().await? {
             let holds_pixels = batch.columns().iter().any(|column| loaded_bytes(column, 0..column.len()) > 0);
             let sizes = batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());

@@ -74,13 +74,13 @@ pub(super) async fn encode(image: Arc<Image>, spool: Spool, query: &Query) -> Re
     let workers = if waits { WAITING_WORKERS.min(room / worker_bytes).max(cores) } else { cores };
     let workers = workers.min(query.budget() / worker_bytes).min(level.blocks()).max(1);
     let bytes = workers * 2 * block_bytes + unfinished_bytes(&image, side);
-    let _room = query.memory().reserve(bytes, "writing a TIFF").await?;
+    let room = query.memory().reserve(bytes, "writing a TIFF").await?;
 
     query.metrics().add(Counter::WindowsPlanned, level.blocks());
     let tickets = image.levels.iter().map(|level| vec![Ticket::default(); level.blocks() * image.parts()]).collect();
     let runs = Mutex::new(Box::new(runs(level, side, run)) as _);
     let work = Arc::new(Work { image, query, runs, unfinished: Mutex::default(), spool, tickets: Mutex::new(tickets) });
-    try_join_all((0..workers).map(|_| tasks::spawn(work.clone().run())).collect_vec()).await?;
+    room.spend(async { try_join_all((0..workers).map(|_| tasks::spawn(work.clone().run())).collect_vec()).await }).await?;
     let work = Arc::into_inner(work).expect("every worker has ended");
     Ok(Blocks { spool: work.spool, tickets: work.tickets.into_inner() })
 }

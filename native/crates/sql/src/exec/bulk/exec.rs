@@ -17,7 +17,6 @@ use sedonaj_reader::Query;
 use super::Plan;
 use super::sizes::{batch_bytes, unpinned};
 use crate::error::to_datafusion;
-use crate::exec::evaluate::counted;
 use crate::exec::slices::Slices;
 use crate::session::query_of;
 
@@ -103,14 +102,13 @@ fn with_batch_size(context: &TaskContext, rows: usize) -> Arc<TaskContext> {
 
 async fn slices(batch: RecordBatch, duty: Duty, query: Query) -> Result<Vec<RecordBatch>> {
     let bytes = batch_bytes(&batch, 0..batch.num_rows());
-    let mut columns = batch.columns().iter().map(|column| unpinned(column.to_data())).collect_vec();
+    let mut columns = batch.columns().iter().map(|column| make_array(unpinned(column.to_data()))).collect_vec();
     if matches!(duty, Duty::Count) {
-        let mut room = query.memory().reserve(bytes, "rows of a file").await.map_err(to_datafusion)?;
-        columns = columns.into_iter().map(|column| counted(column, &mut room)).collect();
+        columns = query.memory().count(&columns, "rows of a file").await.map_err(to_datafusion)?;
     }
     let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
     let batch =
-        RecordBatch::try_new_with_options(batch.schema(), columns.into_iter().map(make_array).collect(), &rows)?;
+        RecordBatch::try_new_with_options(batch.schema(), columns, &rows)?;
     if bytes <= query.budget() {
         return Ok(vec![batch]);
     }

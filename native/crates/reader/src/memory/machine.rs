@@ -1,54 +1,9 @@
-//! A memory limit, which one context has alone or several share.
+//! How much memory there is.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Weak};
-
-use parking_lot::Mutex;
-use tokio::sync::Notify;
-
-use super::Memory;
 
 /// A heap is often allowed all of the machine, or more, and then this fraction of it is taken all the same.
 const LEAST_SHARE: usize = 32;
-
-#[derive(Debug, Default)]
-pub struct Allowance {
-    pub(super) limit: Option<usize>,
-    pub(super) reserved: AtomicUsize,
-    pub(super) releases: AtomicUsize,
-    pub(super) released: Notify,
-    members: Mutex<Vec<Weak<Memory>>>,
-}
-
-impl Allowance {
-    /// `None` is no limit.
-    pub fn new(limit: Option<usize>) -> Arc<Self> {
-        Arc::new(Self { limit, ..Self::default() })
-    }
-
-    pub(super) fn join(&self, member: &Arc<Memory>) {
-        let mut members = self.members.lock();
-        members.retain(|member| member.strong_count() > 0);
-        members.push(Arc::downgrade(member));
-    }
-
-    pub(super) fn members(&self) -> Vec<Arc<Memory>> {
-        self.members.lock().iter().filter_map(Weak::upgrade).collect()
-    }
-
-    pub(super) fn take(&self, bytes: usize) -> bool {
-        let limit = self.limit.unwrap_or(usize::MAX);
-        let grown = |reserved: usize| reserved.checked_add(bytes).filter(|&total| total <= limit || bytes == 0);
-        self.reserved.fetch_update(SeqCst, SeqCst, grown).is_ok()
-    }
-
-    pub(super) fn give_back(&self, bytes: usize) {
-        self.reserved.fetch_sub(bytes, SeqCst);
-        self.releases.fetch_add(1, SeqCst);
-        self.released.notify_waiters();
-    }
-}
 
 /// Half of what the machine or the container leaves beside a heap. `root` is that of the file system.
 pub fn default_limit(heap_bytes: usize, root: &Path) -> Option<usize> {
