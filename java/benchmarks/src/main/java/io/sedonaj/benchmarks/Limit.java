@@ -6,12 +6,16 @@ import io.sedonaj.SedonaContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** Passes 4 GiB of pixels through each kind of operator under a limit of 256 MiB. */
+/**
+ * Under a limit of 256 MiB, passes 4 GiB of pixels through each kind of operator, and runs the
+ * {@link SharingJobs}.
+ */
 final class Limit {
-  static final int RASTERS = 4096;
-
+  private static final int RASTERS = 4096;
   private static final long LIMIT = 256 * MIB;
   private static final List<String> QUERIES =
       List.of("filter", "sort", "join", "union", "upsample", "summary", "parquet");
@@ -20,13 +24,17 @@ final class Limit {
 
   static boolean runAll() throws IOException, InterruptedException {
     System.out.println(
-        "| Query | MiB of pixels | Pool's peak, MiB | Growth, MiB | Seconds | Target |");
+        "| Query | Rasters | Pool's peak, MiB | Growth, MiB | Seconds | Target |");
     System.out.println("|---|---|---|---|---|---|");
     boolean met = true;
-    for (String query : QUERIES) {
+    for (String query : names()) {
       met &= ThisProcess.fork("limit", query);
     }
     return ThisProcess.fork("limit", "filter", "" + 10 * RASTERS) && met;
+  }
+
+  private static List<String> names() {
+    return Stream.concat(QUERIES.stream(), SharingJobs.NAMES.stream()).toList();
   }
 
   /** Each gives {@code count} rows of 1 MiB, but for the summary of one raster that large. */
@@ -49,35 +57,60 @@ final class Limit {
           "SELECT 1 WHERE RS_SummaryStats(RS_OutDb('0', 'flat', 'UInt8', 65536, %d), 'sum') = %d"
               .formatted(16L * count, count * MIB);
       case "parquet" -> "SELECT * FROM '" + parquet + "'";
-      default -> throw new IllegalArgumentException("the queries are " + QUERIES);
+      default -> throw new IllegalArgumentException("the queries are " + names());
     };
   }
 
+  static boolean run(String query) throws IOException {
+    return run(query, SharingJobs.NAMES.contains(query) ? SharingJobs.usualSize(query) : RASTERS);
+  }
+
   static boolean run(String query, int count) throws IOException {
-    Path parquet = Files.createTempFile("rasters", ".parquet");
+    Path folder = Files.createTempDirectory("limit");
     try (SedonaContext sedona = FlatLoader.open(SedonaContext.builder().memoryLimit(LIMIT))) {
-      prepare(query, 2, parquet);
-      Drained.of(sedona.sql(sql(query, 2, parquet)));
-      prepare(query, count, parquet);
+      job(query, 2, folder.resolve("warm"), sedona).run();
+      Work job = job(query, count, folder.resolve("measured"), sedona);
       long before = ThisProcess.resetPeak();
-      Drained run = Drained.of(sedona.sql(sql(query, count, parquet)));
+      long start = System.nanoTime();
+      boolean right = job.run();
+      double seconds = (System.nanoTime() - start) / 1e9;
       long growth = ThisProcess.peakBytes() - before;
 
       long peak = sedona.memory().peak();
-      boolean complete = run.rows() == (query.equals("summary") ? 1 : count);
-      boolean met = complete && peak <= LIMIT && growth <= ThisProcess.allowance(LIMIT);
+      boolean met = right && peak <= LIMIT && growth <= ThisProcess.allowance(LIMIT);
       System.out.printf(
           "| %s | %d | %d | %d | %.1f | %s |%n",
-          query, count, peak / MIB, growth / MIB, run.seconds(), met ? "met" : "MISSED");
+          query, count, peak / MIB, growth / MIB, seconds, met ? "met" : right ? "MISSED" : "WRONG");
       return met;
     } finally {
-      Files.deleteIfExists(parquet);
+      try (Stream<Path> files = Files.walk(folder)) {
+        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+          Files.delete(file);
+        }
+      }
     }
   }
 
-  private static void prepare(String query, int count, Path parquet) throws IOException {
+  private interface Work {
+    /** Returns whether the answer is right. */
+    boolean run() throws IOException;
+  }
+
+  private static Work job(String query, int count, Path folder, SedonaContext sedona)
+      throws IOException {
+    Files.createDirectory(folder);
+    if (SharingJobs.NAMES.contains(query)) {
+      SharingJobs.Job job = SharingJobs.prepare(query, count, folder);
+      return () -> job.isRightIn(sedona);
+    }
+    Path parquet = folder.resolve("rasters.parquet");
+    String sql = sql(query, count, parquet);
+    prepare(query, count, parquet);
+    return () -> Drained.of(sedona.sql(sql)).rows() == (query.equals("summary") ? 1 : count);
+  }
+
+  private static void prepare(String query, int count, Path parquet) {
     if (query.equals("parquet")) {
-      Files.deleteIfExists(parquet);
       try (SedonaContext writer = FlatLoader.open(SedonaContext.builder().memoryLimit(4 * LIMIT))) {
         writer.sql(
             "COPY (SELECT id, RS_EnsureLoaded(r) AS r FROM %s) TO '%s'"
