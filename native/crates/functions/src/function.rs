@@ -13,6 +13,7 @@
 
 mod args;
 pub mod nested;
+mod repeats;
 mod rows;
 mod signature;
 
@@ -28,6 +29,7 @@ use sedonaj_reader::Query;
 
 use crate::geometry::Link;
 pub use args::{Args, Column};
+pub use sedonaj_kernels::selection::Zones;
 pub use signature::{Kind, Signature};
 
 /// The value in an `Option`; or else returns `Ok(None)`, because a NULL argument gives NULL.

@@ -15,5 +15,5 @@ pub use builder::{GeometryBuilder, extension_field, geometry_type, with_crs, wkb
 pub use column::{GeometryColumn, field_crs, is_geometry, is_item_level};
 pub use edges::Edges;
 pub use import::{import, imported_field};
-pub use index::{Frames, Others, Probes, SpatialIndex, Test};
+pub use index::{Frames, Others, Probes, Shapes, SpatialIndex, Test};
 pub use relation::{Link, Operand, Relation, footprint};

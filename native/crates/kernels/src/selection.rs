@@ -1,6 +1,6 @@
 //! The pixels that a geometry selects on a grid, as spans of a row.
 //!
-//! A selection holds only the geometry's vertices. Spans are worked out for one window at a time,
+//! A selection holds only the geometry's vertices near its grid. Spans are worked out for one window at a time,
 //! from the edges near it, and do not depend on where windows are cut.
 
 mod bits;
@@ -11,15 +11,17 @@ mod overlap;
 mod scan;
 mod stroke;
 mod windows;
+mod zones;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use geo::Geometry;
-use sedonaj_model::geometry::{Placement, from_wkb};
-use sedonaj_model::{Crs, Grid, Result, Window};
+use sedonaj_model::Window;
 
 pub use cache::SelectionCache;
 use outline::Outline;
+pub use zones::Zones;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rule {
@@ -43,20 +45,30 @@ pub struct Selection {
     rule: Rule,
     grid: Window,
     bounds: Option<Window>,
+    is_counted: AtomicBool,
 }
 
 impl Selection {
-    /// Of a geometry in WKB, under the CRS rule.
-    pub fn new(wkb: &[u8], crs: Option<&Crs>, grid: &Grid, rule: Rule) -> Result<Self> {
-        Ok(Self::in_pixels(&Placement::new(grid, crs)?.to_pixels(from_wkb(wkb)?)?, grid.window(), rule))
-    }
-
     /// Of a geometry in fractional columns and rows.
     pub fn in_pixels(geometry: &Geometry, grid: Window, rule: Rule) -> Self {
-        let dissolved = if rule == Rule::Coverage { overlap::dissolved(geometry) } else { None };
+        Self::of(geometry, grid, rule, rule == Rule::Coverage)
+    }
+
+    fn of(geometry: &Geometry, grid: Window, rule: Rule, may_overlap: bool) -> Self {
+        let dissolved = (may_overlap && overlap::has_overlaps(geometry)).then(|| overlap::dissolved(geometry));
         let outline = Outline::new(dissolved.as_ref().unwrap_or(geometry));
         let bounds = outline.extent.pixels(rule == Rule::Centre && outline.has_only_rings(), grid);
-        Self { outline, rule, grid, bounds }
+        Self { outline: outline.near(grid), rule, grid, bounds, is_counted: false.into() }
+    }
+
+    /// A geometry in fractional columns and rows whose centres, or touched pixels, are the same on this grid.
+    pub fn geometry(&self) -> Geometry {
+        self.outline.geometry()
+    }
+
+    /// Its bytes for the first who asks, and 0 for the others that share it.
+    pub(crate) fn take_bytes(&self) -> usize {
+        if self.is_counted.swap(true, Relaxed) { 0 } else { size_of::<Self>() + self.outline.bytes() }
     }
 
     #[inline]

@@ -33,3 +33,6 @@ pub use seam::{Strip, cut_at_antimeridian};
 pub use simplify::simplify;
 pub use validity::{Flaw, area_flaw, flaw};
 pub use write::{point_wkb, to_wkb, write_header, write_wkb};
+
+/// From this size on, it pays to find out which rows share a geometry.
+pub const LARGE_WKB_BYTES: usize = 4 << 10;

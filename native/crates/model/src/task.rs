@@ -23,8 +23,8 @@ pub trait BlockTask: Send + Sync {
     /// on the order of merging keeps partial results by index.
     fn visit(&self, index: usize, tiles: &[Tile]) -> Result<()>;
 
-    /// By how many bytes the task's own memory has grown since this was last asked, for a task that
-    /// holds values between visits. The scan charges them to the memory pool.
+    /// By how many bytes the task's own memory has grown since this was last asked; at first, all that it
+    /// holds. Whoever asks charges them to the memory pool.
     fn take_growth(&self) -> isize {
         0
     }

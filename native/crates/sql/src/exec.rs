@@ -1,5 +1,6 @@
 //! Our operators, and the rules that put them into a physical plan.
 
+mod blocks;
 mod bulk;
 mod call;
 mod ensure_loaded;
@@ -18,7 +19,7 @@ use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 
 pub use call::{Call, Mode};
 pub use ensure_loaded::EnsureLoadedExec;
-pub use evaluate::{counted, evaluate};
+pub use evaluate::evaluate;
 
 pub fn physical_rules(runtime: Arc<RuntimeEnv>) -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;

@@ -7,6 +7,7 @@ use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, FieldRef, Float64Type, Int64Type};
 use geo::Geometry;
 use itertools::Itertools;
+use sedonaj_kernels::selection::{SelectionCache, Zones};
 use sedonaj_model::layout::{read_rasters, write_rasters};
 use sedonaj_model::{Crs, Error, Raster, Result};
 
@@ -63,8 +64,9 @@ pub struct Args {
     function: Arc<Function>,
     overload: usize,
     /// A constant is an array of one row.
-    values: Vec<(ArrayRef, FieldRef)>,
+    pub(super) values: Vec<(ArrayRef, FieldRef)>,
     rows: usize,
+    zones: Arc<Zones>,
 }
 
 impl Function {
@@ -83,7 +85,16 @@ impl Args {
     /// Each array has `rows` rows, or one if it is a constant.
     pub fn new(function: Arc<Function>, values: Vec<(ArrayRef, FieldRef)>, rows: usize) -> Result<Self> {
         let overload = function.overload(&values.iter().map(|(array, _)| array.data_type()).collect_vec())?;
-        Ok(Self { function, overload, values, rows })
+        Ok(Self { function, overload, values, rows, zones: Arc::default() })
+    }
+
+    /// The same, sharing what it prepares of large geometries with other calls.
+    pub fn sharing(self, zones: Arc<Zones>) -> Self {
+        Self { zones, ..self }
+    }
+
+    pub fn selections(&self) -> SelectionCache<'_> {
+        SelectionCache::new(&self.zones)
     }
 
     pub fn function(&self) -> &Arc<Function> {
@@ -97,7 +108,7 @@ impl Args {
     pub fn slice(&self, offset: usize, rows: usize) -> Self {
         let slice = |array: &ArrayRef| if array.len() == self.rows { array.slice(offset, rows) } else { array.clone() };
         let values = self.values.iter().map(|(array, field)| (slice(array), field.clone())).collect();
-        Self { function: self.function.clone(), overload: self.overload, values, rows }
+        Self { function: self.function.clone(), overload: self.overload, values, rows, zones: self.zones.clone() }
     }
 
     /// The bytes of each row's result; 0 if the function gives no estimate.

@@ -4,6 +4,7 @@
 mod frames;
 mod others;
 mod reach;
+mod shapes;
 
 use geo::{Coord, Rect};
 use sedonaj_model::Result;
@@ -12,6 +13,7 @@ use sedonaj_model::geometry::{Brought, Frame, Predicate, Way};
 use super::relation::Operand;
 pub use frames::Frames;
 pub use others::Others;
+pub use shapes::Shapes;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Test {

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, BooleanArray};
 use arrow::datatypes::Field;
 use geo::{Geometry, Polygon};
-use sedonaj_model::geometry::{Brought, Frame, Predicate, Space, from_wkb, literal, to_wkb};
+use itertools::Itertools;
+use sedonaj_model::geometry::{Brought, Frame, LARGE_WKB_BYTES, Predicate, Space, from_wkb, literal, to_wkb};
 use sedonaj_model::layout::{is_raster, read_rasters};
 use sedonaj_model::{Crs, Grid, Raster, Result};
 
@@ -38,6 +39,11 @@ impl Operand {
             Self::Geometries(column) => column.get(row).map(|(wkb, crs)| (wkb.as_ptr().addr(), wkb.len(), crs)),
             Self::Rasters(rasters) => Self::grid(rasters, row).map(|grid| (std::ptr::from_ref(grid).addr(), 0, None)),
         }
+    }
+
+    /// The address of the row's geometry, if that is large.
+    pub(super) fn large(&self, row: usize) -> Option<usize> {
+        self.identity(row).filter(|(_, bytes, _)| *bytes >= LARGE_WKB_BYTES).map(|(address, ..)| address)
     }
 
     /// The geometry, or the raster's footprint, and its CRS.
@@ -107,6 +113,15 @@ impl Relation {
             }
             other.as_ref().map(|other| frame.test(predicate, other)).transpose()
         };
-        (0..rows).map(&mut test).collect()
+        let large = |row: &usize| (frames.large(*row), others.large(*row));
+        if (0..rows).all(|row| large(&row) == (None, None)) {
+            return (0..rows).map(test).collect();
+        }
+        // A join repeats its polygons in any order. Side by side, each is decoded and indexed once.
+        let mut answers = vec![None; rows];
+        for row in (0..rows).sorted_by_key(large) {
+            answers[row] = test(row)?;
+        }
+        Ok(answers.into())
     }
 }

@@ -39,14 +39,14 @@ pub fn functions() -> Vec<Function> {
             let bytes = |(drawing, pixel_type): (Drawing, PixelType)| {
                 Band::loadable_bytes(&[drawing.grid().height, drawing.grid().width], pixel_type)
             };
-            drawings(args)?.into_iter().map(|row| row.map_or(Ok(0), bytes)).collect()
+            (0..args.rows()).map(drawings(args)?).map(|row| row?.map_or(Ok(0), bytes)).collect()
         })
         .computes(|args| {
             let (drawings, values, nodata) = (drawings(args)?, args.doubles("value")?, args.doubles("noData")?);
             args.build_rasters(|row| {
-                let (drawing, pixel_type) = some!(&drawings[row]);
-                let nodata = nodata.at(row).map(|nodata| Nodata::fit(nodata, *pixel_type)).transpose()?;
-                drawing.paint(*pixel_type, values.at(row).unwrap_or(1.0), nodata).map(Some)
+                let (drawing, pixel_type) = some!(drawings(row)?);
+                let nodata = nodata.at(row).map(|nodata| Nodata::fit(nodata, pixel_type)).transpose()?;
+                drawing.paint(pixel_type, values.at(row).unwrap_or(1.0), nodata).map(Some)
             })
         }),
         Function::new(
@@ -68,11 +68,12 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-fn drawings(args: &Args) -> Result<Vec<Option<(Drawing, PixelType)>>> {
+/// One at a time, since each holds its geometry.
+fn drawings(args: &Args) -> Result<impl Fn(usize) -> Result<Option<(Drawing, PixelType)>>> {
     let (geometries, references) = (args.geometries("geom")?, args.rasters("reference")?);
     let pixel_types = args.texts("pixelType")?.parse(|name| PixelType::parse(name))?;
     let (all_touched, own_extent) = (args.bools("allTouched")?, args.bools("useGeometryExtent")?);
-    args.each(|row| {
+    Ok(move |row| {
         let (reference, pixel_type) = (some!(references.get(row)), some!(pixel_types.at(row)));
         let (wkb, crs) = some!(geometries.get(row));
         let rule = Rule::all_touched(all_touched.at(row).unwrap_or(false));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Float64Array, Int64Array};
 use arrow::datatypes::{DataType, Fields};
-use sedonaj_kernels::selection::{Rule, SelectionCache};
+use sedonaj_kernels::selection::Rule;
 use sedonaj_kernels::statistics::{Counts, Population, histogram, quantiles, value_counts};
 use sedonaj_model::{Outcome, Result};
 
@@ -94,7 +94,7 @@ fn plan<T: 'static>(
 ) -> Result<BlockPlan> {
     let (rasters, zones, bands) = (args.rasters("r")?, args.geometries("zone")?, args.ints("band")?.or(1));
     let has_zone = args.has("zone");
-    let mut selections = SelectionCache::default();
+    let mut selections = args.selections();
     let task = |row| {
         let raster = some!(rasters.get(row));
         let zone = match zones.get(row) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Float64Array, Int64Array};
 use arrow::datatypes::{DataType, Fields};
 use sedonaj_kernels::derived::warp::Mapping;
-use sedonaj_kernels::selection::{Rule, SelectionCache};
+use sedonaj_kernels::selection::Rule;
 use sedonaj_kernels::statistics::{Needs, Population, Statistic, Summary, coverage_summary, summary};
 use sedonaj_model::{Band, Error, Grid, Raster, Result};
 use sedonaj_reader::derived::align;
@@ -138,7 +138,7 @@ fn plan_zonal(
     let (rasters, zones, bands) = (args.rasters("r")?, args.geometries("zone")?, args.ints("band")?);
     let all_touched = args.bools("allTouched")?.or(false);
     let (only_valid, lenient) = (args.bools("excludeNoData")?.or(true), args.bools("lenient")?.or(true));
-    let mut selections = SelectionCache::default();
+    let mut selections = args.selections();
     let task = |row| {
         let (raster, (wkb, crs), needs) = (some!(rasters.get(row)), some!(zones.get(row)), some!(needs(row)));
         let rule = Rule::all_touched(some!(all_touched.at(row)));
@@ -163,7 +163,7 @@ fn plan_coverage(args: &Args) -> Result<BlockPlan> {
         let weighting = known.entry((Arc::as_ptr(raster), band, Arc::as_ptr(weights)));
         weighting.or_insert_with(|| Weighting::new(raster, band, weights).map(Arc::new)).clone().map(Some)
     })?;
-    let mut selections = SelectionCache::default();
+    let mut selections = args.selections();
     let task = |row: usize| {
         let (raster, (wkb, crs)) = (some!(rasters.get(row)), some!(zones.get(row)));
         let (grid, plane, weights) = match &weightings[row] {

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicIsize, AtomicU64, Ordering::Relaxed};
 
+use geo::Coord;
 use parking_lot::RwLock;
 use sedonaj_model::{Band, BlockTask, Cut, Pixel, Result, Tile, Window, with_pixel_type};
 
@@ -21,6 +22,7 @@ pub(super) struct Pixels {
     /// The bits of a double for each place; NaN until a valid pixel is read.
     values: Vec<AtomicU64>,
     plan: RwLock<Plan>,
+    growth: AtomicIsize,
 }
 
 #[derive(Default)]
@@ -44,7 +46,8 @@ fn window_around(spots: &[Spot]) -> Window {
 impl Pixels {
     pub fn new(plane: Arc<Band>, places: Vec<Place>) -> Self {
         let values = places.iter().map(|_| AtomicU64::new(f64::NAN.to_bits())).collect();
-        Self { plane: [plane], places, values, plan: RwLock::default() }
+        let bytes = size_of::<Self>() + places.len() * size_of::<(Place, AtomicU64, Spot, Coord)>();
+        Self { plane: [plane], places, values, plan: RwLock::default(), growth: (bytes as isize).into() }
     }
 
     pub fn value(&self, index: usize) -> Option<f64> {
@@ -98,5 +101,9 @@ impl BlockTask for Pixels {
     fn visit(&self, index: usize, tiles: &[Tile]) -> Result<()> {
         let plan = self.plan.read();
         with_pixel_type!(tiles[0].pixel_type, T => self.read::<T>(&plan.spots[plan.windows[index].clone()], &tiles[0]))
+    }
+
+    fn take_growth(&self) -> isize {
+        self.growth.swap(0, Relaxed)
     }
 }

@@ -4,17 +4,17 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use sedonaj_model::geometry::{Placement, from_wkb};
+use sedonaj_model::geometry::Placement;
 use sedonaj_model::{Crs, Grid, Result};
 
-use super::{Rule, Selection};
+use super::{Rule, Selection, Zones};
 use crate::key::BytesKey;
 
 /// A grid's transform, size and CRS, and the CRS of the geometries.
 type Site<'a> = ([u64; 6], [i64; 2], [BytesKey<'a>; 2]);
 
-#[derive(Default)]
 pub struct SelectionCache<'a> {
+    zones: &'a Zones,
     sites: HashMap<Site<'a>, usize>,
     placements: Vec<Placement>,
     latest: Option<(Site<'a>, usize)>,
@@ -22,15 +22,17 @@ pub struct SelectionCache<'a> {
 }
 
 impl<'a> SelectionCache<'a> {
-    /// [`Selection::new`]. Equal arguments give the same `Arc`.
+    pub fn new(zones: &'a Zones) -> Self {
+        let (sites, placements, latest, selections) = Default::default();
+        Self { zones, sites, placements, latest, selections }
+    }
+
+    /// Of a geometry in WKB, under the CRS rule. Equal arguments give the same `Arc`.
     pub fn get(&mut self, wkb: &'a [u8], crs: Option<&'a Crs>, grid: &'a Grid, rule: Rule) -> Result<Arc<Selection>> {
         let site = self.site(crs, grid)?;
         Ok(match self.selections.entry((BytesKey(wkb), site, rule)) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => {
-                let geometry = self.placements[site].to_pixels(from_wkb(wkb)?)?;
-                new.insert(Arc::new(Selection::in_pixels(&geometry, grid.window(), rule))).clone()
-            }
+            Entry::Vacant(new) => new.insert(self.zones.selection((wkb, crs), (grid, &self.placements[site]), rule)?).clone(),
         })
     }
 

@@ -1,7 +1,8 @@
 //! A geometry in pixel coordinates, cut into short chains that can be found by row.
 
-use geo::{Coord, Geometry, Polygon};
+use geo::{Coord, Geometry, LineString, Polygon};
 use sedonaj_model::Window;
+use sedonaj_model::geometry::assemble;
 use smallvec::SmallVec;
 
 /// A fractional column and row.
@@ -9,6 +10,10 @@ pub(super) type Vertex = Coord;
 
 const EDGES_PER_CHAIN: usize = 64;
 const CHAINS_PER_GROUP: usize = 64;
+/// Fewer vertices are not worth trimming.
+const LEAST_TRIMMED: usize = 256;
+/// More pixels than a thin line or a rounded crossing strays.
+const MARGIN: i64 = 4;
 /// Coordinates are cut off here, so that the product of two differences stays finite.
 const FARTHEST: f64 = 1e150;
 
@@ -128,7 +133,9 @@ pub(super) struct Chain {
     pub extent: Extent,
     pub kind: Kind,
     /// A number that the chains of one polygon, line or point share.
-    pub part: usize,
+    pub part: u32,
+    /// One that those of a ring share.
+    path: u32,
     pub first: usize,
     pub last: usize,
 }
@@ -148,10 +155,64 @@ impl Outline {
     pub fn new(geometry: &Geometry) -> Self {
         let mut builder = Builder::default();
         builder.geometry(geometry);
-        let Builder { vertices, mut chains, .. } = builder;
+        Self::of(Extent::of_chains(&builder.chains), builder.vertices, builder.chains)
+    }
+
+    fn of(extent: Extent, vertices: Vec<Vertex>, mut chains: SmallVec<[Chain; 1]>) -> Self {
         chains.sort_unstable_by(|a, b| a.extent.top.total_cmp(&b.extent.top));
         let reach = chains.chunks(CHAINS_PER_GROUP).map(|group| Extent::of_chains(group).bottom).collect();
-        Self { extent: Extent::of_chains(&chains), vertices, chains, reach }
+        Self { extent, vertices, chains, reach }
+    }
+
+    /// Without what has no bearing on `grid`, so that a tile holds little of a country's border. Of a ring's chain
+    /// beside the grid, the ends are enough.
+    pub fn near(self, grid: Window) -> Self {
+        if self.vertices.len() < LEAST_TRIMMED {
+            return self;
+        }
+        let near = Extent::of_window(grid.grown(MARGIN));
+        if self.chains.iter().all(|chain| chain.extent.meets(&near)) {
+            return self;
+        }
+        let (mut vertices, mut chains) = (Vec::new(), SmallVec::new());
+        for chain in self.chains_between(near.top, near.bottom) {
+            let first = vertices.len();
+            match chain.kind {
+                _ if chain.extent.meets(&near) => vertices.extend_from_slice(self.vertices(chain)),
+                Kind::Ring(_) => vertices.extend([self.vertices[chain.first], self.vertices[chain.last]]),
+                Kind::Line | Kind::Point => continue,
+            }
+            chains.push(Chain { first, last: vertices.len() - 1, ..*chain });
+        }
+        Self::of(self.extent, vertices, chains)
+    }
+
+    /// Where chains were left out above or below the grid, a straight edge takes their place.
+    pub fn geometry(&self) -> Geometry {
+        let path = |chains: &[&Chain]| -> LineString {
+            let mut path = Vec::new();
+            for vertices in chains.iter().map(|chain| self.vertices(chain)) {
+                path.pop_if(|last| *last == vertices[0]);
+                path.extend_from_slice(vertices);
+            }
+            path.into()
+        };
+        let mut members = Vec::new();
+        for part in self.chains_between(f64::MIN, f64::MAX).chunk_by(|a, b| a.part == b.part) {
+            match part[0].kind {
+                Kind::Point => members.push(Geometry::Point(self.vertices[part[0].first].into())),
+                Kind::Line => members.extend(part.chunk_by(|a, b| a.last == b.first).map(|run| path(run).into())),
+                Kind::Ring(_) => {
+                    let mut rings = part.chunk_by(|a, b| a.path == b.path).map(path);
+                    members.extend(rings.next().map(|shell| Polygon::new(shell, rings.collect()).into()));
+                }
+            }
+        }
+        assemble(members)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.vertices.capacity() * size_of::<Vertex>() + self.chains.capacity() * size_of::<Chain>()
     }
 
     /// Touches the first few cache lines of vertices; the processor foresees the rest.
@@ -220,7 +281,7 @@ impl Outline {
 struct Builder {
     vertices: Vec<Vertex>,
     chains: SmallVec<[Chain; 1]>,
-    parts: usize,
+    parts: u32,
 }
 
 impl Builder {
@@ -265,7 +326,7 @@ impl Builder {
         for first in (start..end.max(start + 1)).step_by(EDGES_PER_CHAIN) {
             let last = end.min(first + EDGES_PER_CHAIN);
             let extent = Extent::of(&self.vertices[first..=last]);
-            self.chains.push(Chain { extent, kind, part: self.parts, first, last });
+            self.chains.push(Chain { extent, kind, part: self.parts, path: start as u32, first, last });
         }
     }
 }

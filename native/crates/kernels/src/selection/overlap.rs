@@ -1,25 +1,28 @@
 //! Areas add up with their signs, so rings that cross or overlap must be joined before their coverage is measured.
 
+use std::borrow::Cow;
+
 use geo::{Coord, Geometry, MultiPolygon, Polygon};
 use sedonaj_model::geometry::overlay::{Rings, untangled};
 use sedonaj_model::geometry::{area_flaw, parts};
 
-/// `None` if the geometry can be measured as it is.
-pub(super) fn dissolved(geometry: &Geometry) -> Option<Geometry> {
-    let members: Vec<Polygon>;
-    let polygons = match geometry {
-        Geometry::Polygon(polygon) => std::slice::from_ref(polygon),
-        Geometry::MultiPolygon(polygons) => &polygons.0,
-        other => {
-            members = parts(other.clone()).into_iter().filter_map(|part| part.try_into().ok()).collect();
-            &members
-        }
-    };
-    if matches!(polygons, [only] if only.interiors().is_empty() && is_star(&only.exterior().0)) {
-        return None;
+pub(super) fn has_overlaps(geometry: &Geometry) -> bool {
+    match &*polygons(geometry) {
+        [only] if only.interiors().is_empty() && is_star(&only.exterior().0) => false,
+        polygons => area_flaw(polygons).is_some(),
     }
-    area_flaw(polygons)?;
-    Some(MultiPolygon(Rings::of(polygons.iter().cloned().flat_map(untangled)).dissolved()).into())
+}
+
+pub(super) fn dissolved(geometry: &Geometry) -> Geometry {
+    MultiPolygon(Rings::of(polygons(geometry).iter().cloned().flat_map(untangled)).dissolved()).into()
+}
+
+fn polygons(geometry: &Geometry) -> Cow<'_, [Polygon]> {
+    match geometry {
+        Geometry::Polygon(polygon) => std::slice::from_ref(polygon).into(),
+        Geometry::MultiPolygon(polygons) => (&polygons.0).into(),
+        other => parts(other.clone()).into_iter().filter_map(|part| part.try_into().ok()).collect(),
+    }
 }
 
 /// Whether the ring goes once around its middle and never turns back, as most parcels do. That is quick to tell.

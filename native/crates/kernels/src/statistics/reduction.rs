@@ -39,7 +39,9 @@ pub(super) fn reduce<K: Kernel>(
     let planes = std::iter::once(population.plane_to_read()).chain(further).collect();
     let progress =
         Mutex::new(Progress::Merging { windows: 0, done: 0, merged: Default::default(), waiting: BTreeMap::new() });
-    Ok(Arc::new(Reduction { population: population.clone(), planes, kernel, progress, growth: AtomicIsize::new(0) }))
+    let bytes = size_of::<Reduction<K>>() + population.zone.as_ref().map_or(0, |zone| zone.take_bytes());
+    let growth = AtomicIsize::new(bytes as isize);
+    Ok(Arc::new(Reduction { population: population.clone(), planes, kernel, progress, growth }))
 }
 
 struct Reduction<K: Kernel> {

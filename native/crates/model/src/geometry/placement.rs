@@ -1,6 +1,6 @@
 //! The CRS rule: how a geometry gets onto a raster's grid.
 
-use geo::{Coord, Geometry, Intersects, MapCoordsInPlace, Rect};
+use geo::{BoundingRect, Coord, CoordsIter, Geometry, Intersects, MapCoordsInPlace, Rect};
 
 use super::is_finite;
 use super::moving::{check_latitudes, check_nearby_latitudes, moved_within};
@@ -12,6 +12,8 @@ use crate::{Crs, GeoTransform, Grid, Result};
 /// An edge that bends by less of a pixel stays straight; any other is followed to within the second.
 const SLACK: f64 = 0.1;
 const TOLERANCE: f64 = 0.02;
+/// The share of the way round the Earth that a geometry may span to be prepared.
+const REGIONAL: f64 = 0.125;
 /// Fewer points are transformed faster than a polynomial is fitted to their box.
 const LEAST_FITTED_POINTS: usize = 512;
 
@@ -147,6 +149,31 @@ impl Placement {
             }
             (None, None) => {}
         }
+        Ok(self.moved_to_pixels(geometry))
+    }
+
+    /// The costly part of [`Self::to_pixels`], done for all grids with this one's CRS and pixel size. `None` for a
+    /// geometry that is unsound, or too vast to be followed everywhere as closely as on the grid.
+    pub fn prepare(&self, wkb: &[u8]) -> Option<Geometry> {
+        let geometry = super::from_wkb(wkb).ok().filter(|geometry| super::check_finite(geometry).is_ok())?;
+        let size = geometry.bounding_rect().map(|bounds| bounds.width().max(bounds.height()))?;
+        let Some(transformer) = &self.transformer else {
+            return self.strip.is_none_or(|strip| size < REGIONAL * strip.turn()).then_some(geometry);
+        };
+        // A way round the Earth is followed in about as many pieces as the root of its length in tolerances.
+        let share = size / transformer.source().girth();
+        let added_vertices = share * (transformer.target().girth() / self.precision.tolerance).sqrt();
+        (share < REGIONAL && added_vertices < geometry.coords_count() as f64).then_some(())?;
+        Some(moved_within(geometry, transformer, Precision { focus: None, ..self.precision }).ok()?.geometry)
+    }
+
+    /// The rest of it.
+    pub fn prepared_to_pixels(&self, geometry: Geometry) -> Result<Geometry> {
+        self.transform.check_invertible()?;
+        if self.transformer.is_some() { Ok(self.moved_to_pixels(geometry)) } else { self.to_pixels(geometry) }
+    }
+
+    fn moved_to_pixels(&self, mut geometry: Geometry) -> Geometry {
         if let Some(strip) = &self.strip {
             geometry = strip.fold(geometry, 0.0);
         }
@@ -160,7 +187,7 @@ impl Placement {
             None => geometry.map_coords_in_place(|at| self.to_pixel(at)),
             Some(pole) => geometry.map_coords_in_place(|at| self.over_pole(at, pole)),
         }
-        Ok(geometry)
+        geometry
     }
 
     /// A row of centres on a pole has no zone beyond it to go to, so a zone that reaches the pole takes it.

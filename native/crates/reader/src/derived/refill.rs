@@ -19,7 +19,7 @@ fn fill_of(band: &Band, nodata: Option<f64>) -> Result<Option<Nodata>> {
 pub(super) fn zone_on(grid: &Grid, (wkb, crs): (&[u8], Option<&Crs>), all_touched: bool) -> Result<(Zone, Selection)> {
     let geometry = Placement::new(grid, crs)?.to_pixels(from_wkb(wkb)?)?;
     let selection = Selection::in_pixels(&geometry, grid.window(), Rule::all_touched(all_touched));
-    Ok((Zone { wkb: Bytes(to_wkb(&geometry)), all_touched }, selection))
+    Ok((Zone { wkb: Bytes(to_wkb(&selection.geometry())), all_touched }, selection))
 }
 
 impl Maker {

@@ -48,7 +48,7 @@ impl FunctionUdf {
     fn compute(&self, args: &Args) -> Result<ArrayRef> {
         match &self.function.body {
             Body::Computes(compute) if args.has_small_results().map_err(to_datafusion)? => {
-                compute(args).map_err(|error| to_datafusion(error.within(&self.function.declared.name)))
+                args.compute_once(compute).map_err(|error| to_datafusion(error.within(&self.function.declared.name)))
             }
             // Constant folding keeps a call that fails.
             _ => exec_err!("{} cannot be evaluated in this position", self.function.declared.name),

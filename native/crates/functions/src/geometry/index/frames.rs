@@ -9,7 +9,7 @@ use sedonaj_model::geometry::{BoxIndex, Brought, Frame, Space, Way, is_finite, p
 use sedonaj_model::{Crs, Result};
 
 use super::reach::Reach;
-use super::{Probes, Test, keep};
+use super::{Probes, Shapes, Test, keep};
 use crate::geometry::GeometryColumn;
 
 /// Up to this many CRSs, a geometry is simply moved into each.
@@ -18,7 +18,7 @@ const NOWHERE: Coord = Coord { x: f64::NAN, y: f64::NAN };
 
 /// The frames, by CRS. Each probe is moved into every CRS whose frames it may reach.
 pub struct Frames {
-    frames: Vec<Option<Frame>>,
+    frames: Shapes<Frame>,
     groups: Vec<Group>,
     test: Test,
 }
@@ -32,13 +32,12 @@ struct Group {
 }
 
 impl Frames {
-    pub fn new(frames: Vec<Option<Frame>>, test: Test) -> Self {
+    pub fn new(frames: Shapes<Frame>, test: Test) -> Self {
         let mut by_space: HashMap<&Space, Vec<(Rect, u32)>> = HashMap::new();
-        for (row, frame) in frames.iter().enumerate() {
-            if let Some((frame, bounds)) = frame.as_ref().and_then(|frame| Some((frame, frame.bounds()?))) {
-                by_space.entry(frame.space()).or_default().push((bounds, row as u32));
-            }
+        for (frame, row) in frames.iter() {
+            by_space.entry(frame.space()).or_default().extend(frame.bounds().map(|bounds| (bounds, row)));
         }
+        by_space.retain(|_, boxes| !boxes.is_empty());
         let has_many = by_space.len() > FEW_CRSS;
         let group = |(space, boxes): (&Space, Vec<_>)| {
             let boxes = BoxIndex::new(&boxes);
@@ -86,7 +85,7 @@ impl Frames {
     fn find_in(&self, group: &Group, other: &Brought, found: &mut Vec<u32>) -> Result<()> {
         let start = found.len();
         other.bounds().inspect(|bounds| group.boxes.find(self.test.search_box(*bounds), found));
-        keep(found, start, |row| self.frames[row].as_ref().map_or(Ok(false), |frame| self.test.passes(frame, other)))
+        keep(found, start, |row| self.frames.get(row).map_or(Ok(false), |frame| self.test.passes(frame, other)))
     }
 }
 

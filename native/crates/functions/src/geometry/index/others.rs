@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use sedonaj_model::Result;
 use sedonaj_model::geometry::{BoxIndex, Brought, Space};
 
-use super::{Test, keep};
+use super::{Shapes, Test, keep};
 use crate::geometry::relation::Operand;
 
 /// The second of two geometry arguments, moved into each CRS that a probe turns out to have.
@@ -16,12 +16,12 @@ pub struct Others {
     rows: usize,
     test: Test,
     by_space: Mutex<HashMap<Space, Arc<Moved>>>,
-    /// Accounts for the memory of one more copy.
-    reserve: Box<dyn Fn() -> Result<()> + Send + Sync>,
+    /// Accounts for so many more bytes.
+    reserve: Box<dyn Fn(usize) -> Result<()> + Send + Sync>,
 }
 
 struct Moved {
-    shapes: Vec<Option<Brought>>,
+    shapes: Shapes<Brought>,
     boxes: BoxIndex,
 }
 
@@ -30,7 +30,7 @@ impl Others {
         column: Operand,
         rows: usize,
         test: Test,
-        reserve: impl Fn() -> Result<()> + Send + Sync + 'static,
+        reserve: impl Fn(usize) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         Self { column, rows, test, by_space: Mutex::default(), reserve: Box::new(reserve) }
     }
@@ -40,13 +40,13 @@ impl Others {
         if let Some(moved) = by_space.get(space) {
             return Ok(moved.clone());
         }
-        (self.reserve)()?;
-        let shapes = (0..self.rows).map(|row| self.column.bring(row, space)).collect::<Result<Vec<_>>>()?;
-        if shapes.iter().flatten().any(Brought::keeps_original) {
-            (self.reserve)()?;
+        let (mut shapes, mut reserved) = (Shapes::default(), 0);
+        let reserve = |bytes| (self.reserve)(bytes).map(|()| reserved = bytes);
+        shapes.extend((&self.column, self.rows), reserve, |row| self.column.bring(row, space))?;
+        if shapes.iter().any(|(shape, _)| shape.keeps_original()) {
+            (self.reserve)(reserved)?;
         }
-        let boxes: Vec<_> =
-            shapes.iter().zip(0..).filter_map(|(shape, row)| Some((shape.as_ref()?.bounds()?, row))).collect();
+        let boxes: Vec<_> = shapes.iter().filter_map(|(shape, row)| Some((shape.bounds()?, row))).collect();
         let moved = Arc::new(Moved { boxes: BoxIndex::new(&boxes), shapes });
         Ok(by_space.entry(space.clone()).or_insert(moved).clone())
     }
@@ -56,6 +56,6 @@ impl Others {
         let Some(bounds) = frame.bounds() else { return Ok(()) };
         let moved = self.moved_into(frame.space())?;
         moved.boxes.find(self.test.search_box(bounds), found);
-        keep(found, 0, |row| moved.shapes[row].as_ref().map_or(Ok(false), |other| self.test.passes(&frame, other)))
+        keep(found, 0, |row| moved.shapes.get(row).map_or(Ok(false), |other| self.test.passes(&frame, other)))
     }
 }

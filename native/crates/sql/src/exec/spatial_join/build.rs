@@ -6,20 +6,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
 use datafusion::common::exec_err;
-use datafusion::common::utils::memory::get_record_batch_memory_size;
+use datafusion::common::utils::memory::RecordBatchMemoryCounter;
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::ExecutionPlan;
 use futures::TryStreamExt;
-use sedonaj_functions::geometry::{Frames, Operand, Others, SpatialIndex};
+use sedonaj_functions::geometry::{Frames, Operand, Others, Shapes, SpatialIndex};
 
 use super::Condition;
 use crate::error::{from_datafusion, to_datafusion};
-
-/// What a decoded geometry and its entry in the tree take, beyond its coordinates.
-const BYTES_PER_FIGURE: usize = 320;
 
 pub struct Indexed {
     pub rows: RecordBatch,
@@ -38,15 +35,14 @@ impl Indexed {
         context: Arc<TaskContext>,
     ) -> Result<Self> {
         let memory = MemoryConsumer::new("SpatialJoinExec").register(context.memory_pool());
-        let (mut stream, mut batches, mut frames) = (input.execute(0, context)?, Vec::new(), Vec::new());
+        let (mut stream, mut batches, mut frames) = (input.execute(0, context)?, Vec::new(), Shapes::default());
+        let mut counter = RecordBatchMemoryCounter::new();
         while let Some(batch) = stream.try_next().await? {
-            memory.try_grow(get_record_batch_memory_size(&batch))?;
+            memory.try_grow(counter.count_batch(&batch))?;
             if condition.indexes_frames {
                 let column = operand(&condition.indexed, &batch)?;
-                memory.try_grow(decoded_bytes(&column, batch.num_rows()))?;
-                (0..batch.num_rows())
-                    .try_for_each(|row| column.frame(row).map(|frame| frames.push(frame)))
-                    .map_err(to_datafusion)?;
+                let reserve = |bytes| memory.try_grow(bytes).map_err(from_datafusion);
+                frames.extend((&column, batch.num_rows()), reserve, |row| column.frame(row)).map_err(to_datafusion)?;
             }
             batches.push(batch);
             tokio::task::yield_now().await;
@@ -60,8 +56,7 @@ impl Indexed {
             SpatialIndex::Frames(Frames::new(frames, condition.test))
         } else {
             let (column, copies) = (operand(&condition.indexed, &rows)?, memory.new_empty());
-            let bytes = decoded_bytes(&column, count);
-            SpatialIndex::Others(Others::new(column, count, condition.test, move || {
+            SpatialIndex::Others(Others::new(column, count, condition.test, move |bytes| {
                 copies.try_grow(bytes).map_err(from_datafusion)
             }))
         };
@@ -73,11 +68,4 @@ impl Indexed {
 pub fn operand(expr: &Arc<dyn PhysicalExpr>, batch: &RecordBatch) -> Result<Operand> {
     let values = expr.evaluate(batch)?.into_array(batch.num_rows())?;
     Operand::new(&values, &*expr.return_field(batch.schema_ref())?).map_err(to_datafusion)
-}
-
-fn decoded_bytes(column: &Operand, rows: usize) -> usize {
-    match column {
-        Operand::Geometries(geometries) => rows * BYTES_PER_FIGURE + geometries.wkb().total_buffer_bytes_used(),
-        Operand::Rasters(_) => rows * BYTES_PER_FIGURE,
-    }
 }
