@@ -3,6 +3,7 @@
 use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::{EnvUnowned, jni_mangle};
 use sedonaj_model::Result;
+use sedonaj_sql::exec::count_given_rows;
 
 use super::entry::{enter, longs, text};
 use super::objects::Object;
@@ -14,7 +15,8 @@ pub fn stage<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
     enter(env, &class, |_| {
         // SAFETY: Java passes the structs of an `ExportedBatch` that stays open during this call.
         let rows = unsafe { batch::copy_from_java(array, schema) }?;
-        Session::get(session)?.objects.insert(id, Object::Batch(rows))
+        let session = Session::get(session)?;
+        session.objects.insert(id, Object::Batch(count_given_rows(&rows, session.context.memory())?))
     })
 }
 

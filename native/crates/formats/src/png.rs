@@ -63,7 +63,8 @@ impl Picture {
 
     pub async fn into_bytes(self, query: &Query) -> Result<Vec<u8>> {
         let bytes = self.value_bytes()?;
-        let mut colours = query.memory().reserve(bytes, "a PNG").await?.spend_now(|| PixelBuffer::filled(bytes, u8::MAX))?;
+        let mut colours =
+            query.memory().reserve(bytes, "a PNG").await?.spend_now(|| PixelBuffer::filled(bytes, u8::MAX))?;
         let palette = palette(&self.raster.bands[0], query).await?;
         let tiles = self.read(query).await?;
         let has_alpha = tiles.len() % 2 == 0;

@@ -9,8 +9,8 @@ use parking_lot::RwLock;
 use sedonaj_model::memory::{Allowance, Memory};
 use sedonaj_model::{Error, Result};
 
-use crate::cache::Cache;
 use crate::Loader;
+use crate::cache::Cache;
 use crate::format::Format;
 
 /// What a key stands for.

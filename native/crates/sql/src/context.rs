@@ -29,6 +29,7 @@ use self::setup::new_session;
 use crate::copy::{self, Prepared};
 use crate::dropped::dropped_by;
 use crate::error::from_datafusion;
+use crate::exec::{MakesTable, count_changed_rows, count_given_rows};
 use crate::files::{self, Registry};
 use crate::session::{dropped_tables_of, query_of};
 use crate::settings::Settings;
@@ -77,7 +78,7 @@ impl Context {
     /// Plans a query, or runs any other statement and gives its outcome.
     pub async fn run(&self, prepared: statement::Prepared, parameters: Vec<ArrayRef>) -> Result<Frame> {
         let parameters = parameters.iter().map(statement::scalar).collect::<Result<_>>()?;
-        let (state, _running) = self.begin();
+        let (mut state, _running) = self.begin();
         let plan = statement::plan(prepared, parameters, &state).await?;
         let outcome = match plan {
             LogicalPlan::Statement(Statement::SetVariable(set)) => {
@@ -89,6 +90,7 @@ impl Context {
                 if let DdlStatement::CreateExternalTable(table) = &mut ddl {
                     files::resolve_locations(table, query_of(state.config()).stores()).await?;
                 }
+                state.config_mut().set_extension(Arc::new(MakesTable));
                 let dropped = dropped_by(&ddl, &state).await;
                 let plan = LogicalPlan::Ddl(with_rows_at_hand(ddl, &state).await?);
                 let outcome = SessionContext::new_with_state(state.clone()).execute_logical_plan(plan).await;
@@ -104,7 +106,11 @@ impl Context {
 
     async fn frame(plan: LogicalPlan, state: &SessionState) -> Result<Frame> {
         match plan {
-            LogicalPlan::Dml(_) => Frame::new(run(&plan, Staged::default(), state).await?),
+            LogicalPlan::Dml(ref change) => {
+                let outcome = run(&plan, Staged::default(), state).await;
+                count_changed_rows(change, query_of(state.config()).memory()).await?;
+                Frame::new(outcome?)
+            }
             LogicalPlan::Copy(copy) => match copy::prepare(copy, state).await.map_err(from_datafusion)? {
                 Prepared::Done(count) => Frame::new(count),
                 Prepared::ToRun(plan, files) => Frame::new(run(&plan, files, state).await?),
@@ -203,6 +209,7 @@ impl Context {
     /// Replaces any table of that name, which is read as SQL reads it.
     pub fn register_table(&self, name: &str, schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<()> {
         let (schema, batches) = crate::tables::imported_batches(&schema, batches)?;
+        let batches = batches.iter().map(|batch| count_given_rows(batch, self.memory())).collect::<Result<_>>()?;
         let table = MemTable::try_new(schema, vec![batches]).map_err(from_datafusion)?;
         self.session.deregister_table(name).map_err(from_datafusion)?;
         self.session.register_table(name, Arc::new(table)).map(drop).map_err(from_datafusion)

@@ -5,6 +5,7 @@ mod bulk;
 mod call;
 mod ensure_loaded;
 mod evaluate;
+mod kept;
 mod order;
 mod pacing;
 mod slices;
@@ -20,6 +21,7 @@ use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 pub use call::{Call, Mode};
 pub use ensure_loaded::EnsureLoadedExec;
 pub use evaluate::evaluate;
+pub use kept::{MakesTable, count_changed_rows, count_given_rows, count_kept_rows};
 
 pub fn physical_rules(runtime: Arc<RuntimeEnv>) -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;

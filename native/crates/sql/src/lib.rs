@@ -4,7 +4,7 @@ pub mod context;
 mod copy;
 mod dropped;
 pub mod error;
-mod exec;
+pub mod exec;
 mod files;
 mod geo_metadata;
 mod plan;

@@ -31,6 +31,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::explain::ExplainExec;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 
+use crate::exec::count_kept_rows;
 use crate::session::dropped_tables_of;
 use crate::settings::Settings;
 pub use search::has_writes;
@@ -81,6 +82,6 @@ impl QueryPlanner for RasterPlanner {
         let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(evaluate::EvaluatePlanner)]);
         let physical = planner.create_physical_plan(&plan, session).await?;
         dropped_tables_of(session.config()).check(&plan)?;
-        Ok(physical)
+        count_kept_rows(physical, &plan, session.config())
     }
 }

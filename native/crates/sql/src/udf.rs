@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod any_year;
+mod held;
 mod parameter;
 mod scalar;
 

@@ -40,11 +40,17 @@ impl Declaration {
 }
 
 fn estimate(args: &Args, body: impl Fn(&Args, Rows) -> Result<Made>) -> Result<Vec<usize>> {
+    // A recipe holds its geometry as text.
+    let recipes = args.geometry_bytes().into_iter().map(|bytes| bytes / 3 * 4);
     let mut arrays = parameters(args).flat_map(|name| args.arrays(name));
     if arrays.all(|(array, _)| loaded_bytes(array, 0..array.len()) == 0) {
-        return Ok(vec![0; args.rows()]);
+        return Ok(recipes.collect());
     }
-    Ok(body(args, Rows { args, maker: Maker::counting() })?.into_iter().map(|(_, bytes)| bytes).collect())
+    Ok(body(args, Rows { args, maker: Maker::counting() })?
+        .into_iter()
+        .zip(recipes)
+        .map(|((_, bytes), recipe)| bytes.max(recipe))
+        .collect())
 }
 
 fn parameters(args: &Args) -> impl Iterator<Item = &'static str> {

@@ -32,7 +32,9 @@ impl<'a> SelectionCache<'a> {
         let site = self.site(crs, grid)?;
         Ok(match self.selections.entry((BytesKey(wkb), site, rule)) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert(self.zones.selection((wkb, crs), (grid, &self.placements[site]), rule)?).clone(),
+            Entry::Vacant(new) => {
+                new.insert(self.zones.selection((wkb, crs), (grid, &self.placements[site]), rule)?).clone()
+            }
         })
     }
 

@@ -104,7 +104,10 @@ impl Zones {
             Some(None) if bytes < self.most_bytes => {
                 let (prepared, selections) = Default::default();
                 let _charge = Charge::new(bytes, "a geometry")?;
-                (Some(Arc::new(Zone { wkb: wkb.into(), lattice: lattice.clone(), prepared, selections, _charge })), bytes)
+                (
+                    Some(Arc::new(Zone { wkb: wkb.into(), lattice: lattice.clone(), prepared, selections, _charge })),
+                    bytes,
+                )
             }
             _ => (None, ENTRY_BYTES),
         };

@@ -44,7 +44,8 @@ pub async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayR
             held.merge(query.memory().reserve(sizes.iter().sum(), "the zones and points of a function").await?);
             plans.extend(planned);
         }
-        let (block_tasks, finishers): (Vec<_>, Vec<_>) = plans.into_iter().map(|plan| (plan.tasks, plan.finish)).unzip();
+        let (block_tasks, finishers): (Vec<_>, Vec<_>) =
+            plans.into_iter().map(|plan| (plan.tasks, plan.finish)).unzip();
         query.scan(block_tasks.into_iter().flatten().collect()).await?;
         let finishers = finishers.into_iter().map(|finish| async move { finish() }).collect_vec();
         results.extend(tasks::all(finishers, usize::MAX).await?);

@@ -122,6 +122,11 @@ impl PhysicalOptimizerRule for RasterBatchBudgetRule {
     }
 }
 
+/// The same rows, in the pool for as long as they live.
+pub fn counting(plan: Plan) -> Plan {
+    BulkExec::over(plan, Duty::Count)
+}
+
 struct Bounds<'a> {
     budget: usize,
     batch_size: usize,

@@ -13,17 +13,16 @@ use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::utils::{AggregateOrderSensitivity, format_state_name};
 use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Documentation, Signature, Volatility};
 use itertools::Itertools;
-use sedonaj_model::layout::loaded_bytes;
+use sedonaj_model::memory::{Memory, uncounted_bytes};
 
+use super::held::Held;
 use super::scalar::documentation;
 use crate::error::to_datafusion;
 use sedonaj_functions::function::{Args, Body, Function};
 
-/// About what a row of references takes. Its arrays are slices of batches that other groups share.
-const BYTES_PER_ROW: usize = 512;
-
 pub struct FunctionUdaf {
     function: Arc<Function>,
+    memory: Arc<Memory>,
     name: String,
     signature: Signature,
     documentation: Documentation,
@@ -31,12 +30,13 @@ pub struct FunctionUdaf {
 
 impl FunctionUdaf {
     /// The function's body is [`Body::Computes`].
-    pub fn udaf(function: Function) -> Arc<AggregateUDF> {
+    pub fn udaf(function: Function, memory: Arc<Memory>) -> Arc<AggregateUDF> {
         Arc::new(AggregateUDF::from(Self {
             name: function.declared.name.to_lowercase(),
             signature: Signature::variadic_any(Volatility::Immutable),
             documentation: documentation(&function.declared),
             function: Arc::new(function),
+            memory,
         }))
     }
 }
@@ -68,6 +68,7 @@ impl AggregateUDFImpl for FunctionUdaf {
             arguments.chain(call.order_bys.iter().map(|key| key.expr.data_type(call.schema))).try_collect()?;
         Ok(Box::new(Group {
             function: self.function.clone(),
+            memory: self.memory.clone(),
             fields: call.expr_fields.to_vec(),
             order: call.order_bys.iter().map(|key| key.options).collect(),
             columns: types.iter().map(|data_type| vec![new_empty_array(data_type)]).collect(),
@@ -99,6 +100,7 @@ impl AggregateUDFImpl for FunctionUdaf {
 
 struct Group {
     function: Arc<Function>,
+    memory: Arc<Memory>,
     fields: Vec<FieldRef>,
     order: Vec<SortOptions>,
     /// The pieces of each argument, and then of each sort key.
@@ -113,16 +115,29 @@ impl Group {
     }
 }
 
+/// The same values, in the pool for as long as they live, and once however many groups share them.
+fn counted(values: &ArrayRef, memory: &Arc<Memory>) -> sedonaj_model::Result<ArrayRef> {
+    Ok(memory
+        .overdraw(uncounted_bytes(std::slice::from_ref(values)), "the groups of an aggregate")?
+        .attach_to_array(values))
+}
+
 impl Accumulator for Group {
     fn update_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
         for (pieces, piece) in self.columns.iter_mut().zip(values) {
-            self.bytes += piece.len() * BYTES_PER_ROW / values.len() + loaded_bytes(piece, 0..piece.len());
+            let held = Held::by(piece);
+            self.bytes += held.bytes;
             pieces.pop_if(|last| last.is_empty());
-            pieces.push(piece.clone());
+            pieces.push(if held.has_shared {
+                counted(piece, &self.memory).map_err(to_datafusion)?
+            } else {
+                piece.clone()
+            });
         }
         let declared = &self.function.declared;
         if declared.folds && matches!(values, [only] if only.data_type() == declared.returns.data_type()) {
-            (self.columns, self.bytes) = (vec![vec![self.evaluate()?.to_array()?]], BYTES_PER_ROW);
+            let folded = self.evaluate()?.to_array()?;
+            (self.bytes, self.columns) = (Held::by(&folded).bytes, vec![vec![folded]]);
         }
         Ok(())
     }
@@ -158,8 +173,8 @@ impl Accumulator for Group {
             return plan_err!("{} cannot be an aggregate", self.function.declared.name);
         };
         let args = Args::new(self.function.clone(), columns.into_iter().zip(self.fields.clone()).collect(), rows);
-        let result =
-            args.and_then(|args| compute(&args)).map_err(|error| to_datafusion(error.within(&declared.name)))?;
+        let made = self.memory.force_reserve(0).spend_now(|| counted(&compute(&args?)?, &self.memory));
+        let result = made.map_err(|error| to_datafusion(error.within(&declared.name)))?;
         ScalarValue::try_from_array(&result, 0)
     }
 

@@ -80,7 +80,8 @@ pub(super) async fn encode(image: Arc<Image>, spool: Spool, query: &Query) -> Re
     let tickets = image.levels.iter().map(|level| vec![Ticket::default(); level.blocks() * image.parts()]).collect();
     let runs = Mutex::new(Box::new(runs(level, side, run)) as _);
     let work = Arc::new(Work { image, query, runs, unfinished: Mutex::default(), spool, tickets: Mutex::new(tickets) });
-    room.spend(async { try_join_all((0..workers).map(|_| tasks::spawn(work.clone().run())).collect_vec()).await }).await?;
+    room.spend(async { try_join_all((0..workers).map(|_| tasks::spawn(work.clone().run())).collect_vec()).await })
+        .await?;
     let work = Arc::into_inner(work).expect("every worker has ended");
     Ok(Blocks { spool: work.spool, tickets: work.tickets.into_inner() })
 }

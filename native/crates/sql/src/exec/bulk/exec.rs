@@ -28,7 +28,7 @@ pub enum Duty {
     Restore(usize),
     /// Cuts a table's batches to the budget.
     Cut,
-    /// Also charges them to the memory pool, as they come from a file.
+    /// Also charges them to the memory pool, as they come from a file or go into a table.
     Count,
 }
 
@@ -104,11 +104,10 @@ async fn slices(batch: RecordBatch, duty: Duty, query: Query) -> Result<Vec<Reco
     let bytes = batch_bytes(&batch, 0..batch.num_rows());
     let mut columns = batch.columns().iter().map(|column| make_array(unpinned(column.to_data()))).collect_vec();
     if matches!(duty, Duty::Count) {
-        columns = query.memory().count(&columns, "rows of a file").await.map_err(to_datafusion)?;
+        columns = query.memory().count(&columns, "rows of a file or table").await.map_err(to_datafusion)?;
     }
     let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-    let batch =
-        RecordBatch::try_new_with_options(batch.schema(), columns, &rows)?;
+    let batch = RecordBatch::try_new_with_options(batch.schema(), columns, &rows)?;
     if bytes <= query.budget() {
         return Ok(vec![batch]);
     }
