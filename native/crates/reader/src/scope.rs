@@ -33,7 +33,8 @@ impl Scope {
     /// The same scope, with values of its own in [`Self::once`].
     pub(crate) fn forgetful(&self) -> Self {
         let Shared { stores, account, budget, .. } = &*self.shared;
-        let shared = Shared { stores: stores.clone(), account: account.clone(), budget: *budget, once: Once::default() };
+        let shared =
+            Shared { stores: stores.clone(), account: account.clone(), budget: *budget, once: Once::default() };
         Self { shared: Arc::new(shared), metrics: self.metrics.clone() }
     }
 
@@ -56,6 +57,10 @@ impl Scope {
 
     pub fn budget(&self) -> usize {
         self.shared.budget
+    }
+
+    pub(crate) fn forget<T: 'static>(&self) {
+        self.shared.once.forget::<T>();
     }
 
     /// The value of this type for `key`, made by the first caller in this query while others wait.

@@ -3,8 +3,10 @@
 mod blocks;
 mod bulk;
 mod call;
+mod copies;
 mod ensure_loaded;
 mod evaluate;
+mod gather;
 mod kept;
 mod order;
 mod pacing;

@@ -172,7 +172,8 @@ async fn read_image(image: &Image, outputs: &mut [Output<'_>], scope: &Scope) ->
     let uses = uses.chunk_by(|one, other| one.0 == other.0).collect_vec();
     let ranges = image.locate(&uses.iter().map(|uses| uses[0].0).collect_vec()).await?;
     let stored_bytes = ranges.iter().map(|range| (range.end - range.start) as usize);
-    let held = if image.file.is_remote() { stored_bytes.clone().sum() } else { stored_bytes.clone().max().unwrap_or(0) };
+    let held =
+        if image.file.is_remote() { stored_bytes.clone().sum() } else { stored_bytes.clone().max().unwrap_or(0) };
     let _stored = scope.memory().overdraw(held, "decoding a block")?;
     scope.metrics().add(Counter::BytesFetched, stored_bytes.sum());
 

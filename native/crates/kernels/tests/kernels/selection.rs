@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use geo::{Coord, Geometry, Intersects, LineString, MultiPolygon, Polygon, Rect, Translate};
+use geo::{Coord, Densify, Euclidean, Geometry, Intersects, LineString, MultiPolygon, Polygon, Rect, Translate};
 use proptest::prelude::*;
 use sedonaj_kernels::selection::{Rule, Selection};
 use sedonaj_model::{Band, Cut, PixelType, Window};
@@ -63,6 +63,17 @@ proptest! {
         let found = selected(line.clone(), Rule::Centre, a);
         assert!(found.keys().all(|&pixel| line.intersects(&square(pixel, 1.0))));
         assert_eq!(found, selected(line, Rule::Centre, b));
+    }
+
+    #[test]
+    fn a_long_border_is_trimmed_to_what_bears_on_the_grid(polygon in stars(200.0), layout in layouts()) {
+        let dense = Euclidean.densify(&polygon, 0.1);
+        let kept = Selection::in_pixels(&dense.clone().into(), GRID, Rule::Centre).geometry();
+        let (centres, fractions) = (selected(kept, Rule::Centre, layout), selected(dense, Rule::Coverage, layout));
+        for pixel in pixels(GRID) {
+            assert_eq!(centres.contains_key(&pixel), holds_centre(&polygon, pixel), "{pixel:?}");
+            assert_close(fractions.get(&pixel).copied().unwrap_or(0.0), covered(&polygon, pixel));
+        }
     }
 
     #[test]

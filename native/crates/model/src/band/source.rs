@@ -88,6 +88,11 @@ pub struct Derivation {
 impl Derivation {
     /// The key of the loader that follows recipes.
     pub const FORMAT: &str = "derived";
+
+    /// Of its own text, without what it shares with others.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
 }
 
 impl Source {

@@ -6,12 +6,14 @@ use sedonaj_kernels::derived::area::PixelAreas;
 use sedonaj_kernels::derived::colors::ColorMap;
 use sedonaj_kernels::derived::focal::Statistic;
 use sedonaj_kernels::derived::terrain::Measure;
+use sedonaj_kernels::selection::{Rule, Selection};
+use sedonaj_model::geometry::{Placement, from_wkb};
 use sedonaj_model::step::Step;
 use sedonaj_model::{Band, Crs, Error, Grid, Layer, Nodata, PixelType, Raster, Recipe, Result};
 
 use super::Maker;
 use super::maker::doubles;
-use super::refill::zone_on;
+use super::refill::zone_of;
 
 impl Maker {
     /// A plane with the axes y and x. Without inputs it is never computed at once, as it costs nothing to keep.
@@ -60,12 +62,16 @@ impl Maker {
         zones: impl Iterator<Item = ((&'a [u8], Option<&'a Crs>), f64)>,
     ) -> Result<Raster> {
         let mut kept = Vec::new();
-        for (geometry, value) in zones {
+        for ((wkb, crs), value) in zones {
             if !value.is_finite() {
                 return Err(Error::query(format!("the value {value} of a zone is not finite")));
             }
-            let (zone, selection) = zone_on(grid, geometry, false)?;
-            kept.extend(selection.bounds().map(|_| (zone, value)));
+            let selection = Selection::in_pixels(
+                &Placement::new(grid, crs)?.to_pixels(from_wkb(wkb)?)?,
+                grid.window(),
+                Rule::Centre,
+            );
+            kept.extend(selection.bounds().map(|_| (zone_of(&selection), value)));
         }
         Ok(Raster::new(grid.clone(), [self.plane(Recipe::plane(grid, doubles(), Step::Rasterize(kept), Vec::new()))?]))
     }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use sedonaj_kernels::selection::{Rule, Selection};
-use sedonaj_model::geometry::{Placement, from_wkb, to_wkb};
+use sedonaj_model::geometry::to_wkb;
 use sedonaj_model::step::{Bytes, Step, Zone};
-use sedonaj_model::{Band, Crs, Error, Grid, Layer, Nodata, PixelType, Raster, Recipe, Result, Window};
+use sedonaj_model::{Band, Error, Grid, Layer, Nodata, PixelType, Raster, Recipe, Result, Window};
 
 use super::Maker;
 use super::maker::{Masks, spare_value};
@@ -15,11 +15,8 @@ fn fill_of(band: &Band, nodata: Option<f64>) -> Result<Option<Nodata>> {
     Ok(given.or(spare_value(band)))
 }
 
-/// A geometry on a grid, under the CRS rule.
-pub(super) fn zone_on(grid: &Grid, (wkb, crs): (&[u8], Option<&Crs>), all_touched: bool) -> Result<(Zone, Selection)> {
-    let geometry = Placement::new(grid, crs)?.to_pixels(from_wkb(wkb)?)?;
-    let selection = Selection::in_pixels(&geometry, grid.window(), Rule::all_touched(all_touched));
-    Ok((Zone { wkb: Bytes(to_wkb(&selection.geometry())), all_touched }, selection))
+pub(super) fn zone_of(selection: &Selection) -> Zone {
+    Zone { wkb: Bytes(to_wkb(&selection.geometry())), all_touched: selection.rule() == Rule::Touched }
 }
 
 impl Maker {
@@ -64,23 +61,22 @@ impl Maker {
         })
     }
 
-    /// The pixels that a geometry selects, with the others filled as by [`super::pad`]; `None` if it
+    /// The pixels of a selection on its grid, with the others filled as by [`super::pad`]; `None` if it
     /// selects none.
     pub fn clip(
         &mut self,
         raster: &Raster,
-        geometry: (&[u8], Option<&Crs>),
-        all_touched: bool,
+        selection: &Selection,
         nodata: Option<f64>,
         crop: bool,
     ) -> Result<Option<Raster>> {
         raster.bands.iter().try_for_each(|band| fill_of(band, nodata).map(drop))?;
-        let (zone, selection) = zone_on(&raster.grid, geometry, all_touched)?;
         // A point or line on the edge of a pixel has a box of no pixels, and yet selects some.
         let Some(outer) = selection.outer_box().or(selection.bounds()).filter(|_| !selection.is_empty()) else {
             return Ok(None);
         };
         let window = if crop { outer } else { raster.grid.window() };
+        let zone = zone_of(selection);
         // The recipe spans the whole input, so that the cells of all clips of a file match its blocks.
         let recipe = |band: &Arc<Band>| Recipe::over(band, Step::Fill { zone: Some(zone.clone()) });
         self.fill(raster, (raster.grid.cropped(&window), window), nodata, recipe).map(Some)

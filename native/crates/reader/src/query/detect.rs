@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use sedonaj_model::memory::Reservation;
 use sedonaj_model::{Error, Result, Source};
 use sedonaj_store::{Evidence, Probe, redact};
 
 use super::Query;
 use crate::format::{Claim, Dataset, Format, Opened, Wanted};
 use crate::reader::Provider;
-use crate::{Counter, Loader, Reservation};
+use crate::{Counter, Loader};
 
 /// The location of the file that [`Query::decode`] is given.
 pub(super) const GIVEN: &str = "the given bytes";

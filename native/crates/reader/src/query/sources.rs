@@ -1,6 +1,7 @@
 //! Finding, once per query, the supplier, version and block shape behind a band.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::HashMap;
 use futures::future::try_join_all;
@@ -8,6 +9,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use lru::LruCache;
 use parking_lot::Mutex;
+use sedonaj_kernels::derived::plan::Plan;
 use sedonaj_model::packing::Output;
 use sedonaj_model::{Band, Error, Result, Source, Values};
 use sedonaj_store::redact;
@@ -35,11 +37,12 @@ struct New {
     dataset: Option<Arc<dyn Dataset>>,
 }
 
-pub(super) struct Sources(Mutex<LruCache<Name, Arc<Resolved>>>);
+/// The number is the bytes of the recipes that have entered.
+pub(super) struct Sources(Mutex<LruCache<Name, Arc<Resolved>>>, AtomicUsize);
 
 impl Default for Sources {
     fn default() -> Self {
-        Self(Mutex::new(LruCache::unbounded()))
+        Self(Mutex::new(LruCache::unbounded()), AtomicUsize::new(0))
     }
 }
 
@@ -52,6 +55,18 @@ impl Query {
     /// How a band's source is best read; `None` for a loaded band.
     pub async fn access(&self, band: &Band) -> Result<Option<Access>> {
         Ok(self.layouts(&[band]).await?.remove(0).map(|layout| layout.access))
+    }
+
+    /// Lets go of the recipes that were read, if they are longer than this together. Call it between batches, since
+    /// those of one batch are wanted again for each of its blocks.
+    pub fn forget_recipes_over(&self, bytes: usize) {
+        let Sources(known, recipe_bytes) = &self.shared.sources;
+        if recipe_bytes.fetch_update(Relaxed, Relaxed, |held| (held > bytes).then_some(0)).is_ok() {
+            self.forget::<Plan>();
+            let mut known = known.lock();
+            let derived = known.iter().filter(|(_, resolved)| matches!(resolved.supplier, Supplier::Recipe));
+            derived.map(|(name, _)| name.clone()).collect_vec().iter().for_each(|name| drop(known.pop(name)));
+        }
     }
 
     /// This query as it reads the inputs of a computed source.
@@ -101,6 +116,8 @@ impl Query {
             let answers = try_join_all(asked).await?;
             let mut known = self.shared.sources.0.lock();
             for (place, resolved) in answers.into_iter().flatten() {
+                let recipe_bytes = resolved.source.source.derivation().map_or(0, |recipe| recipe.bytes());
+                self.shared.sources.1.fetch_add(recipe_bytes, Relaxed);
                 // Another task may have asked meanwhile, and all must use one version.
                 found[place] = Some(known.get_or_insert(distinct[place].0.clone(), || Arc::new(resolved)).clone());
                 if known.len() > MOST_SOURCES {

@@ -22,6 +22,13 @@ impl Default for Once {
 }
 
 impl Once {
+    /// Drops all values of this type.
+    pub fn forget<T: 'static>(&self) {
+        let mut cells = self.0.lock();
+        let keys: Vec<_> = cells.iter().map(|(key, _)| key).filter(|key| key.0 == TypeId::of::<T>()).cloned().collect();
+        keys.iter().for_each(|key| drop(cells.pop(key)));
+    }
+
     pub async fn get<T: Send + Sync + 'static>(
         &self,
         key: &str,

@@ -8,6 +8,7 @@ use sedonaj_kernels::derived::calc::{Binary, Instruction, Program};
 use sedonaj_kernels::derived::terrain::Measure;
 use sedonaj_kernels::derived::warp::{Algorithm, grids};
 use sedonaj_kernels::derived::{composite, focal};
+use sedonaj_kernels::selection::{Rule, SelectionCache, Zones};
 use sedonaj_model::{
     Band, Block, Crs, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Source, Window,
 };
@@ -191,11 +192,12 @@ fn stored(text: &str) -> Raster {
 fn use_every_step() -> Result<Raster> {
     let (mut maker, input) = (Maker::default(), scene(1, 8, 8));
     let square = sedonaj_model::geometry::point_wkb(300_250.0, 5_999_750.0);
+    let point = SelectionCache::new(&Zones::default()).get(&square, None, &input.grid, Rule::Centre)?;
     let loaded = input.with_bands([Band::plane(PixelType::UInt8, 8, 8).with_data(vec![3_u8; 64])]);
     let coarse = maker.warp(&input, &grids::with_size(&input.grid, 4.0, 4.0)?, Algorithm::Average)?;
     let (slope, colors) = (maker.terrain(&input, Measure::Slope, None)?, maker.colorize(&input, "gray", 0.0, 100.0)?);
     let parts = [
-        maker.clip(&input, (&square, None), false, None, true)?.unwrap(),
+        maker.clip(&input, &point, None, true)?.unwrap(),
         maker.set_pixel_type(&slope, PixelType::UInt8)?,
         maker.focal(&input, focal::Statistic::Max, 3)?,
         maker.pixel_area(&input.grid)?,

@@ -52,7 +52,10 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
     let coalesce = ScalarUDF::clone(&datafusion::functions::core::coalesce()).with_aliases(["nvl", "ifnull"]);
     builder.scalar_functions().get_or_insert_default().push(Arc::new(coalesce));
     builder.scalar_functions().get_or_insert_default().extend(AnyYear::functions());
-    builder.aggregate_functions().get_or_insert_default().extend(AGGREGATES.1().into_iter().map(|function| FunctionUdaf::udaf(function, memory.clone())));
+    builder
+        .aggregate_functions()
+        .get_or_insert_default()
+        .extend(AGGREGATES.1().into_iter().map(|function| FunctionUdaf::udaf(function, memory.clone())));
     adapt_formats(builder.file_formats().get_or_insert_default());
     let session = SessionContext::new_with_state(builder.build());
     tables::register(&session);

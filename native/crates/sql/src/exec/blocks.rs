@@ -4,21 +4,17 @@ use arrow::array::{Array, ArrayRef};
 use itertools::Itertools;
 use sedonaj_functions::function::{Args, BlockPlan, Body};
 use sedonaj_model::Result;
+use sedonaj_model::memory::uncounted_bytes;
 use sedonaj_reader::Query;
 use sedonaj_store::tasks;
 
-/// This should hold all of a usual job's zones.
-const MOST_GATHERED_BYTES: usize = 256 << 20;
+use super::gather::most_gathered_bytes;
+
 /// Fewer rows are not worth a task of their own.
 const LEAST_CHUNK_ROWS: usize = 32;
 /// The most that planning a row is expected to take: so many bytes, and so many times those of its geometries.
 const TASK_BYTES: usize = 256;
 const GEOMETRY_GROWTH: usize = 4;
-
-/// What the gathered rows may take, and their tasks again.
-pub fn most_gathered_bytes(query: &Query) -> usize {
-    MOST_GATHERED_BYTES.min(query.memory().limit().unwrap_or(usize::MAX) / 4)
-}
 
 /// A result for each call, in order.
 pub async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayRef>> {
@@ -29,7 +25,7 @@ pub async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayR
     let chunks = calls.iter().map(|args| chunks(args, parts.div_ceil(calls.len()), most / parts)).collect_vec();
     let counts = chunks.iter().map(Vec::len).collect_vec();
     let mut chunks = chunks.concat().into_iter().peekable();
-    let mut results = Vec::new();
+    let (mut results, kept) = (Vec::new(), query.memory().force_reserve(0));
     while chunks.peek().is_some() {
         // What rows share is known only once they are planned, so each step plans no more than would fit unshared.
         let (mut plans, held) = (Vec::new(), query.memory().force_reserve(0));
@@ -48,7 +44,13 @@ pub async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayR
             plans.into_iter().map(|plan| (plan.tasks, plan.finish)).unzip();
         query.scan(block_tasks.into_iter().flatten().collect()).await?;
         let finishers = finishers.into_iter().map(|finish| async move { finish() }).collect_vec();
-        results.extend(tasks::all(finishers, usize::MAX).await?);
+        let finished = tasks::all(finishers, usize::MAX).await?;
+        if chunks.peek().is_some() {
+            drop(held);
+            // Twice, since they are copied when they are joined.
+            kept.merge(query.memory().reserve(2 * uncounted_bytes(&finished), "the results of a function").await?);
+        }
+        results.extend(finished);
     }
     let mut results = results.iter().map(|result| result as &dyn Array);
     counts.into_iter().map(|count| Ok(arrow::compute::concat(&results.by_ref().take(count).collect_vec())?)).collect()

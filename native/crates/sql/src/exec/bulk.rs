@@ -33,6 +33,7 @@ use sedonaj_model::layout::{is_raster, loaded_bytes};
 
 use self::exec::{BulkExec, Duty};
 use super::call::Call;
+use super::copies::cut_before_copies;
 use super::ensure_loaded::EnsureLoadedExec;
 use super::pacing::PacedExec;
 use crate::error::to_datafusion;
@@ -108,7 +109,8 @@ impl PhysicalOptimizerRule for RasterBatchBudgetRule {
         match Settings::of(options).budget() {
             0 => Ok(plan),
             budget => {
-                Ok(Bounds { budget, batch_size: options.execution.batch_size.get(), runtime: &self.0 }.apply(plan)?.0)
+                let bounds = Bounds { budget, batch_size: options.execution.batch_size.get(), runtime: &self.0 };
+                cut_before_copies(bounds.apply(plan)?.0, |input| BulkExec::over(input, Duty::Cut))
             }
         }
     }

@@ -8,7 +8,8 @@ use sedonaj_functions::load_together;
 use sedonaj_model::Result;
 use sedonaj_reader::Query;
 
-use super::blocks::{most_gathered_bytes, scan_together};
+use super::blocks::scan_together;
+use super::gather::most_gathered_bytes;
 
 /// A result for each call, in order.
 pub async fn evaluate(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayRef>> {
@@ -17,6 +18,7 @@ pub async fn evaluate(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayRef>> 
         Body::Blocks(_) => 1,
         Body::Computes(_) | Body::Awaits(..) => 2,
     };
+    query.forget_recipes_over(most_gathered_bytes(query) / 8);
     let zones = query.once("", async { Ok(Zones::new(most_gathered_bytes(query) / 2)) }).await?;
     let members = |wanted: usize| {
         calls.iter().filter(|args| group(args) == wanted).map(|args| args.clone().sharing(zones.clone())).collect_vec()

@@ -17,22 +17,17 @@ use futures::stream::Fuse;
 use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_functions::function::{Args, Work};
-use sedonaj_model::layout::loaded_bytes;
 use sedonaj_model::memory::Reservation;
 use sedonaj_reader::{Counter, Query};
 use sedonaj_store::tasks;
 
 use super::call::{Call, Mode};
 use super::evaluate::evaluate;
+use super::gather::gather;
 use super::slices::Slices;
 use crate::error::{from_datafusion, to_datafusion};
 use crate::session::query_of;
 use crate::udf::arguments;
-
-/// A block function reads each block once per gathering, so this should hold all of a usual job's zones.
-const MOST_GATHERED_BYTES: usize = 256 << 20;
-/// About what a row's task takes beside the row.
-const TASK_BYTES: usize = 128;
 
 const SHOWN: [(&str, Counter); 5] = [
     ("slices", Counter::Slices),
@@ -104,7 +99,7 @@ impl Evaluation {
     /// The batches to evaluate together; none at the end of the input.
     async fn next_rows(&self, batches: &mut Batches, mode: Mode) -> Result<(Vec<RecordBatch>, Option<Reservation>)> {
         if mode == Mode::Gathered {
-            return self.gather(&mut batches.input).await;
+            return gather(&mut batches.input, &self.query).await.map(|(rows, room)| (rows, Some(room)));
         }
         loop {
             // Half, because the consumer may still hold this slice while the next one loads.
@@ -118,27 +113,6 @@ impl Evaluation {
                 whole => return Ok((whole.into_iter().collect(), None)),
             }
         }
-    }
-
-    async fn gather(
-        &self,
-        input: &mut Fuse<SendableRecordBatchStream>,
-    ) -> Result<(Vec<RecordBatch>, Option<Reservation>)> {
-        let memory = self.query.memory();
-        let most = MOST_GATHERED_BYTES.min(memory.limit().unwrap_or(usize::MAX) / 4);
-        let (mut gathered, room) = (Vec::new(), memory.force_reserve(0));
-        while let Some(batch) = input.try_next().await? {
-            let holds_pixels = batch.columns().iter().any(|column| loaded_bytes(column, 0..column.len()) > 0);
-            let sizes = batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());
-            let bytes = sizes.sum::<Result<usize, _>>()? + batch.num_rows() * TASK_BYTES;
-            gathered.push(batch);
-            // Loaded rasters gain nothing from company, and are a budget's worth already.
-            match memory.try_reserve(bytes).filter(|_| !holds_pixels && room.bytes() + bytes < most) {
-                Some(more) => room.merge(more),
-                None => break,
-            }
-        }
-        Ok((gathered, Some(room)))
     }
 
     fn estimate(&self, batch: RecordBatch) -> Result<Slices> {

@@ -1,5 +1,6 @@
 //! Derived rasters on their input's lattice: band maths, clipping, and changes of type or nodata.
 
+use sedonaj_kernels::selection::Rule;
 use sedonaj_model::{Error, PixelType, Result};
 
 use super::expression::compile;
@@ -71,19 +72,16 @@ fn clip(args: &Args, rows: Rows) -> Result<Made> {
         (args.rasters("r")?, args.ints("band")?, args.geometries("geom")?, args.doubles("noData")?);
     let (touched, crops, leniency) =
         (args.bools("allTouched")?.or(false), args.bools("crop")?.or(true), args.bools("lenient")?.or(true));
+    let mut selections = args.selections();
     rows.each(|maker, row| {
-        let (raster, zone, lenient) = (some!(rasters.get(row)), some!(zones.get(row)), some!(leniency.at(row)));
+        let (raster, (wkb, crs), lenient) = (some!(rasters.get(row)), some!(zones.get(row)), some!(leniency.at(row)));
         let chosen = match some!(bands.at(row)) {
             0 => raster.bands.clone(),
             band => vec![raster.band(band)?.clone()],
         };
-        match maker.clip(
-            &raster.with_bands(chosen),
-            zone,
-            some!(touched.at(row)),
-            fills.at(row),
-            some!(crops.at(row)),
-        )? {
+        let (rule, crop) = (Rule::all_touched(some!(touched.at(row))), some!(crops.at(row)));
+        let selection = selections.get(wkb, crs, &raster.grid, rule)?;
+        match maker.clip(&raster.with_bands(chosen), &selection, fills.at(row), crop)? {
             None if !lenient => Err(Error::query("the geometry does not intersect any pixel of the raster")),
             clipped => Ok(clipped),
         }
