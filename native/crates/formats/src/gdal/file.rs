@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use sedonaj_model::{Error, Result};
 use sedonaj_model::memory::Reservation;
+use sedonaj_model::{Error, Result};
 use sedonaj_reader::Scope;
 use sedonaj_store::{Head, Part, Probe, changed, local_path, redact};
 use serde::de::DeserializeOwned;
