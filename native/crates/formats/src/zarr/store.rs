@@ -53,6 +53,10 @@ impl Store {
     /// The error for a location that holds no store.
     pub fn absence(location: &str) -> Error {
         match local_path(location) {
+            // A fragment that names no array was taken for a part of the store's name.
+            Some(path) if !path.exists() && location.rsplit('/').next().is_some_and(|name| name.contains('#')) => {
+                Error::data(format!("{}, or the URI is not of the form <store>#array=<path>", not_found(location)))
+            }
             Some(path) if !path.exists() => not_found(location),
             _ => Error::data(format!("{} is no Zarr store: it has no zarr.json, .zgroup or .zarray", redact(location))),
         }

@@ -12,6 +12,8 @@ import io.sedonaj.StorageException;
 import io.sedonaj.storage.FaultyServer.Request;
 import io.sedonaj.testing.Await;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -107,6 +109,24 @@ class RemoteSidecarsTest {
     server.put("/bucket/a.tif", Arrays.copyOf(tiff, tiff.length + 1));
     server.put("/bucket/a.tif.aux.xml", NODATA);
     assertEquals(10, mean(url));
+  }
+
+  @Test
+  void aKeptHeaderCostsOneRequestWhichMayBeRefused() {
+    // The directory moves from byte 8 to beyond what the first request brings.
+    int far = 100_000;
+    var moved = ByteBuffer.allocate(far + tiff.length).order(ByteOrder.LITTLE_ENDIAN);
+    moved.put(tiff).putInt(4, far).put(far, tiff, 8, tiff.length - 8);
+    server.put("/bucket/a.tif", moved.array());
+    String sql = "SELECT RS_NumBands(RS_FromPath($1))";
+    for (int requests : new int[] {2, 1}) {
+      server.requests().clear();
+      assertEquals(1, row(sedona, sql, url).getLong(0));
+      assertEquals(requests, server.hits().size());
+    }
+
+    server.intercept(request -> Optional.of("403 Forbidden"));
+    fails(StorageException.class, () -> row(sedona, sql, url), "a.tif", "403");
   }
 
   @Test
