@@ -152,6 +152,10 @@ fn without_secrets(error: Error) -> Error {
     if shown == message { error } else { Error::new(error.kind(), shown) }
 }
 
+fn unwritable(error: std::io::Error) -> Error {
+    Error::io(format!("cannot keep a temporary copy: {error}"))
+}
+
 fn parse<T: DeserializeOwned>(answer: &[u8]) -> Result<T> {
     serde_json::from_slice(answer).map_err(|error| Error::data(format!("GDAL's answer is malformed: {error}")))
 }

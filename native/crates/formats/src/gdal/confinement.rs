@@ -10,7 +10,7 @@ use sedonaj_reader::Scope;
 use sedonaj_store::{Part, local_path, redact};
 use serde::Deserialize;
 
-use super::file::{File, local_name};
+use super::options::local_handle;
 use super::protocol::{Handle, Question};
 use super::{Gdal, VRT, inner_names};
 
@@ -76,16 +76,16 @@ fn refusal(location: &str, why: &str) -> Error {
     Error::query(format!("{}: with allowLocations, {why}", redact(location)))
 }
 
-pub(super) async fn check_contents(file: &File, scope: &Scope) -> Result<()> {
-    if !scope.stores().is_confined() {
-        return Ok(());
-    }
-    let (gdal, location) = (&file.gdal, &*file.location);
-    // We wrote given bytes ourselves, alone in a folder. What they hold is still a user's.
-    let mut pending = if file.given.is_some() { Vec::new() } else { check_sidecars(gdal, location, scope).await? };
-    let (handle, copy) = file.handle(scope).await?;
-    // The sources of a VRT are looked for beside the file itself.
-    let is_in_place = copy.is_none() && file.mount.is_none();
+/// Checks a dataset, those `pending` that its sidecars name, and all that they lead to. A VRT's sources can be listed
+/// only if it `is_in_place`: local, and no copy.
+pub(super) async fn check_contents(
+    gdal: &Gdal,
+    location: &str,
+    handle: Handle,
+    is_in_place: bool,
+    mut pending: Vec<String>,
+    scope: &Scope,
+) -> Result<()> {
     let (mut checked, mut seen) = (Vec::new(), HashSet::new());
     pending.extend(check_dataset(gdal, location, handle, is_in_place, &mut checked, scope).await?);
     while let Some(name) = pending.pop() {
@@ -95,7 +95,7 @@ pub(super) async fn check_contents(file: &File, scope: &Scope) -> Result<()> {
         if seen.insert(name.clone()) {
             check_name(&name, scope)?;
             pending.extend(check_sidecars(gdal, &name, scope).await?);
-            let handle = Handle::local(local_name(&name));
+            let handle = local_handle(&name);
             pending.extend(check_dataset(gdal, &name, handle, true, &mut checked, scope).await?);
         }
     }
@@ -109,12 +109,12 @@ pub(super) async fn check_contents(file: &File, scope: &Scope) -> Result<()> {
 }
 
 /// Checks what lies beside a local dataset, and gives the datasets that this leads to.
-async fn check_sidecars(gdal: &Gdal, location: &str, scope: &Scope) -> Result<Vec<String>> {
+pub(super) async fn check_sidecars(gdal: &Gdal, location: &str, scope: &Scope) -> Result<Vec<String>> {
     let mut named = Vec::new();
     let Some(path) = local_path(location) else { return Ok(named) };
     for (sidecar, extension) in sidecars(&path, scope).await? {
         scope.stores().check(&sidecar)?;
-        let handle = || Handle::local(local_name(&sidecar));
+        let handle = || local_handle(&sidecar);
         if DATASET_SIDECARS.contains(&&*extension) {
             named.push(sidecar);
         } else if sidecar.to_lowercase().ends_with(".aux.xml") {

@@ -9,13 +9,12 @@ use std::time::Duration;
 
 use flate2::bufread::GzDecoder;
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::Scope;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::file::File;
-use super::inner_names;
-use super::protocol::{Question, Request};
+use super::protocol::{Handle, Question, Request};
+use super::remote::Mount;
+use super::{Gdal, inner_names, unwritable};
 
 pub(super) const GZIP: &[u8] = b"\x1f\x8b\x08";
 const KEPT: Duration = Duration::from_secs(60);
@@ -65,28 +64,32 @@ impl Slot {
     }
 }
 
-pub(super) fn unwritable(error: io::Error) -> Error {
-    Error::io(format!("cannot keep a temporary copy: {error}"))
+pub(super) struct Original<'a> {
+    pub gdal: &'a Gdal,
+    pub handle: &'a Handle,
+    pub mount: Option<&'a Mount>,
+    pub is_gzip: bool,
+    pub is_confined: bool,
 }
 
-impl File {
+impl Original<'_> {
     /// The copy that GDAL reads instead of this file, if it needs one.
-    pub(super) async fn copy(&self, scope: &Scope) -> Result<Option<Arc<Copy>>> {
-        if self.mount.is_none() && !self.starts_with(GZIP) {
+    pub async fn copy(&self, slot: &Arc<Slot>) -> Result<Option<Arc<Copy>>> {
+        if self.mount.is_none() && !self.is_gzip {
             return Ok(None);
         }
-        let mut held = self.known.copy.0.lock().await;
+        let mut held = slot.0.lock().await;
         if matches!(*held, State::Unknown) {
-            let driver: Option<String> = self.gdal.inspect(self.original(scope).await?, Question::Driver).await?;
+            let driver: Option<String> = self.gdal.inspect(self.handle.clone(), Question::Driver).await?;
             // A few drivers read gzip by themselves.
-            let inflates = driver.is_none() && self.starts_with(GZIP);
+            let inflates = driver.is_none() && self.is_gzip;
             // HDF5 lists the links only of a real file.
             let downloads = driver.is_some_and(|driver| {
-                matches!(&*driver, "netCDF" | "HDF4") || scope.stores().is_confined() && driver.starts_with("HDF5")
+                matches!(&*driver, "netCDF" | "HDF4") || self.is_confined && driver.starts_with("HDF5")
             });
             *held = if inflates || downloads && self.mount.is_some() {
-                let copy = Arc::new(self.make_copy(inflates, scope).await?);
-                tokio::spawn(Slot::empty_when_idle(Arc::downgrade(&self.known.copy), Instant::now()));
+                let copy = Arc::new(self.make_copy(inflates).await?);
+                tokio::spawn(Slot::empty_when_idle(Arc::downgrade(slot), Instant::now()));
                 State::Kept(copy, Instant::now())
             } else {
                 State::Needless
@@ -97,13 +100,13 @@ impl File {
         Ok(Some(copy.clone()))
     }
 
-    async fn make_copy(&self, inflates: bool, scope: &Scope) -> Result<Copy> {
+    async fn make_copy(&self, inflates: bool) -> Result<Copy> {
         // Some drivers go by the name, and SRTM's takes the place from it. The sidecars of `a.asc.gz` are `a.asc`'s.
-        let (folder, own) = self.path.rsplit_once('/').unwrap_or((".", &self.path));
+        let (folder, own) = self.handle.path.rsplit_once('/').unwrap_or((".", &self.handle.path));
         let name = if inflates && own.to_ascii_lowercase().ends_with(".gz") { &own[..own.len() - 3] } else { own };
         let mut names = vec![name.to_owned()];
         // Those are not among the files that were checked against the allowed locations.
-        if inflates && !scope.stores().is_confined() {
+        if inflates && !self.is_confined {
             names.push(format!("{name}{PAM}"));
             let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
             names.extend(SIDECARS.map(|ending| format!("{stem}{ending}")).into_iter().filter(|other| other != name));
@@ -120,12 +123,12 @@ impl File {
         let mut stored = match &self.mount {
             Some(_) if inflates => tempfile::tempfile_in(&copy.folder),
             Some(_) => fs::File::create(&copy.path),
-            None => fs::File::open(&self.path),
+            None => fs::File::open(&self.handle.path),
         }
         .map_err(unwritable)?;
         match &self.mount {
-            Some(mount) => mount.download(&self.path, u64::MAX, || Ok(&mut stored)).await?,
-            None => copy.originals.push(self.path.clone()),
+            Some(mount) => mount.download(&self.handle.path, u64::MAX, || Ok(&mut stored)).await?,
+            None => copy.originals.push(self.handle.path.clone()),
         }
         if inflates {
             inflate(stored, Path::new(&copy.path)).await.map_err(|error| match error.raw_os_error() {
@@ -143,7 +146,6 @@ impl File {
             }
         }
         copy.reaches_hdf4 = inner_names::reaches_hdf4(&copy.path);
-        self.known.watch(&copy.originals);
         Ok(copy)
     }
 }

@@ -7,15 +7,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use sedonaj_model::memory::Reservation;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Scope;
-use sedonaj_store::{Head, Part, Probe, changed, local_path, redact};
+use sedonaj_store::{Head, Part, Probe, changed, redact};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use super::copy::{Copy, PAM, unwritable};
+use super::copy::{Copy, GZIP, Original, PAM};
 use super::known::Known;
 use super::protocol::{About, Handle, Request};
 use super::remote::Mount;
-use super::{Gdal, VRT, confinement, inner_names, options};
+use super::{Gdal, VRT, confinement, inner_names, options, unwritable};
 use crate::xml::{self, Element};
 
 const GIVEN: &str = "bytes";
@@ -37,25 +37,9 @@ pub(super) struct File {
     _cache: Arc<Reservation>,
 }
 
-/// A name that is no file, such as `NETCDF:"a.nc":tas`, stays as it is.
-pub(super) fn local_name(location: &str) -> String {
-    match local_path(location) {
-        Some(path) if path.is_absolute() => path.to_string_lossy().into_owned(),
-        // Without a folder in front, GDAL may take a file's name for a connection string.
-        Some(path) if path.exists() => format!("./{location}"),
-        _ => location.into(),
-    }
-}
-
 fn write_given(bytes: &[u8]) -> std::io::Result<TempDir> {
     let folder = TempDir::with_prefix("sedonaj-")?;
     std::fs::write(folder.path().join(GIVEN), bytes).map(|()| folder)
-}
-
-impl Handle {
-    pub fn local(path: String) -> Self {
-        Self { reaches_hdf4: inner_names::reaches_hdf4(&path), path, options: options::local(), mount: None }
-    }
 }
 
 impl File {
@@ -87,7 +71,7 @@ impl File {
         let path = match (&mount, &given) {
             (Some(mount), _) => mount.path(),
             (_, Some(folder)) => folder.path().join(GIVEN).to_string_lossy().into_owned(),
-            _ => local_name(&location),
+            _ => options::local_name(&location),
         };
         let cache = gdal.reserve_cache(scope);
         let current = || {
@@ -111,8 +95,21 @@ impl File {
         }
         let reaches_hdf4 = mount.is_none() && inner_names::reaches_hdf4(&path);
         let file = Self { gdal: gdal.clone(), location, path, head, mount, given, known, reaches_hdf4, _cache: cache };
-        confinement::check_contents(&file, scope).await.map_err(|error| file.blame(error))?;
+        if scope.stores().is_confined() {
+            file.check_contents(scope).await.map_err(|error| file.blame(error))?;
+        }
         Ok(file)
+    }
+
+    async fn check_contents(&self, scope: &Scope) -> Result<()> {
+        let named = match self.given {
+            // We wrote those ourselves, alone in a folder. What they hold is still a user's.
+            Some(_) => Vec::new(),
+            None => confinement::check_sidecars(&self.gdal, &self.location, scope).await?,
+        };
+        let (handle, copy) = self.handle(scope).await?;
+        let is_in_place = copy.is_none() && self.mount.is_none();
+        confinement::check_contents(&self.gdal, &self.location, handle, is_in_place, named, scope).await
     }
 
     pub fn starts_with(&self, signature: &[u8]) -> bool {
@@ -131,9 +128,12 @@ impl File {
 
     /// What GDAL reads rasters from. It is good for as long as the copy is held.
     pub async fn handle(&self, scope: &Scope) -> Result<(Handle, Option<Arc<Copy>>)> {
-        let (copy, original) = (self.copy(scope).await?, self.original(scope).await?);
-        let Some(Copy { path, reaches_hdf4, .. }) = copy.as_deref() else { return Ok((original, None)) };
-        Ok((Handle { path: path.clone(), reaches_hdf4: *reaches_hdf4, ..original }, copy))
+        let (handle, is_gzip) = (self.original(scope).await?, self.starts_with(GZIP));
+        let (gdal, mount, is_confined) = (&*self.gdal, self.mount.as_deref(), scope.stores().is_confined());
+        let original = Original { gdal, handle: &handle, mount, is_gzip, is_confined };
+        let Some(copy) = original.copy(&self.known.copy).await? else { return Ok((handle, None)) };
+        self.known.watch(&copy.originals);
+        Ok((Handle { path: copy.path.clone(), reaches_hdf4: copy.reaches_hdf4, ..handle }, Some(copy)))
     }
 
     pub async fn ask<'a, T: DeserializeOwned>(

@@ -1,9 +1,12 @@
-//! The configuration under which GDAL reads a location.
+//! The name and the configuration under which GDAL reads a location.
 
 use std::collections::BTreeMap;
 
 use sedonaj_model::Result;
-use sedonaj_store::Stores;
+use sedonaj_store::{Stores, local_path};
+
+use super::inner_names;
+use super::protocol::Handle;
 
 const ALWAYS: [(&str, &str); 9] = [
     // Otherwise a JPEG that is cut short ends in grey.
@@ -35,6 +38,21 @@ const RENAMED: [(&str, &str, &str); 12] = [
 ];
 
 type Options = BTreeMap<&'static str, String>;
+
+/// A name that is no file, such as `NETCDF:"a.nc":tas`, stays as it is.
+pub(super) fn local_name(location: &str) -> String {
+    match local_path(location) {
+        Some(path) if path.is_absolute() => path.to_string_lossy().into_owned(),
+        // Without a folder in front, GDAL may take a file's name for a connection string.
+        Some(path) if path.exists() => format!("./{location}"),
+        _ => location.into(),
+    }
+}
+
+pub(super) fn local_handle(location: &str) -> Handle {
+    let path = local_name(location);
+    Handle { reaches_hdf4: inner_names::reaches_hdf4(&path), path, options: local(), mount: None }
+}
 
 pub(super) fn local() -> Options {
     ALWAYS.into_iter().map(|(key, value)| (key, value.into())).collect()

@@ -17,7 +17,7 @@ use sedonaj_store::{Beside, File, Owner, Stores, redact, split_query};
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
-use super::copy::unwritable;
+use super::unwritable;
 
 const PAGE_BYTES: u64 = 64 << 10;
 const DOWNLOADED_BYTES: u64 = 8 << 20;
