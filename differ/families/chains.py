@@ -7,6 +7,7 @@ from differ.checks import expect_close, expect_equal
 from differ.files import any_file
 from differ.job import Job
 from differ.rasters import Raster, expect_raster
+from differ.selection import first_turn
 
 
 def run(job: Job) -> None:
@@ -16,7 +17,7 @@ def run(job: Job) -> None:
 
 def _summary(job: Job, raster: Raster) -> None:
     band = job.dice.integer("band", 1, raster.bands)
-    values = raster.values[band - 1][~np.isnan(raster.values[band - 1])]
+    values = raster.values[band - 1][~np.isnan(raster.values[band - 1]) & first_turn(raster.grid)]
     ours = job.value(f"RS_SummaryStatsAll({raster.sql}, {band})")
     statistics.expect_statistics(ours, statistics.of_band(values), values, raster.tolerance)
 

@@ -20,10 +20,12 @@ def run(job: Job) -> None:
     job.dice.pick("parts", [_tiles, _tiles_in_zone, _tiles_rejoined, _triangles, _globe])(job, raster)
 
 
+def _tile_side(job: Job, axis: str, side: int) -> int:
+    return side // job.dice.integer(axis, 1, 5) + 1
+
+
 def _tiled(job: Job, raster: Raster, pad: bool) -> str:
-    width, height = (
-        side // job.dice.integer(name, 1, 5) + 1 for name, side in zip("xy", raster.grid.shape[::-1], strict=True)
-    )
+    width, height = _tile_side(job, "x", raster.grid.width), _tile_side(job, "y", raster.grid.height)
     return f"(SELECT unnest(RS_Tile({raster.sql}, {width}, {height}, {str(pad).lower()})) AS t)"
 
 
@@ -38,7 +40,10 @@ def _expect_total(ours: list[float | None], values: Array, doubtful: Array | boo
 def _tiles(job: Job, raster: Raster) -> None:
     tiles = _tiled(job, raster, job.dice.chance("pad", 0.5))
     calls = "sum(RS_Count(t['tile'])), sum(RS_SummaryStats(t['tile'], 'sum'))"
-    _expect_total(job.row(f"SELECT {calls} FROM {tiles}"), raster.values)
+    # Each tile counts its own places once, and knows nothing of those in another.
+    columns = np.arange(raster.grid.width) % _tile_side(job, "x", raster.grid.width)
+    counted = raster.values[..., columns < (raster.grid.lap or raster.grid.width)]
+    _expect_total(job.row(f"SELECT {calls} FROM {tiles}"), counted)
 
 
 def _tiles_in_zone(job: Job, raster: Raster) -> None:

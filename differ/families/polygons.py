@@ -9,6 +9,7 @@ from differ.checks import expect_close, expect_equal, expect_none
 from differ.files import any_file
 from differ.job import Job
 from differ.rasters import HAIR, Raster
+from differ.selection import first_turn
 
 
 def run(job: Job) -> None:
@@ -20,7 +21,7 @@ def run(job: Job) -> None:
 
 
 def _regions(job: Job, raster: Raster, band: int) -> None:
-    grid, values = raster.grid, raster.values[band - 1]
+    grid, values = raster.grid, np.where(first_turn(raster.grid), raster.values[band - 1], np.nan)
     rows = job.rows(f"SELECT p['geom'], p['value'] FROM (SELECT unnest(RS_Polygonize({raster.sql}, {band})) AS p)")
     shapes = shapely.from_wkt([text for text, _ in rows])
     shapes = shapely.transform(shapes, lambda points: np.round(np.column_stack(grid.pixel(*points.T)), 4))

@@ -120,6 +120,16 @@ impl Grid {
         (is_whole && !self.transform.is_skewed()).then_some(columns.round() as i64)
     }
 
+    /// The pixels of the first turn, if later columns repeat its places.
+    pub fn first_turn(&self) -> Option<Window> {
+        // Most grids are spared the look-up of their CRS. An image that only claims degrees runs far beyond a pole.
+        let extent = self.extent();
+        let may_be_degrees = extent.width() > 360.0 && extent.min().y >= -110.0 && extent.max().y <= 110.0;
+        let is_world_map = || extent.width() > 1e7 && self.crs.as_ref().is_some_and(|crs| !crs.is_geographic());
+        let width = (may_be_degrees || is_world_map()).then(|| self.columns_in_turn())??;
+        (width < self.width).then(|| Window { width, ..self.window() })
+    }
+
     /// The axis-aligned box around the corners.
     pub fn extent(&self) -> geo::Rect {
         let corners = self.corners();

@@ -73,6 +73,12 @@ impl Raster {
         Ok(self.spatial_last(band))
     }
 
+    /// [`Self::plane`] with each place once.
+    pub fn distinct_plane(&self, number: i64) -> Result<Arc<Band>> {
+        let plane = self.plane(number)?;
+        Ok(self.grid.first_turn().map(|window| Arc::new(plane.cropped(&window))).unwrap_or(plane))
+    }
+
     /// A view of one of this raster's bands whose last two axes are y and x, as kernels need.
     pub fn spatial_last(&self, band: &Arc<Band>) -> Arc<Band> {
         let rank = |name: &Arc<str>| self.spatial_dims.iter().rev().position(|spatial| spatial == name);

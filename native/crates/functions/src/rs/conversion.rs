@@ -88,7 +88,7 @@ fn region_fields() -> Fields {
 fn plan_regions(args: &Args) -> Result<BlockPlan> {
     let (rasters, bands) = (args.rasters("r")?, args.ints("band")?);
     let planned = rasters.clone();
-    let task = |row| regions(some!(planned.get(row)).plane(some!(bands.at(row)))?).map(Some);
+    let task = |row| regions(some!(planned.get(row)).distinct_plane(some!(bands.at(row)))?).map(Some);
     args.plan_rows(task, move |rows| {
         let (mut polygons, mut values, mut lengths) = (GeometryBuilder::default(), Vec::new(), Vec::new());
         for (row, regions) in rows.into_iter().enumerate() {

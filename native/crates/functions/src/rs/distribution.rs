@@ -102,7 +102,9 @@ fn plan<T: 'static>(
             None if has_zone => return Ok(None),
             None => None,
         };
-        task(row, &Population::new(raster.plane(some!(bands.at(row)))?, zone))
+        let band = some!(bands.at(row));
+        let plane = if zone.is_some() { raster.plane(band)? } else { raster.distinct_plane(band)? };
+        task(row, &Population::new(plane, zone))
     };
     args.plan_rows(task, build)
 }

@@ -121,7 +121,7 @@ fn plan(
     let only_valid = args.bools("excludeNoData")?.or(true);
     let task = |row| {
         let (needs, only_valid) = (some!(needs(row)), some!(only_valid.at(row)));
-        let plane = some!(rasters.get(row)).plane(some!(bands.at(row)))?;
+        let plane = some!(rasters.get(row)).distinct_plane(some!(bands.at(row)))?;
         summary(&Population { plane, zone: None, only_valid }, needs).map(Some)
     };
     args.plan_rows(task, build)
