@@ -1,5 +1,6 @@
 //! Coordinate reference systems, over the bundled PROJ. In every CRS, x is east.
 
+mod coords;
 mod definition;
 mod fit;
 mod memo;
@@ -14,10 +15,11 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::definition::Ellipsoid;
+pub use self::coords::{is_finite, nearest_turn};
 use self::definition::{Definition, Syntax};
 pub use self::fit::Fit;
 pub use self::memo::Memo;
+pub use self::proj::Ellipsoid;
 pub use self::projection::{Layout, Projection};
 pub use self::transformer::Transformer;
 use crate::{Error, Result};
@@ -133,7 +135,15 @@ impl Crs {
                         (Ok(one), Ok(other)) => one.is_equivalent(&other),
                         _ => false,
                     })
+                    || self.projects_like(other)
             })
+    }
+
+    /// PROJ tells a map from itself if one spelling carries a PROJ string along, as WKT 1 does for what it lacks.
+    fn projects_like(&self, other: &Self) -> bool {
+        let formula = |crs: &Self| crs.projection().and_then(|_| crs.to_proj_string().ok());
+        let same_datum = || Some(self.geographic().ok()?.is_equivalent(&other.geographic().ok()?));
+        formula(self).is_some_and(|own| Some(own) == formula(other)) && same_datum() == Some(true)
     }
 
     /// [`Self::is_equivalent`], where no CRS equals only no CRS.

@@ -11,6 +11,7 @@ mod parts;
 mod placement;
 mod read;
 mod relate;
+mod rewrite;
 mod seam;
 mod simplify;
 mod trace;
@@ -24,13 +25,12 @@ pub use literal::{literal, transform_literally};
 pub use moving::{Moved, is_on_earth};
 pub use parts::{assemble, parts};
 pub use placement::Placement;
-pub use read::{
-    Dimensions, Header, Kind, MAX_DEPTH, WkbVisitor, bounds, check, from_wkb, point_from_wkb, to_iso, transform_wkb,
-    visit,
-};
-pub use relate::{Figure, Predicate, box_around, check_finite, guarded, is_finite, meets_box};
+pub use read::{Dimensions, Header, Kind, MAX_DEPTH, WkbVisitor, bounds, check, from_wkb, point_from_wkb, visit};
+pub use relate::{Figure, Predicate, box_around, check_finite, guarded, meets_box};
+pub use rewrite::{rewrite, to_iso, transform_wkb, write_numbers};
 pub use seam::{Strip, cut_at_antimeridian};
 pub use simplify::simplify;
+pub use trace::stretches;
 pub use validity::{Flaw, area_flaw, flaw};
 pub use write::{point_wkb, to_wkb, write_header, write_wkb};
 

@@ -3,7 +3,8 @@
 use arrow::array::{ArrayRef, BinaryViewArray};
 use arrow::datatypes::Field;
 use geo::{Geodesic, Haversine, InterpolatePoint, Point};
-use sedonaj_model::geometry::{Header, Kind, WkbVisitor, visit, write_header};
+use sedonaj_model::crs::nearest_turn;
+use sedonaj_model::geometry::{rewrite, write_numbers};
 use sedonaj_model::{Crs, Result};
 use serde_json::Value;
 
@@ -51,15 +52,28 @@ impl Edges {
         let mut builder = GeometryBuilder::default();
         for wkb in column {
             match wkb {
-                Some(wkb) => builder.push_with(crs, |out| visit(wkb, &mut Follower { edges: self, out }))?,
+                Some(wkb) => builder.push_with(crs, |out| self.follow_all(wkb, out))?,
                 None => builder.push_null(),
             }
         }
         Ok(builder.finish())
     }
 
+    fn follow_all(self, wkb: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        let is_on_earth = |position: &[f64]| position[0].abs() <= 360.0 && position[1].abs() <= 90.0;
+        rewrite(wkb, None, out, |header, bytes, out| {
+            let (given, mut last) = (header.numbers(bytes).collect::<Vec<_>>(), None);
+            for position in given.chunks(header.dimensions.count()) {
+                if let Some(last) = last.replace(position).filter(|last| is_on_earth(last) && is_on_earth(position)) {
+                    self.follow(last, position, 0, out);
+                }
+                write_numbers(position.iter().copied(), out);
+            }
+        })
+    }
+
     /// Adds the positions that must lie between two, each of x, y and perhaps z and m.
-    fn follow(self, from: &[f64], to: &[f64], halvings: u32, out: &mut Vec<f64>) {
+    fn follow(self, from: &[f64], to: &[f64], halvings: u32, out: &mut Vec<u8>) {
         let (start, end) = (Point::new(from[0], from[1]), Point::new(to[0], to[1]));
         let (span, rise) = (short_way(to[0] - from[0]), to[1] - from[1]);
         let along = |ratio| match self {
@@ -84,41 +98,11 @@ impl Edges {
         middle[0] = if from[0].abs().max(to[0].abs()) <= 180.0 { short_way(near) } else { near };
         middle[1] = point.y();
         self.follow(from, &middle, halvings + 1, out);
-        out.extend_from_slice(&middle);
+        write_numbers(middle.iter().copied(), out);
         self.follow(&middle, to, halvings + 1, out);
     }
 }
 
 fn short_way(degrees: f64) -> f64 {
-    if degrees.abs() <= 180.0 { degrees } else { degrees - 360.0 * (degrees / 360.0).round() }
-}
-
-struct Follower<'a> {
-    edges: Edges,
-    out: &'a mut Vec<u8>,
-}
-
-impl WkbVisitor for Follower<'_> {
-    fn begin(&mut self, header: Header, parts: usize) {
-        write_header(header.kind, header.dimensions, self.out);
-        if header.kind >= Kind::Polygon {
-            self.out.extend((parts as u32).to_le_bytes());
-        }
-    }
-
-    fn positions(&mut self, header: Header, bytes: &[u8]) {
-        let (given, width) = (header.numbers(bytes).collect::<Vec<_>>(), header.dimensions.count());
-        let is_on_earth = |position: &[f64]| position[0].abs() <= 360.0 && position[1].abs() <= 90.0;
-        let (mut numbers, mut last) = (Vec::with_capacity(given.len()), None);
-        for position in given.chunks(width) {
-            if let Some(last) = last.replace(position).filter(|last| is_on_earth(last) && is_on_earth(position)) {
-                self.edges.follow(last, position, 0, &mut numbers);
-            }
-            numbers.extend_from_slice(position);
-        }
-        if header.kind != Kind::Point {
-            self.out.extend(((numbers.len() / width) as u32).to_le_bytes());
-        }
-        self.out.extend(numbers.into_iter().flat_map(f64::to_le_bytes));
-    }
+    if degrees.abs() <= 180.0 { degrees } else { nearest_turn(degrees, 0.0, 360.0) }
 }

@@ -8,7 +8,6 @@ mod filter;
 pub mod grids;
 mod mapping;
 mod outline;
-mod passage;
 mod patch;
 mod point;
 mod totals;
@@ -20,7 +19,8 @@ use sedonaj_model::{Error, Result, Window};
 
 pub use canvas::Canvas;
 use filter::Filter;
-pub use mapping::{Mapping, in_one_crs};
+pub use grids::in_one_crs;
+pub use mapping::Mapping;
 use patch::Patch;
 
 /// The side of the squares in which the source is read.
@@ -97,7 +97,7 @@ pub fn plan(mapping: &Mapping, algorithm: Algorithm, window: Window) -> Result<V
         }
         for (row, column) in itertools::iproduct!(squares.rows(), squares.columns()) {
             if let Some(source) = reach.intersection(&Window::new(column * PIECE, row * PIECE, PIECE, PIECE)) {
-                add((true, row, column), source, patch);
+                add((true, row, column), source, patch.clone());
             }
         }
     }

@@ -7,5 +7,6 @@ mod scene;
 mod selection;
 mod statistics;
 mod terrain;
+mod totals;
 mod vectorize;
 mod warp;

@@ -1,7 +1,7 @@
 //! How a CRS is spelled, and the facts that PROJ reads from it.
 
 use super::Crs;
-use super::proj::Object;
+use super::proj::{Ellipsoid, Object};
 
 /// The longest CRS in PROJ's database takes a tenth of this.
 const MAX_TEXT_BYTES: usize = 256 << 10;
@@ -44,13 +44,6 @@ fn split_code(text: &str) -> Option<(&str, &str)> {
         }
     }
     text.split_once(':')
-}
-
-/// Axes in metres.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ellipsoid {
-    pub semi_major: f64,
-    pub semi_minor: f64,
 }
 
 pub(super) struct Definition {

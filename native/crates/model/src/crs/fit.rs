@@ -4,9 +4,8 @@ use geo::{Coord, Rect};
 use itertools::iproduct;
 use multiversion::multiversion;
 
-use super::Transformer;
+use super::{Transformer, is_finite};
 use crate::Result;
-use crate::geometry::is_finite;
 
 /// The extrema of the Chebyshev polynomial of degree 5, on which interpolation errs least.
 const NODES: [f64; 6] = [-1.0, -0.809_016_994_375, -0.309_016_994_375, 0.309_016_994_375, 0.809_016_994_375, 1.0];

@@ -11,7 +11,6 @@ use geo::Coord;
 use parking_lot::Mutex;
 use proj_sys::*;
 
-use super::Ellipsoid;
 use super::no_files::NO_FILES;
 
 /// A result, or PROJ's reason.
@@ -86,6 +85,21 @@ impl Context {
         NonNull::new(raw).map(|raw| Object { raw, context: self })
     }
 
+    /// # Safety
+    /// `list` is null or a list of this context's that nothing else uses. It is destroyed.
+    unsafe fn own_all(&self, list: *mut PJ_OBJ_LIST) -> Vec<Object<'_>> {
+        if list.is_null() {
+            return Vec::new();
+        }
+        // SAFETY: as the caller promises, and the list is read within its count.
+        unsafe {
+            let all =
+                (0..proj_list_get_count(list)).filter_map(|i| self.own(proj_list_get(self.raw, list, i))).collect();
+            proj_list_destroy(list);
+            all
+        }
+    }
+
     fn reason(&self) -> String {
         self.stated_reason().unwrap_or_else(|| "PROJ gives no reason".to_owned())
     }
@@ -105,6 +119,13 @@ impl Drop for Context {
         // SAFETY: objects borrow their context, and an `Operation` destroys its own first, so none is left.
         unsafe { proj_context_destroy(self.raw) };
     }
+}
+
+/// Axes in metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ellipsoid {
+    pub semi_major: f64,
+    pub semi_minor: f64,
 }
 
 /// A CRS, or a part of one.
@@ -226,18 +247,28 @@ impl<'c> Object<'c> {
 
     /// The EPSG code of an equivalent CRS.
     pub fn identify(&self) -> Option<u32> {
-        let context = self.context;
-        // SAFETY: the context and the object are live; the list is read within its count, then destroyed once.
-        let candidates: Vec<Object> = unsafe {
-            let list =
-                NonNull::new(proj_identify(context.raw, self.raw(), c"EPSG".as_ptr(), null(), null_mut()))?.as_ptr();
-            let all = (0..proj_list_get_count(list))
-                .filter_map(|i| context.own(proj_list_get(context.raw, list, i)))
-                .collect();
-            proj_list_destroy(list);
-            all
+        // SAFETY: the context and the object are live, and the list is new.
+        let candidates = unsafe {
+            self.context.own_all(proj_identify(self.context.raw, self.raw(), c"EPSG".as_ptr(), null(), null_mut()))
         };
         candidates.iter().find(|candidate| self.is_equivalent(candidate))?.code()?.strip_prefix("EPSG:")?.parse().ok()
+    }
+
+    /// PROJ chooses among datum shifts by their areas, and gives up if a map shows none of those, as a satellite over
+    /// Africa sees nothing of Australia.
+    fn best_way_to(&self, target: &Object<'c>) -> Option<Object<'c>> {
+        let context = self.context.raw;
+        let overlap = PROJ_SPATIAL_CRITERION_PROJ_SPATIAL_CRITERION_PARTIAL_INTERSECTION;
+        let without_grids = PROJ_GRID_AVAILABILITY_USE_PROJ_GRID_AVAILABILITY_DISCARD_OPERATION_IF_MISSING_GRID;
+        // SAFETY: all three are live, the factory is destroyed once after its last use, and the list is new.
+        unsafe {
+            let factory = NonNull::new(proj_create_operation_factory_context(context, null()))?.as_ptr();
+            proj_operation_factory_context_set_spatial_criterion(context, factory, overlap);
+            proj_operation_factory_context_set_grid_availability_use(context, factory, without_grids);
+            let list = proj_create_operations(context, self.raw(), target.raw(), factory);
+            proj_operation_factory_context_destroy(factory);
+            self.context.own_all(list).into_iter().next()
+        }
     }
 
     pub fn projjson(&self) -> Outcome<String> {
@@ -293,7 +324,8 @@ impl Operation {
             // SAFETY: the context and both objects are live; the area and the options may be null.
             let raw =
                 unsafe { proj_create_crs_to_crs_from_pj(context.raw, source.raw(), target.raw(), null_mut(), null()) };
-            let operation = context.own(raw).and_then(|operation| operation.east_first());
+            let operation = context.own(raw).or_else(|| source.best_way_to(&target));
+            let operation = operation.and_then(|operation| operation.east_first());
             std::mem::ManuallyDrop::new(operation.ok_or_else(|| refuse(context.stated_reason()))?).raw()
         };
         // SAFETY: the context is live. Wording an error for each point outside the domain would only cost time.

@@ -1,18 +1,20 @@
 //! Moves coordinates from one CRS to another.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use geo::Coord;
 use parking_lot::Mutex;
 
-use super::Crs;
 use super::memo::Memo;
 use super::proj::{Operation, Way};
+use super::{Crs, Layout, is_finite, nearest_turn};
 use crate::{Error, Result};
 
 /// Of the way round the Earth: 4 km, which is more than two datum shifts differ by.
 const RETURNS_WITHIN: f64 = 1e-4;
+/// Likewise: rounding.
+const RETURNS_EXACTLY: f64 = 1e-12;
 
 /// Cheap to get, clone and share between threads. x is east on both sides.
 ///
@@ -25,8 +27,20 @@ struct Shared {
     target: Crs,
     /// Whether the target gives hidden places the coordinates of others, so that each point must be led back.
     folds: bool,
+    measures: OnceLock<Measures>,
     /// Making an operation takes milliseconds. There are as many as threads have needed at once.
     idle: Mutex<Vec<Operation>>,
+}
+
+/// What tells whether a point has come back.
+struct Measures {
+    /// These four are of the source.
+    turn: Option<f64>,
+    full_turn: Option<f64>,
+    girth: f64,
+    tips: Vec<Coord>,
+    /// The latitude of the target's poles, if it is geographic.
+    pole: Option<f64>,
 }
 
 impl Transformer {
@@ -44,7 +58,8 @@ impl Transformer {
         KNOWN.get(&(source.clone(), target.clone()), || {
             let idle = Mutex::new(vec![operation(source, target)?]);
             let folds = target.projection().is_some_and(|projection| projection.folds);
-            Ok(Self(Arc::new(Shared { source: source.clone(), target: target.clone(), folds, idle })))
+            let (source, target, measures) = (source.clone(), target.clone(), OnceLock::new());
+            Ok(Self(Arc::new(Shared { source, target, folds, measures, idle })))
         })
     }
 
@@ -62,26 +77,49 @@ impl Transformer {
 
     /// Transforms in place.
     pub fn transform_coords(&self, coords: &mut [Coord]) -> Result<()> {
-        if !self.0.folds {
-            return self.with_operation(|operation| operation.transform(coords, Way::Forward));
-        }
-        let before = coords.to_vec();
-        let back = self.with_operation(|operation| {
-            operation.transform(coords, Way::Forward);
-            let mut back = coords.to_vec();
-            operation.transform(&mut back, Way::Back);
-            back
-        })?;
-        let (turn, slack) = (self.source().turn(), RETURNS_WITHIN * self.source().girth());
-        let is_angular = self.source().is_geographic();
-        for ((coord, before), back) in coords.iter_mut().zip(before).zip(back) {
-            let mut off = back - before;
-            if let Some(turn) = turn {
-                let narrowing = if is_angular { (before.y / turn * std::f64::consts::TAU).cos() } else { 1.0 };
-                off.x = (off.x - (off.x / turn).round() * turn) * narrowing;
+        let starts = self.0.folds.then(|| coords.to_vec());
+        self.with_operation(|operation| operation.transform(coords, Way::Forward))?;
+        starts.map_or(Ok(()), |starts| self.mark_strays(&starts, coords, f64::INFINITY))
+    }
+
+    /// [`Self::transform_coords`], and then [`Self::discard_strays`].
+    pub fn transform_places(&self, coords: &mut [Coord]) -> Result<()> {
+        let starts = coords.to_vec();
+        self.transform_coords(coords)?;
+        self.discard_strays(&starts, coords)
+    }
+
+    /// Makes NaN of those transformed points that only seem to have a place. PROJ answers for a point beyond the rim
+    /// of a sinusoidal map with the place of another point, and the way back ends at that one.
+    pub fn discard_strays(&self, starts: &[Coord], points: &mut [Coord]) -> Result<()> {
+        if self.0.folds { Ok(()) } else { self.mark_strays(starts, points, f64::NAN) }
+    }
+
+    fn mark_strays(&self, starts: &[Coord], points: &mut [Coord], mark: f64) -> Result<()> {
+        let &Measures { turn, full_turn, girth, ref tips, pole } = self.0.measures.get_or_init(|| Measures {
+            turn: self.source().turn(),
+            full_turn: self.source().full_turn(),
+            girth: self.source().girth(),
+            tips: tips(self.source()).unwrap_or_default(),
+            pole: self.target().full_turn().map(|turn| turn / 4.0),
+        });
+        let mut returned = points.to_vec();
+        self.with_operation(|operation| operation.transform(&mut returned, Way::Back))?;
+        for (point, start, back) in itertools::izip!(points, starts, returned).filter(|(point, ..)| is_finite(point)) {
+            // At a pole every longitude is the same place.
+            let narrowing = full_turn.map_or(1.0, |turn| (start.y / turn * std::f64::consts::TAU).cos());
+            let (across, up) = (nearest_turn(back.x - start.x, 0.0, turn) * narrowing, back.y - start.y);
+            // Near its tip a map is so narrow that even a stray comes back close by.
+            let from_tips = tips.iter().map(|tip| (start.x - tip.x).abs().max((start.y - tip.y).abs()) / 2.0);
+            let slack = from_tips.fold(RETURNS_WITHIN * girth, f64::min).max(RETURNS_EXACTLY * girth);
+            let is_stray = match is_finite(&back) {
+                true => across * across + up * up > slack * slack,
+                // Some projections have no inverse, which says nothing against a point.
+                false => self.0.folds || pole.is_some_and(|pole| point.y.abs() > pole),
+            };
+            if is_stray {
+                *point = Coord { x: mark, y: mark };
             }
-            let returns = off.x.abs() < slack && off.y.abs() < slack;
-            *coord = if returns { *coord } else { Coord { x: f64::INFINITY, y: f64::INFINITY } };
         }
         Ok(())
     }
@@ -112,6 +150,15 @@ impl Transformer {
         self.0.idle.lock().push(operation);
         Ok(result)
     }
+}
+
+/// Where the poles lie on a slit map.
+fn tips(crs: &Crs) -> Option<Vec<Coord>> {
+    let centre = crs.projection().filter(|projection| projection.layout == Layout::Slit)?.centre.x;
+    let angles = crs.geographic().ok()?;
+    let degree = angles.full_turn()? / 360.0;
+    let mut poles = vec![Coord { x: centre, y: -90.0 } * degree, Coord { x: centre, y: 90.0 } * degree];
+    Transformer::new(&angles, crs).ok()?.transform_coords(&mut poles).ok().map(|()| poles)
 }
 
 fn operation(source: &Crs, target: &Crs) -> Result<Operation> {

@@ -7,11 +7,11 @@ use geo::winding_order::WindingOrder;
 use geo::{Coord, Destination, Distance, Haversine, Intersects, LineString, MapCoords, Point, Polygon, Rect};
 use itertools::Itertools;
 
+use super::box_around;
 use super::overlay::{Operation, Rings};
 use super::seam::{Strip, closed, unwind};
 use super::trace::{Precision, Tracer, distance};
-use super::{box_around, is_finite};
-use crate::crs::{Layout, Memo, Projection, Transformer};
+use crate::crs::{Layout, Memo, Projection, Transformer, is_finite};
 use crate::{Crs, Error, Result};
 
 // In degrees.

@@ -4,9 +4,9 @@ use geo::Coord;
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
-use super::{Dimensions, Header, Kind, Strip, WkbVisitor, bounds, from_wkb, into_crs};
-use super::{literal, to_wkb, transform_wkb, visit, write_header};
-use crate::crs::Transformer;
+use super::{Dimensions, Header, Strip, WkbVisitor, bounds, from_wkb, into_crs};
+use super::{literal, rewrite, to_wkb, transform_wkb, visit, write_numbers};
+use crate::crs::{Transformer, is_finite};
 use crate::{Crs, Result};
 
 /// `None` if the geometry is right as it is. Heights stay; a vertex that a cut adds takes that of the nearest.
@@ -36,9 +36,12 @@ pub fn to_degrees(wkb: &[u8], crs: &Crs) -> Result<Option<Vec<u8>>> {
     }
     let mut known = Known::default();
     visit(vertices, &mut known)?;
-    let mut raised = Raised { known: RTree::bulk_load(known.0), out: Vec::new() };
-    visit(&cut, &mut raised)?;
-    Ok(Some(raised.out))
+    let (known, mut raised) = (RTree::bulk_load(known.0), Vec::new());
+    rewrite(&cut, Some(Dimensions { z: true, m: false }), &mut raised, |header, bytes, out| {
+        let height = |at| known.nearest_neighbor(&on_sphere(at)).map_or(0.0, |nearest| nearest.data);
+        write_numbers(header.coords(bytes).flat_map(|at| [at.x, at.y, height(at)]), out);
+    })?;
+    Ok(Some(raised))
 }
 
 fn has_wide_edge(wkb: &[u8]) -> Result<bool> {
@@ -64,31 +67,7 @@ struct Known(Vec<GeomWithData<[f64; 3], f64>>);
 impl WkbVisitor for Known {
     fn positions(&mut self, header: Header, bytes: &[u8]) {
         let heights = header.numbers(bytes).skip(2).step_by(header.dimensions.count());
-        let places = header.coords(bytes).zip(heights).filter(|(at, _)| header.dimensions.z && super::is_finite(at));
+        let places = header.coords(bytes).zip(heights).filter(|(at, _)| header.dimensions.z && is_finite(at));
         self.0.extend(places.map(|(at, height)| GeomWithData::new(on_sphere(at), height)));
-    }
-}
-
-struct Raised {
-    known: RTree<GeomWithData<[f64; 3], f64>>,
-    out: Vec<u8>,
-}
-
-impl WkbVisitor for Raised {
-    fn begin(&mut self, header: Header, parts: usize) {
-        write_header(header.kind, Dimensions { z: true, m: false }, &mut self.out);
-        if header.kind >= Kind::Polygon {
-            self.out.extend((parts as u32).to_le_bytes());
-        }
-    }
-
-    fn positions(&mut self, header: Header, bytes: &[u8]) {
-        if header.kind != Kind::Point {
-            self.out.extend((header.coords(bytes).len() as u32).to_le_bytes());
-        }
-        for at in header.coords(bytes) {
-            let height = self.known.nearest_neighbor(&on_sphere(at)).map_or(0.0, |nearest| nearest.data);
-            self.out.extend([at.x, at.y, height].map(f64::to_le_bytes).as_flattened());
-        }
     }
 }

@@ -8,10 +8,9 @@ use std::sync::OnceLock;
 use geo::{Coord, Geometry, Rect};
 
 use super::moving::{Moved, check_nearby_latitudes, move_points, moved};
-use super::relate::{Figure, Predicate, box_around};
+use super::relate::{Figure, Predicate, box_around, check_finite};
 use super::seam::Strip;
-use super::{check_finite, is_finite};
-use crate::crs::Transformer;
+use crate::crs::{Transformer, is_finite};
 use crate::{Crs, Result};
 
 /// The geometry in another CRS, within its usual range. Without a change of CRS it stays as it is.

@@ -3,7 +3,7 @@
 use geo::Coord;
 
 use super::seam::{has_jump, is_jump};
-use super::{Header, Kind, WkbVisitor, bounds, transform_wkb, visit, write_header};
+use super::{Header, WkbVisitor, bounds, rewrite, transform_wkb, visit, write_numbers};
 use crate::crs::Transformer;
 use crate::{Crs, Result};
 
@@ -65,37 +65,16 @@ impl WkbVisitor for Jumps {
 }
 
 fn with_middles(wkb: &[u8], ends: &[usize]) -> Result<Vec<u8>> {
-    struct Splitter<'a> {
-        ends: &'a [usize],
-        seen: usize,
-        out: Vec<u8>,
-    }
-
-    impl WkbVisitor for Splitter<'_> {
-        fn begin(&mut self, header: Header, parts: usize) {
-            write_header(header.kind, header.dimensions, &mut self.out);
-            if header.kind >= Kind::Polygon {
-                self.out.extend((parts as u32).to_le_bytes());
+    let (mut split, mut seen) = (Vec::new(), 0);
+    rewrite(wkb, None, &mut split, |header, bytes, out| {
+        let mut last = &bytes[..0];
+        for position in bytes.chunks(8 * header.dimensions.count()) {
+            if ends.binary_search(&seen).is_ok() {
+                write_numbers(header.numbers(last).zip(header.numbers(position)).map(|(a, b)| a.midpoint(b)), out);
             }
+            write_numbers(header.numbers(position), out);
+            (last, seen) = (position, seen + 1);
         }
-
-        fn positions(&mut self, header: Header, bytes: &[u8]) {
-            let (given, size) = (header.numbers(bytes).collect::<Vec<_>>(), header.dimensions.count());
-            let mut numbers = Vec::with_capacity(given.len());
-            for start in (0..given.len()).step_by(size) {
-                if self.ends.binary_search(&self.seen).is_ok() {
-                    numbers.extend((start..start + size).map(|place| given[place - size].midpoint(given[place])));
-                }
-                numbers.extend(&given[start..start + size]);
-                self.seen += 1;
-            }
-            if header.kind != Kind::Point {
-                self.out.extend(((numbers.len() / size) as u32).to_le_bytes());
-            }
-            self.out.extend(numbers.into_iter().flat_map(f64::to_le_bytes));
-        }
-    }
-
-    let mut splitter = Splitter { ends, seen: 0, out: Vec::new() };
-    visit(wkb, &mut splitter).map(|()| splitter.out)
+    })?;
+    Ok(split)
 }

@@ -9,12 +9,11 @@ use geo::{
 use itertools::Itertools;
 
 use super::chart::Chart;
-use super::is_finite;
 use super::overlay::Rings;
 use super::parts::Parts;
 use super::seam::Strip;
 use super::trace::{Precision, Tracer};
-use crate::crs::{Layout, Transformer};
+use crate::crs::{Transformer, is_finite};
 use crate::{Crs, Error, Result};
 
 /// A ring that spans less of the way round the Earth on both maps cannot have been turned inside out.
@@ -45,7 +44,7 @@ pub(super) fn moved_within(mut geometry: Geometry, transformer: &Transformer, pr
         geometry = strip.read(geometry);
     }
     let Parts { points, lines, polygons } = geometry.into();
-    let tracer = direct_tracer(transformer, precision)?;
+    let tracer = Tracer::new(transformer, precision).checking();
     let mut places = points.iter().map(|point| point.0).collect_vec();
     tracer.points(&mut places)?;
     let mut is_whole = places.iter().all(is_finite);
@@ -58,7 +57,7 @@ pub(super) fn moved_within(mut geometry: Geometry, transformer: &Transformer, pr
         moved.lines.extend(pieces.map(|piece| LineString(piece.to_vec())));
     }
     let polygons = MultiPolygon(polygons);
-    moved.polygons = match followed(&polygons, &tracer, transformer)? {
+    moved.polygons = match followed(&polygons, tracer.unwinding(), transformer)? {
         Some(followed) => followed,
         None => {
             let target = Chart::of(transformer.target())?;
@@ -91,7 +90,7 @@ pub(super) fn check_nearby_latitudes(geometry: &Geometry, crs: &Crs) -> Result<(
 
 /// In place. One that has no place on either map is not finite afterwards.
 pub(super) fn move_points(points: &mut [Coord], transformer: &Transformer) -> Result<()> {
-    direct_tracer(transformer, Precision::within(0.0))?.points(points)
+    Tracer::new(transformer, Precision::within(0.0)).checking().points(points)
 }
 
 /// Whether each vertex is a place, which the corners of a world map or of a satellite's disc are not.
@@ -102,26 +101,19 @@ pub fn is_on_earth(geometry: &Geometry, crs: &Crs) -> Result<bool> {
     Ok(vertices.iter().all(is_finite))
 }
 
-fn direct_tracer(transformer: &Transformer, precision: Precision) -> Result<Tracer<'_>> {
-    let tracer = Tracer::new(transformer, precision);
-    // Beside a slit map, an inverse projection often goes on into longitudes that are somewhere else.
-    let is_slit = transformer.source().projection().is_some_and(|projection| projection.layout == Layout::Slit);
-    if is_slit { tracer.checking() } else { Ok(tracer) }
-}
-
 fn share(bounds: Rect, crs: &Crs) -> f64 {
     bounds.width().max(bounds.height()) / crs.girth()
 }
 
 /// `None` unless the polygons are small and come through in one piece.
-fn followed(polygons: &MultiPolygon, tracer: &Tracer, transformer: &Transformer) -> Result<Option<Vec<Polygon>>> {
+fn followed(polygons: &MultiPolygon, tracer: Tracer, transformer: &Transformer) -> Result<Option<Vec<Polygon>>> {
     let is_small = |polygons: &MultiPolygon, crs| polygons.bounding_rect().is_none_or(|own| share(own, crs) < SMALL);
     if !is_small(polygons, transformer.source()) {
         return Ok(None);
     }
-    let mut moved = MultiPolygon(Vec::with_capacity(polygons.0.len()));
+    let (mut moved, mut near) = (MultiPolygon(Vec::with_capacity(polygons.0.len())), None);
     for polygon in polygons {
-        let ring = |ring: &LineString| tracer.path(ring).map(LineString);
+        let mut ring = |ring: &LineString| tracer.path(ring).map(|course| tracer.unwound(course, &mut near));
         let polygon = Polygon::new(ring(polygon.exterior())?, polygon.interiors().iter().map(ring).try_collect()?);
         if !polygon.coords_iter().all(|at| is_finite(&at)) {
             return Ok(None);
@@ -152,7 +144,7 @@ fn onto_globe(
             ..Precision::within(precision.tolerance / to_map.target().girth() * target.globe.turn() / MOST_SCALE)
         },
     };
-    let tracer = Tracer::new(&to_globe, precision).unwinding();
+    let tracer = Tracer::new(&to_globe, precision).onto_globe();
     Rings::through(Chart::pieces_on_map(transformer.source(), &area)?, |ring| tracer.ring_on_globe(&ring))
 }
 

@@ -2,11 +2,10 @@
 
 use geo::{BoundingRect, Coord, CoordsIter, Geometry, Intersects, MapCoordsInPlace, Rect};
 
-use super::is_finite;
 use super::moving::{check_latitudes, check_nearby_latitudes, moved_within};
 use super::seam::Strip;
 use super::trace::Precision;
-use crate::crs::{Fit, Transformer};
+use crate::crs::{Fit, Transformer, is_finite};
 use crate::{Crs, GeoTransform, Grid, Result};
 
 /// An edge that bends by less of a pixel stays straight; any other is followed to within the second.

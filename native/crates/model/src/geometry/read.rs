@@ -4,8 +4,6 @@ use geo::{
     Coord, Geometry, GeometryCollection, LineString, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon, Rect,
 };
 
-use super::{is_finite, write_header};
-use crate::crs::Transformer;
 use crate::{Error, Result};
 
 /// How deep collections may nest.
@@ -188,7 +186,7 @@ pub fn check(wkb: &[u8]) -> Result<()> {
 }
 
 #[inline]
-fn is_empty_point(coord: &Coord) -> bool {
+pub(super) fn is_empty_point(coord: &Coord) -> bool {
     coord.x.is_nan() && coord.y.is_nan()
 }
 
@@ -277,58 +275,4 @@ pub fn bounds(wkb: &[u8]) -> Result<Option<Rect>> {
     visit(wkb, &mut found)?;
     let Bounds(min, max) = found;
     Ok((min.x <= max.x && min.y <= max.y).then(|| Rect::new(min, max)))
-}
-
-/// Copies a geometry as little-endian ISO WKB, and notes where each position lands if asked to.
-struct Copier<'a> {
-    out: &'a mut Vec<u8>,
-    positions: Option<(Vec<usize>, Vec<Coord>)>,
-}
-
-impl WkbVisitor for Copier<'_> {
-    fn begin(&mut self, header: Header, parts: usize) {
-        write_header(header.kind, header.dimensions, self.out);
-        if header.kind >= Kind::Polygon {
-            self.out.extend((parts as u32).to_le_bytes());
-        }
-    }
-
-    fn positions(&mut self, header: Header, bytes: &[u8]) {
-        let size = 8 * header.dimensions.count();
-        if header.kind != Kind::Point {
-            self.out.extend(((bytes.len() / size) as u32).to_le_bytes());
-        }
-        if let Some((offsets, coords)) = &mut self.positions {
-            for (i, coord) in header.coords(bytes).enumerate().filter(|(_, coord)| !is_empty_point(coord)) {
-                offsets.push(self.out.len() + i * size);
-                coords.push(coord);
-            }
-        }
-        header.numbers(bytes).for_each(|number| self.out.extend(number.to_le_bytes()));
-    }
-}
-
-/// Appends the geometry to `out` as little-endian ISO WKB, which drops an SRID.
-pub fn to_iso(wkb: &[u8], out: &mut Vec<u8>) -> Result<()> {
-    visit(wkb, &mut Copier { out, positions: None })
-}
-
-/// Appends the geometry to `out` with each x and y transformed. z and m stay as they are.
-pub fn transform_wkb(wkb: &[u8], transformer: &Transformer, out: &mut Vec<u8>) -> Result<()> {
-    let mut copier = Copier { out, positions: Some(Default::default()) };
-    visit(wkb, &mut copier)?;
-    let (offsets, mut coords) = copier.positions.unwrap_or_default();
-    transformer.transform_coords(&mut coords)?;
-    for (offset, coord) in offsets.into_iter().zip(coords) {
-        let position = out[offset..offset + 16].as_chunks_mut::<8>().0;
-        if !is_finite(&coord) {
-            let (x, y) = (f64::from_le_bytes(position[0]), f64::from_le_bytes(position[1]));
-            let (source, target) = (transformer.source(), transformer.target());
-            return Err(Error::data(format!(
-                "the point ({x} {y}) cannot be transformed from the CRS {source} to {target}"
-            )));
-        }
-        position.copy_from_slice(&[coord.x.to_le_bytes(), coord.y.to_le_bytes()]);
-    }
-    Ok(())
 }

@@ -13,6 +13,7 @@ use rstar::primitives::GeomWithData;
 use rstar::{AABB, RTree};
 use smallvec::SmallVec;
 
+use crate::crs::is_finite;
 use crate::{Error, Result};
 
 /// A polygon of this many vertices gets an index of its edges, once this many points have been located in it.
@@ -229,9 +230,4 @@ pub fn meets_box(wkb: &[u8], [west, south, east, north]: [f64; 4]) -> Result<boo
 pub fn box_around(one: Rect, other: Rect) -> Rect {
     let (min, max) = ((one.min(), other.min()), (one.max(), other.max()));
     Rect::new((min.0.x.min(min.1.x), min.0.y.min(min.1.y)), (max.0.x.max(max.1.x), max.0.y.max(max.1.y)))
-}
-
-#[inline]
-pub fn is_finite(coord: &Coord) -> bool {
-    coord.x.is_finite() && coord.y.is_finite()
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::overlay::{Operation, Rings};
 use super::parts::Parts;
-use crate::Crs;
+use crate::crs::{Crs, nearest_turn};
 
 /// An edge that spans this much of a turn, and less than all of it, is meant to go the other way round.
 /// A narrower one is more likely the side of a large box.
@@ -229,9 +229,4 @@ pub(super) fn closed(path: LineString, turn: f64) -> LineString {
     ring.pop();
     ring.extend([(start.x + shift, start.y), (start.x + shift, pole), (start.x, pole), start.x_y()].map(Coord::from));
     LineString(ring)
-}
-
-/// The x, moved by whole turns to lie closest to `near`.
-pub(super) fn nearest_turn(x: f64, near: f64, turn: f64) -> f64 {
-    x + ((near - x) / turn).round() * turn
 }

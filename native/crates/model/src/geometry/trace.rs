@@ -1,11 +1,10 @@
 //! Follows edges that are straight in one CRS through another, adding vertices where they bend.
 
-use geo::{Coord, Distance, Euclidean, Line, LineString, Rect};
+use geo::{Coord, Distance, Euclidean, Line, LineString, Rect, Vector2DOps};
 use itertools::Itertools;
 
-use super::is_finite;
-use super::seam::{closed, nearest_turn, unwind};
-use crate::crs::Transformer;
+use super::seam::{closed, unwind};
+use crate::crs::{Layout, Transformer, is_finite, nearest_turn};
 use crate::{Error, Result};
 
 /// Marks where a path leaves the map, or is torn.
@@ -18,6 +17,8 @@ const MOST_NEW_VERTICES: usize = 2_000_000;
 // Lengths, as shares of the way round the Earth.
 /// One probe says little of a longer edge.
 const LONGEST_EDGE: f64 = 1.0 / 64.0;
+/// On a shorter one, rounding decides where its ends land.
+const SHORTEST_EDGE: f64 = 1e-13;
 /// A shorter jump is that between two datum shifts, or two rows of a projection's table.
 const LEAST_TEAR: f64 = 1e-4;
 /// PROJ's iterations are no more exact.
@@ -50,20 +51,35 @@ struct Node {
     to: Coord,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Tracer<'a> {
     transformer: &'a Transformer,
     precision: Precision,
     source_girth: f64,
     target_girth: f64,
     turn: Option<f64>,
-    /// Whether the target's longitudes run on across its seam and its poles, which else tear a path.
+    /// Whether x runs on across the target's seam, which else tears a path.
     unwinds: bool,
-    /// Leads back, if some coordinates of the source are no place and PROJ takes them for one.
-    check: Option<Transformer>,
+    /// Whether a path may reach the target's poles, where a point is a whole line.
+    has_poles: bool,
+    /// Whether some coordinates of the source are no place, and PROJ takes them for one.
+    has_strays: bool,
 }
 
 pub(super) fn distance(a: Coord, b: Coord) -> f64 {
     ((a.x - b.x).powi(2) + (a.y - b.y).powi(2)).sqrt()
+}
+
+/// The unbroken stretches of a closed ring's course, in each of which x runs on. They are followed to within
+/// `tolerance` near `focus`, both in the target's units.
+pub fn stretches(ring: &LineString, transformer: &Transformer, tolerance: f64, focus: Rect) -> Result<Vec<LineString>> {
+    let precision = Precision { focus: Some(focus), ..Precision::within(tolerance) };
+    let tracer = Tracer { has_strays: true, ..Tracer::new(transformer, precision).unwinding() };
+    let mut course = tracer.path(ring)?;
+    let start = course.iter().position(|at| !is_finite(at)).unwrap_or(0);
+    course.rotate_left(start);
+    let stretches = course.split(|at| !is_finite(at)).filter(|stretch| stretch.len() > 2);
+    Ok(stretches.map(|stretch| tracer.unwound(stretch.to_vec(), &mut None)).collect())
 }
 
 impl<'a> Tracer<'a> {
@@ -71,35 +87,34 @@ impl<'a> Tracer<'a> {
         let (source_girth, target_girth) = (transformer.source().girth(), transformer.target().girth());
         let [slack, tolerance] = [precision.slack, precision.tolerance].map(|length| length.max(FINEST * target_girth));
         let (precision, turn) = (Precision { slack, tolerance, ..precision }, transformer.target().turn());
-        Self { transformer, precision, source_girth, target_girth, turn, unwinds: false, check: None }
+        let (unwinds, has_poles, has_strays) = (false, false, false);
+        Self { transformer, precision, source_girth, target_girth, turn, unwinds, has_poles, has_strays }
     }
 
-    /// For a geographic target, and [`Self::ring_on_globe`].
+    /// For [`Self::unwound`].
     pub fn unwinding(self) -> Self {
         Self { unwinds: true, ..self }
     }
 
+    /// For a geographic target, and [`Self::ring_on_globe`].
+    pub fn onto_globe(self) -> Self {
+        Self { unwinds: true, has_poles: true, ..self }
+    }
+
     /// Leaves out coordinates that lie beside the source's map.
-    pub fn checking(self) -> Result<Self> {
-        Ok(Self { check: Some(self.transformer.inverse()?), ..self })
+    pub fn checking(self) -> Self {
+        // Beside a slit map, an inverse projection often goes on into longitudes that are somewhere else.
+        let layout = self.transformer.source().projection().map(|projection| projection.layout);
+        Self { has_strays: layout == Some(Layout::Slit), ..self }
     }
 
     /// In place. A point that has no place is not finite afterwards.
     pub fn points(&self, points: &mut [Coord]) -> Result<()> {
-        let Some(check) = &self.check else { return self.transformer.transform_coords(points) };
-        let before = points.to_vec();
-        self.transformer.transform_coords(points)?;
-        let mut back = points.to_vec();
-        check.transform_coords(&mut back)?;
-        // Some projections have no inverse.
-        let must_return = self.transformer.target().is_geographic();
-        for ((point, before), back) in points.iter_mut().zip(before).zip(back) {
-            let returns = distance(before, back) < LEAST_TEAR * self.source_girth;
-            if is_finite(point) && !returns && (must_return || is_finite(&back)) {
-                *point = GAP;
-            }
+        if self.has_strays {
+            self.transformer.transform_places(points)
+        } else {
+            self.transformer.transform_coords(points)
         }
-        Ok(())
     }
 
     /// The path's course, with a coordinate that is not finite wherever it is broken.
@@ -121,6 +136,15 @@ impl<'a> Tracer<'a> {
             course.push(b.to);
         }
         Ok(course)
+    }
+
+    /// A course with x running on. It starts on the turn of `near`, which the first of several courses sets.
+    pub fn unwound(&self, mut course: Vec<Coord>, near: &mut Option<f64>) -> LineString {
+        if let (Some(turn), Some(start)) = (self.turn, course.first_mut()) {
+            start.x = nearest_turn(start.x, *near.get_or_insert(start.x), turn);
+            unwind(&mut course, turn, |from, to| (from - to).abs() > turn / 2.0);
+        }
+        LineString(course)
     }
 
     /// The course of a ring that lies on the target's map, but may graze its rim.
@@ -168,7 +192,7 @@ impl<'a> Tracer<'a> {
         if course.len() > most {
             return Err(self.failure("its edges are too long to follow"));
         }
-        if depth == MOST_DEPTH {
+        if depth == MOST_DEPTH || distance(a.from, b.from) < SHORTEST_EDGE * self.source_girth {
             course.extend((chord > LEAST_TEAR * self.target_girth).then_some(GAP));
             return Ok(());
         }
@@ -188,7 +212,8 @@ impl<'a> Tracer<'a> {
     /// A long edge is split unseen, and may then turn out to bend by less than the slack.
     fn may_stay_straight(&self, [a, b]: [Coord; 2], course: &[Coord]) -> bool {
         let Precision { slack, tolerance, .. } = self.precision;
-        let is_near = |at: &Coord| is_finite(at) && Euclidean.distance(*at, &Line::new(a, b)) <= slack;
+        let chord = Line::new(a, self.beside(b, a));
+        let is_near = |at: &Coord| is_finite(at) && Euclidean.distance(self.beside(*at, a), &chord) <= slack;
         slack > tolerance && is_finite(&a) && is_finite(&b) && course.iter().all(is_near)
     }
 
@@ -196,8 +221,7 @@ impl<'a> Tracer<'a> {
     fn is_straight(&self, [a, probe, b]: [Coord; 3], tolerance: f64) -> bool {
         let start = self.beside(a, probe);
         let (chord, part) = (self.beside(b, probe) - start, probe - start);
-        let squared = chord.x * chord.x + chord.y * chord.y;
-        let (along, across) = (part.x * chord.x + part.y * chord.y, part.x * chord.y - part.y * chord.x);
+        let (squared, along, across) = (chord.magnitude_squared(), part.dot_product(chord), part.wedge_product(chord));
         (along / squared - PROBE).abs() < 0.1 && across.abs() <= tolerance * squared.sqrt()
     }
 
@@ -206,18 +230,18 @@ impl<'a> Tracer<'a> {
         match self.unwinds {
             false => at,
             true if self.is_at_pole(at) => Coord { x: other.x, y: at.y },
-            true => Coord { x: nearest_turn(at.x, other.x, self.target_girth), y: at.y },
+            true => Coord { x: nearest_turn(at.x, other.x, self.turn), y: at.y },
         }
     }
 
     fn is_at_pole(&self, at: Coord) -> bool {
-        self.unwinds && at.y.abs() > (0.25 - AT_POLE) * self.target_girth
+        self.has_poles && at.y.abs() > (0.25 - AT_POLE) * self.target_girth
     }
 
     fn is_far(&self, at: Coord, chord: f64) -> bool {
         self.precision.focus.is_some_and(|focus| {
             let middle = focus.center();
-            let x = self.turn.map_or(at.x, |turn| nearest_turn(at.x, middle.x, turn));
+            let x = nearest_turn(at.x, middle.x, self.turn);
             let beyond =
                 ((x - middle.x).abs() - focus.width() / 2.0).max((at.y - middle.y).abs() - focus.height() / 2.0);
             beyond > 2.0 * chord

@@ -169,3 +169,18 @@ query
 SELECT ST_Intersects(ST_MakeEnvelope(-1e6, -1e6, 1e6, 1e6, 3031), ST_MakeEnvelope(-2e6, 3e6, 5e6, 8393000, 8857))
 ----
 false
+
+# Two zones in a Pacific Mercator cover the grid. Only one crosses the antimeridian, and their border bends.
+query
+SELECT sum(RS_CoverageStats(RS_MakeEmptyRaster(1, 'B', 20, 23, 179.33, 61.45, 0.07, -0.07, 0, 0, 4326), ST_GeomFromText(z, 3832))['count'])
+FROM (VALUES ('POLYGON ((3250000 7900000, 3335000 9000000, 3000000 9000000, 3250000 7900000))'),
+  ('POLYGON ((3250000 7900000, 3700000 7900000, 3600000 9000000, 3335000 9000000, 3250000 7900000))')) t(z)
+----
+460.0
+
+# A whole band counts each place once too: 36 of the 37 columns. An image that runs far beyond a pole is no globe.
+query
+SELECT RS_Count(r), RS_ValueCounts(r)[1]['count'], ST_Area(RS_Polygonize(r, 1)[1]['geom']),
+  RS_Count(RS_MakeEmptyRaster(1, 'B', 400, 400, 0, 0, 1, -1, 0, 0, 4326)) FROM globe
+----
+648 | 648 | 64800 | 160000

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use geo::{BoundingRect, Coord, Rect};
-use sedonaj_model::geometry::{BoxIndex, Brought, Frame, Space, Way, is_finite, point_from_wkb};
+use sedonaj_model::crs::is_finite;
+use sedonaj_model::geometry::{BoxIndex, Brought, Frame, Space, Way, point_from_wkb};
 use sedonaj_model::{Crs, Result};
 
 use super::reach::Reach;

@@ -4,9 +4,9 @@ use std::f64::consts::PI;
 
 use geo::Coord;
 use itertools::Itertools;
+use sedonaj_model::crs::nearest_turn;
 use sedonaj_model::{Crs, Error, GeoTransform, Grid, Result, Window};
 
-use super::mapping::in_one_crs;
 use super::outline::Outline;
 
 /// As in GDAL and in a TIFF that others can read.
@@ -150,6 +150,11 @@ pub fn web_tile(zoom: i64, x: i64, y: i64) -> Result<Grid> {
     Ok(Grid { width: TILE_SIDE, height: TILE_SIDE, transform, crs: Some(Crs::epsg(WEB_MERCATOR)) })
 }
 
+/// Whether two grids can be compared coordinate by coordinate. One without a CRS is in the other's.
+pub fn in_one_crs(one: &Grid, other: &Grid) -> bool {
+    one.crs.is_none() || other.crs.is_none() || Crs::same(one.crs.as_ref(), other.crs.as_ref())
+}
+
 /// The window of `lattice` that is `grid`, if their pixels coincide.
 pub fn coinciding(grid: &Grid, lattice: &Grid) -> Option<Window> {
     if !in_one_crs(grid, lattice) {
@@ -188,10 +193,9 @@ pub fn covering(grid: &Grid, lattice: &Grid) -> Result<Option<Window>> {
         },
         _ => grid.corners().to_vec(),
     };
-    let shift = lattice.crs.as_ref().and_then(Crs::turn).filter(|_| !in_one_crs(grid, lattice)).map_or(0.0, |turn| {
-        let middle = corners[..4].iter().map(|corner| corner.0).sum::<f64>() / 4.0;
-        ((lattice.extent().center().x - middle) / turn).round() * turn
-    });
+    let turn = lattice.crs.as_ref().and_then(Crs::turn).filter(|_| !in_one_crs(grid, lattice));
+    let middle = corners[..4].iter().map(|corner| corner.0).sum::<f64>() / 4.0;
+    let shift = nearest_turn(0.0, lattice.extent().center().x - middle, turn);
     let (columns, rows): (Vec<_>, Vec<_>) =
         corners.into_iter().map(|(x, y)| lattice.transform.to_pixel(x + shift, y)).unzip();
     let along = |coordinates: Vec<f64>| {

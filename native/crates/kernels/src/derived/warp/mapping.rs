@@ -7,10 +7,9 @@ mod parts;
 
 use geo::{Coord, Rect};
 use itertools::{Itertools, iproduct};
-use sedonaj_model::geometry::is_finite;
+use sedonaj_model::crs::{Transformer, is_finite, nearest_turn};
 use sedonaj_model::{Crs, GeoTransform, Grid, Result, Window};
 
-use super::passage::Passage;
 use super::patch::{FARTHEST, Patch};
 use super::{grids, halves};
 
@@ -23,7 +22,7 @@ pub struct Mapping {
     source: Grid,
     output: Grid,
     /// From the output's CRS to the source's.
-    passage: Option<Passage>,
+    passage: Option<Transformer>,
     /// After how much of its x the source repeats.
     turn: Option<f64>,
     /// Whether the source's first column follows its last.
@@ -57,7 +56,7 @@ impl Mapping {
     pub fn new(source: &Grid, output: &Grid) -> Result<Self> {
         source.transform.check_invertible()?;
         output.transform.check_invertible()?;
-        let passage = Passage::between(output.crs.as_ref(), source.crs.as_ref())?;
+        let passage = Transformer::between(output.crs.as_ref(), source.crs.as_ref())?;
         let turn = source.crs.as_ref().and_then(Crs::turn);
         let (source, output) = (source.clone(), output.clone());
         Ok(Self { source, output, passage, turn, is_closed: false, keeps_totals: false })
@@ -159,7 +158,16 @@ impl Mapping {
         let in_output = |(across, down)| area.min() + Coord { x: area.width() * across, y: area.height() * down };
         let mut points = shares().map(|shares| self.in_world(in_output(shares))).collect_vec();
         let (corners, middle) = ([0, side - 1, side * (side - 1), side * side - 1], side * side / 2);
-        self.passage.iter().try_for_each(|passage| passage.carry_area(&mut points, corners))?;
+        if let Some(passage) = &self.passage {
+            let starts = points.clone();
+            passage.transform_coords(&mut points)?;
+            // All of so small an area has a place if its corners do.
+            let mut probes = corners.map(|corner| points[corner]);
+            passage.discard_strays(&corners.map(|corner| starts[corner]), &mut probes)?;
+            if !probes.iter().all(is_finite) {
+                passage.discard_strays(&starts, &mut points)?;
+            }
+        }
         self.to_source_pixels(&mut points, middle);
         let patch = Patch::between(cell, corners.map(|corner| points[corner]));
         let miss = |((across, down), point): ((f64, f64), &Coord)| {
@@ -185,8 +193,7 @@ impl Mapping {
         let leader = points[leader].x;
         let turn = self.turn.filter(|_| self.passage.is_some() && leader.is_finite());
         for point in points {
-            let x = turn.map_or(point.x, |turn| point.x - ((point.x - leader) / turn).round() * turn);
-            *point = self.source.transform.to_pixel(x, point.y).into();
+            *point = self.source.transform.to_pixel(nearest_turn(point.x, leader, turn), point.y).into();
         }
     }
 
@@ -198,7 +205,7 @@ impl Mapping {
             return self.cut_up(cell, area_of(cell), patches);
         }
         let trial = self.trial(cell, area_of(cell))?;
-        if trial.fits() && (!self.keeps_totals || trial.is_straight()) {
+        if trial.fits() && (!self.keeps_totals || self.keeps_total(&trial)) {
             self.add(trial.patch, wanted, patches);
         } else if cell.pixels() == 1 {
             if trial.is_whole() || trial.error <= TOLERANCE.0 {
@@ -244,7 +251,7 @@ impl Mapping {
     fn turns(&self, patch: &Patch, margin: f64) -> impl Iterator<Item = Patch> + use<> {
         /// More than any grid spans.
         const MOST_TURNS: usize = 16;
-        let (patch, source) = (*patch, self.source_window());
+        let (patch, source) = (patch.clone(), self.source_window());
         let near = move |patch: &Patch| patch.bounds(true, (0.0, 0.0)).grown(margin.min(FARTHEST) as i64 + 1);
         let (turns, shift) = match self.turn {
             _ if self.is_closed => {
@@ -266,9 +273,4 @@ impl Mapping {
 
 fn area_of(cell: Window) -> Rect {
     Rect::new((cell.x as f64, cell.y as f64), (cell.columns().end as f64, cell.rows().end as f64))
-}
-
-/// Whether two grids can be compared coordinate by coordinate. One without a CRS is in the other's.
-pub fn in_one_crs(one: &Grid, other: &Grid) -> bool {
-    one.crs.is_none() || other.crs.is_none() || Crs::same(one.crs.as_ref(), other.crs.as_ref())
 }

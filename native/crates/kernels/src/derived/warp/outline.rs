@@ -2,11 +2,8 @@
 
 use geo::{Coord, Rect};
 use itertools::{Itertools, iproduct};
-use sedonaj_model::crs::Transformer;
-use sedonaj_model::geometry::is_finite;
+use sedonaj_model::crs::{Transformer, is_finite, nearest_turn};
 use sedonaj_model::{Crs, Grid, Result};
-
-use super::passage::{Passage, short_way};
 
 /// Along each side of the lattice on which a grid is searched, when its edges do not tell.
 const LATTICE_STEPS: usize = 120;
@@ -36,7 +33,7 @@ type Step = [Sample; 2];
 impl Outline {
     /// `None` if no part of the grid has a place in the CRS.
     pub fn of(grid: &Grid, crs: &Crs) -> Result<Option<Self>> {
-        let passage = Passage::between(grid.crs.as_ref(), Some(crs))?;
+        let passage = Transformer::between(grid.crs.as_ref(), Some(crs))?;
         let survey = Survey { grid, turn: passage.as_ref().and(crs.turn()), passage };
         let mut steps = survey.edges()?;
         let ends = [steps[0][0], steps[steps.len() / 2][0]];
@@ -79,7 +76,7 @@ impl Outline {
 
 struct Survey<'a> {
     grid: &'a Grid,
-    passage: Option<Passage>,
+    passage: Option<Transformer>,
     /// After how many units the places' x repeats.
     turn: Option<f64>,
 }
@@ -88,7 +85,7 @@ impl Survey<'_> {
     fn samples(&self, pixels: impl Iterator<Item = Coord>) -> Result<Vec<Sample>> {
         let pixels = pixels.collect_vec();
         let mut places = pixels.iter().map(|pixel| self.grid.transform.to_world(pixel.x, pixel.y).into()).collect_vec();
-        self.passage.iter().try_for_each(|passage| passage.carry(&mut places))?;
+        self.passage.iter().try_for_each(|passage| passage.transform_places(&mut places))?;
         Ok(pixels.into_iter().zip(places).map(|(pixel, place)| Sample { pixel, place }).collect())
     }
 
@@ -127,7 +124,7 @@ impl Survey<'_> {
 
     /// NaN unless both ends have a place.
     fn reach(&self, [one, other]: &Step) -> Coord {
-        let reach = short_way(other.place - one.place, self.turn);
+        let reach = Coord { x: nearest_turn(other.place.x, one.place.x, self.turn), ..other.place } - one.place;
         if is_finite(&reach) { reach } else { Coord { x: f64::NAN, y: f64::NAN } }
     }
 

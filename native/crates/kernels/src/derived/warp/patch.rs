@@ -1,6 +1,8 @@
 //! A window of the output inside which the way to the source is bilinear.
 
-use geo::Coord;
+use std::sync::Arc;
+
+use geo::{Coord, LineString, Vector2DOps};
 use sedonaj_model::Window;
 
 /// As in GDAL, a filter is not widened for a reduction smaller than this.
@@ -34,7 +36,7 @@ impl Line {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Patch {
     /// The pixels to paint.
     pub window: Window,
@@ -46,6 +48,8 @@ pub struct Patch {
     across: Coord,
     down: Coord,
     twist: Coord,
+    /// From `origin`, the outline of a pixel that is no quadrilateral. The patch is then the box around it.
+    ring: Option<Arc<[Coord]>>,
 }
 
 impl Patch {
@@ -59,15 +63,35 @@ impl Patch {
     pub fn new(window: Window, origin: Coord, across: Coord, down: Coord, twist: Coord) -> Self {
         let (columns, rows) = (across.x.hypot(down.x), across.y.hypot(down.y));
         let stretch = if columns.max(rows) > LEAST_STRETCH { (columns.max(1.0), rows.max(1.0)) } else { (1.0, 1.0) };
-        Self { window, stretch, first: (window.x, window.y), origin, across, down, twist }
+        Self { window, stretch, first: (window.x, window.y), origin, across, down, twist, ring: None }
     }
 
-    pub fn over(self, window: Window) -> Self {
-        Self { window, ..self }
+    /// For a sum over what a ring holds.
+    pub fn inside(pixel: Window, LineString(ring): LineString) -> Self {
+        let (left, right) = extremes(ring.iter().map(|at| at.x));
+        let (top, bottom) = extremes(ring.iter().map(|at| at.y));
+        let around =
+            Self::between(pixel, [(left, top), (right, top), (left, bottom), (right, bottom)].map(Coord::from));
+        Self { ring: Some(ring.iter().map(|at| *at - around.origin).collect()), ..around }
     }
 
-    pub fn shifted(self, by: Coord) -> Self {
-        Self { origin: self.origin + by, ..self }
+    /// Replaces `corners` with those of a pixel, in the source.
+    #[inline]
+    pub fn outline(&self, column: i64, row: i64, corners: &mut Vec<(f64, f64)>) {
+        corners.clear();
+        match &self.ring {
+            Some(ring) => corners.extend(ring.iter().map(|at| (self.origin + *at).x_y())),
+            None => corners
+                .extend([(0, 0), (1, 0), (1, 1), (0, 1)].map(|(x, y)| self.at((column + x) as f64, (row + y) as f64))),
+        }
+    }
+
+    pub fn over(&self, window: Window) -> Self {
+        Self { window, ..self.clone() }
+    }
+
+    pub fn shifted(&self, by: Coord) -> Self {
+        Self { origin: self.origin + by, ..self.clone() }
     }
 
     /// The source position of the window's middle.
@@ -85,13 +109,13 @@ impl Patch {
     /// The source pixels under one of the output.
     pub fn pixel_area(&self) -> f64 {
         let (across, down) = self.sides();
-        wedge(across, down).abs()
+        across.wedge_product(down).abs()
     }
 
     /// A step in the source as columns or rows of the output, whichever are more.
     pub fn in_own_pixels(&self, step: Coord) -> f64 {
         let (across, down) = self.sides();
-        wedge(step, across).abs().max(wedge(step, down).abs()) / wedge(across, down).abs().max(f64::MIN_POSITIVE)
+        step.wedge_product(across).abs().max(step.wedge_product(down).abs()) / self.pixel_area().max(f64::MIN_POSITIVE)
     }
 
     /// The source position of a fractional column and row of the output.
@@ -131,10 +155,6 @@ impl Patch {
     }
 }
 
-fn wedge(one: Coord, other: Coord) -> f64 {
-    one.x * other.y - one.y * other.x
-}
-
-fn extremes(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+pub fn extremes(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
     values.into_iter().fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)))
 }

@@ -3,13 +3,12 @@
 
 use std::collections::HashMap;
 
-use itertools::{Itertools, MinMaxResult};
 use sedonaj_model::Window;
 
 use super::Algorithm;
 use super::Reach;
 use super::filter::{Taps, Weighted, between};
-use super::patch::{Patch, index_at};
+use super::patch::{Patch, extremes, index_at};
 use crate::derived::doubles::Doubles;
 
 type Point = (f64, f64);
@@ -40,6 +39,7 @@ impl Totals {
 
     pub fn add(&mut self, source: &Doubles, patch: &Patch) {
         let (mut columns, mut rows, mut votes) = (Taps::default(), Taps::default(), Vec::new());
+        let (mut corners, mut edges) = (Vec::new(), Vec::new());
         for row in patch.window.rows() {
             let line = patch.line(row);
             for (step, column) in (0..).zip(patch.window.columns()) {
@@ -52,8 +52,8 @@ impl Totals {
                     self.weighted[index].merge(Weighted::of(source, &columns, &rows), 1.0);
                     self.values[index] = self.values[index].max(source.at(index_at(x), index_at(y)));
                 } else if self.algorithm == Algorithm::Sum {
-                    let corners = [corner(0, 0), corner(1, 0), corner(1, 1), corner(0, 1)];
-                    self.weighted[index].merge(share_inside(source, corners), 1.0);
+                    patch.outline(column, row, &mut corners);
+                    self.weighted[index].merge(share_inside(source, &corners, &mut edges), 1.0);
                 } else {
                     // As in GDAL, the box between two opposite corners stands for the pixel.
                     let (first, last) = (corner(0, 0), corner(1, 1));
@@ -116,17 +116,17 @@ fn winner(votes: &[Vote]) -> f64 {
     tied.min_by_key(|vote| vote.last).map_or(f64::NAN, |vote| vote.value)
 }
 
-/// The sum of the pixels, each weighted by the exact share of it inside a quadrilateral.
-fn share_inside(source: &Doubles, corners: [Point; 4]) -> Weighted {
-    let extent = |coordinates: [f64; 4]| match coordinates.into_iter().minmax() {
-        MinMaxResult::MinMax(low, high) => between(low, high),
-        _ => 0..0,
-    };
-    let bounds = Window::spanning(extent(corners.map(|corner| corner.0)), extent(corners.map(|corner| corner.1)));
+/// The sum of the pixels, each weighted by the exact share of it inside a ring. `edges` is scratch space.
+fn share_inside(source: &Doubles, corners: &[Point], edges: &mut Vec<(f64, f64, f64)>) -> Weighted {
+    let extent = |(low, high)| between(low, high);
+    let columns = extent(extremes(corners.iter().map(|corner| corner.0)));
+    let bounds = Window::spanning(columns, extent(extremes(corners.iter().map(|corner| corner.1))));
     let mut total = Weighted::default();
     let Some(bounds) = bounds.intersection(&source.window) else { return total };
     for row in bounds.rows() {
-        let edges: [_; 4] = std::array::from_fn(|side| part_in_row(corners[side], corners[(side + 1) % 4], row as f64));
+        edges.clear();
+        let mut from = corners[corners.len() - 1];
+        edges.extend(corners.iter().filter_map(|&to| part_in_row(std::mem::replace(&mut from, to), to, row as f64)));
         for (column, &value) in bounds.columns().zip(source.span(row, bounds.columns())) {
             // Each edge adds or takes away the part of the pixel on its right.
             let right = (column + 1) as f64;
@@ -139,13 +139,10 @@ fn share_inside(source: &Doubles, corners: [Point; 4]) -> Weighted {
 }
 
 /// The columns at which an edge enters and leaves a row, and its signed height there.
-fn part_in_row(from: Point, to: Point, top: f64) -> (f64, f64, f64) {
+fn part_in_row(from: Point, to: Point, top: f64) -> Option<(f64, f64, f64)> {
     let (enters, leaves) = (from.1.clamp(top, top + 1.0), to.1.clamp(top, top + 1.0));
-    if enters == leaves {
-        return (0.0, 0.0, 0.0);
-    }
     let column_at = |y: f64| from.0 + (to.0 - from.0) * ((y - from.1) / (to.1 - from.1));
-    (column_at(enters), column_at(leaves), leaves - enters)
+    (enters != leaves).then(|| (column_at(enters), column_at(leaves), leaves - enters))
 }
 
 /// The mean, as a width goes evenly from `a` to `b`, of that width clamped to one pixel.
