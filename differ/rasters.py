@@ -82,11 +82,7 @@ class Raster:
     def expect_nearest(self, ours: Array, target: Grid) -> None:
         """That `ours` has, on another grid, the pixel under each centre."""
         options = self.around(*self.grid.locate(target.system, *target.world(*target.centres())), WARPED)
-        wrong = ~is_close(ours, options, self.tolerance).any(0)
-        if wrong.any():
-            # A file may spell the target's CRS another way, and then only what is on the Earth is copied.
-            wrong &= target.on_earth() | ~np.isnan(ours)
-        expect_none("pixels", wrong, ours=ours, right=options[0])
+        expect_none("pixels", ~is_close(ours, options, self.tolerance).any(0), ours=ours, right=options[0])
 
     def expect_placed(self, job: Job) -> None:
         """That sedonaj has its CRS: its middle, given in degrees, is found there."""

@@ -18,7 +18,7 @@ from shapely import Geometry
 from differ.checks import Array, expect_none
 from differ.grids import Grid
 from differ.rasters import HAIR
-from differ.systems import System, move, nearest_turn
+from differ.systems import System, move, nearest_turn, rim
 from differ.zones import Zone
 
 # In pixels: how closely the manual says that an edge is followed into another system.
@@ -62,12 +62,17 @@ def squares(grid: Grid, system: System, half: float) -> Squares:
     placed = np.isfinite(x)
     x = nearest_turn(x, nearest_turn(x[..., -1:], 0, system.turn), system.turn)
     ring = np.stack([x, y], -1)[..., :-1, :]
-    whole = placed.all(-1)
+    whole, shown = placed.all(-1), np.asarray(placed.any(-1))
     if system is not grid.system:
+        if not shown.all():
+            # Where two satellites' limbs cross, what both see ends in a sliver that passes between the points.
+            rim_columns, rim_rows = grid.pixel(*rim(grid.system, system))
+            near_row, near_column = abs(rows[:, :1] - rim_rows) <= half, abs(columns[:1].T - rim_columns) <= half
+            shown |= near_row.astype(float) @ near_column.T > 0
         whole &= _bend(ring, steps) * 2 * half < 4 * BENT
     polygons = np.full(grid.shape, None)
     polygons[whole] = shapely.polygons(ring[whole])
-    return Squares(polygons, np.asarray(placed.any(-1) & ~whole))
+    return Squares(polygons, shown & ~whole)
 
 
 def _bend(ring: Array, steps: int) -> Array:

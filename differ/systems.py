@@ -29,8 +29,6 @@ class System:
     whole: Box | None = None
     cylindrical: bool = False
     finest: float = 1
-    # GeoTIFFs hold it in a form that PROJ takes for another CRS.
-    respelled: bool = False
 
     @cached_property
     def crs(self) -> pyproj.CRS:
@@ -132,7 +130,6 @@ SYSTEMS = [
         (173, -50, 273, 50),
         1e7,
         _around(5.434e6, 5.434e6),
-        respelled=True,
     ),
     # The world: Mollweide, MODIS's sinusoid, Robinson, and Equal Earth around Greenwich and the Pacific.
     System("ESRI:54009", whole=_around(18_041_000, 9_021_000)),
@@ -145,7 +142,11 @@ SYSTEMS = [
 
 @cache
 def _transformer(source: System, target: System) -> pyproj.Transformer:
-    return pyproj.Transformer.from_crs(source.crs, target.crs, always_xy=True)
+    try:
+        return pyproj.Transformer.from_crs(source.crs, target.crs, always_xy=True)
+    except pyproj.exceptions.ProjError:
+        # PROJ chooses among datum shifts by their areas, and gives up if a map shows none of those.
+        return pyproj.transformer.TransformerGroup(source.crs, target.crs, always_xy=True).transformers[0]
 
 
 def move(source: System, target: System, x: Array | float, y: Array | float) -> tuple[Array, Array]:
@@ -163,6 +164,26 @@ def move(source: System, target: System, x: Array | float, y: Array | float) -> 
         placed &= np.abs(y) <= (source.turn or 0) / 4
     placed &= np.hypot(across, back_y - y) * source.metres < LOST_METRES
     return np.where(placed, there[0], np.nan), np.where(placed, there[1], np.nan)
+
+
+@cache
+def rim(source: System, target: System) -> tuple[Array, Array]:
+    """Points in `source`, just inside the rim of its map, that have a place in `target`."""
+    x, y = _rim(source)
+    placed = np.isfinite(move(source, target, x, y)[0])
+    return x[placed], y[placed]
+
+
+@cache
+def _rim(system: System) -> Array:
+    if not system.whole or np.isfinite(move(system, DEGREES, *system.whole[2:])[0]):
+        return np.empty((2, 0))
+    angles = np.linspace(0, 2 * math.pi, 2048, endpoint=False)
+    rays = np.array([np.cos(angles), np.sin(angles)]) * math.hypot(*system.whole[2:])
+    inside = np.zeros(len(angles))
+    for step in 0.5 ** np.arange(1, 23):
+        inside += step * np.isfinite(move(system, DEGREES, *rays * (inside + step))[0])
+    return rays * inside
 
 
 def nearest_turn(x: Array, near: Array | float, turn: float | None) -> Array:

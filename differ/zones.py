@@ -43,8 +43,6 @@ class Zone:
 def any_zone(dice: Dice, grid: Grid, system: System | None = None) -> Zone:
     """A polygon, or several."""
     system = system or any_system(dice, grid)
-    # Whether pixels off the Earth are selected would depend on the file's format.
-    assume(not (system is grid.system and system.respelled and grid.wide))
     if system.turn == 360 and system.reach > 1e7 and dice.chance("global", 0.25):
         return _global(dice, system, spot(dice, grid, system)[1])
     x, y, radius = _circle(dice, grid, system)
