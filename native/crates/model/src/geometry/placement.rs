@@ -27,6 +27,8 @@ pub struct Placement {
     precision: Precision,
     /// The turn that holds the grid, or its first columns.
     strip: Option<Strip>,
+    /// The columns of that turn, if others repeat them.
+    columns: Option<i64>,
     /// The latitude of the poles, if the grid's cells overhang one.
     pole: Option<f64>,
     /// The geometries' CRS, if it is geographic and the grid has one too.
@@ -55,6 +57,7 @@ impl Placement {
         let largest = [extent.min(), extent.max()].iter().fold(0.0, |most, at| at.x.abs().max(at.y.abs()).max(most));
         let pole = strip.and_then(|strip| strip.pole()).filter(|pole| extent.max().y.max(-extent.min().y) > *pole);
         Ok(Self {
+            columns: strip.and_then(|_| grid.first_turn()).map(|turn| turn.width),
             pole,
             transform,
             extent,
@@ -185,6 +188,10 @@ impl Placement {
         match self.pole {
             None => geometry.map_coords_in_place(|at| self.to_pixel(at)),
             Some(pole) => geometry.map_coords_in_place(|at| self.over_pole(at, pole)),
+        }
+        // A line that is cut at the end of the turn must not end in the next column, which is the first again.
+        if let (Some(columns), Geometry::LineString(_) | Geometry::MultiLineString(_)) = (self.columns, &geometry) {
+            geometry.map_coords_in_place(|at| Coord { x: at.x.min(columns as f64 - 1e-6), y: at.y });
         }
         geometry
     }

@@ -110,10 +110,9 @@ impl<'a> Tracer<'a> {
 
     /// In place. A point that has no place is not finite afterwards.
     pub fn points(&self, points: &mut [Coord]) -> Result<()> {
-        if self.has_strays {
-            self.transformer.transform_places(points)
-        } else {
-            self.transformer.transform_coords(points)
+        match self.has_strays {
+            true => self.transformer.transform_places(points),
+            false => self.transformer.transform_coords(points),
         }
     }
 

@@ -1,10 +1,10 @@
 //! Moving areas between CRSs, against moving single points the other way.
 
-use geo::{Coord, Geometry, Intersects, Rect};
+use geo::{Coord, CoordsIter, Geometry, Intersects, LineString, Rect};
 use itertools::iproduct;
-use sedonaj_model::Crs;
 use sedonaj_model::crs::Transformer;
-use sedonaj_model::geometry::{Figure, Predicate, into_crs};
+use sedonaj_model::geometry::{Figure, Placement, Predicate, into_crs};
+use sedonaj_model::{Crs, GeoTransform, Grid};
 
 const MAPS: [&str; 14] = [
     "+proj=utm +zone=60",
@@ -47,4 +47,14 @@ fn a_moved_box_holds_the_points_that_it_held_and_can_be_moved_back() {
             assert_eq!([holds(&moved, place.into()), holds(&back, at)], [expected; 2], "{at:?} of {zone:?} on {map}");
         }
     }
+}
+
+/// The last of the 25 columns is the first again. The line leaves by column 23 and comes back in column 0.
+#[test]
+fn a_line_across_the_seam_stays_out_of_a_repeated_column() {
+    let transform = GeoTransform::from_gdal([20.0, 15.0, 0.0, 90.0, 0.0, -15.0]);
+    let grid = Grid { width: 25, height: 12, transform, crs: Some(Crs::lon_lat()) };
+    let line = LineString::from(vec![(10.0, 5.0), (30.0, 5.0)]);
+    let placed = Placement::new(&grid, grid.crs.as_ref()).unwrap().to_pixels(line.into()).unwrap();
+    assert_eq!(placed.coords_iter().map(|at| at.x.floor()).collect::<Vec<_>>(), [23.0, 23.0, 0.0, 0.0]);
 }
