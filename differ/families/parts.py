@@ -89,7 +89,13 @@ def _triangles(job: Job, raster: Raster) -> None:
     triangles = shapely.get_parts(shapely.delaunay_triangles(shapely.MultiPoint(np.column_stack([x, y]))))
     whole = shapely.union_all(triangles)
     assume(by_centre(grid.window(-1, -1, grid.width + 2, grid.height + 2), Zone(system, whole, whole)).must.all())
-    _expect_total(_totals(job, raster, [Zone(system, each, each) for each in triangles]), raster.values)
+    zones = [Zone(system, each, each) for each in triangles]
+    # Zones that span a quarter of the globe on the grid's map share a border only to a tenth of a pixel.
+    outline = shapely.get_coordinates(shapely.segmentize(whole, whole.length / 400))
+    spans = np.ptp(grid.world(*grid.locate(system, *outline.T)), axis=1) * grid.system.metres
+    is_large = system is not grid.system and not (spans < 1e7).all()
+    doubtful = is_large and ~np.any([wholly(grid, zone) for zone in zones], 0)
+    _expect_total(_totals(job, raster, zones), raster.values, doubtful)
 
 
 def _globe(job: Job, raster: Raster) -> None:

@@ -10,6 +10,8 @@ from differ.selection import FOLLOWED, by_touch, followed, margin, squares, whol
 from differ.systems import move, nearest_turn
 from differ.zones import Zone, any_line_or_points, any_zone
 
+# Of a geometry's size: how closely the manual says that a predicate follows its edges.
+COMPARED = 1e-7
 PLANAR = {
     "Intersects": shapely.intersects,
     "Contains": shapely.contains,
@@ -37,6 +39,11 @@ def _mirrored(job: Job, prefix: str, a: str, b: str) -> list[bool]:
 
 
 def _check_against_pixels(grid: Grid, zone: Zone, meets: bool, contains: bool, within: bool) -> None:
+    west, south, east, north = zone.shape.bounds
+    strays_metres = COMPARED * max(east - west, north - south) * zone.system.metres
+    if zone.system is not grid.system and strays_metres > FOLLOWED * grid.pixel_metres:
+        # The manual promises less than the squares would check.
+        return
     touched = by_touch(grid, zone)
     if touched.must.any() or not touched.may.any():
         expect_equal("meeting", meets, bool(touched.must.any()))
