@@ -3,6 +3,8 @@
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 
 java_bin=${JAVA_HOME:+$JAVA_HOME/bin/}
+# shellcheck disable=SC2034
+cargo_target=${CARGO_TARGET_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/sedonaj/target}
 
 say() { echo "sedonaj: $*" >&2; }
 

@@ -1,44 +1,66 @@
-//! What the targets share. A target passes if it neither panics, hangs nor runs out of memory.
+//! The fuzz targets. One passes if it neither panics, hangs nor runs out of memory.
+#![cfg(any(test, feature = "libfuzzer"))]
 
-use std::sync::{Arc, LazyLock};
+mod engine;
+mod files;
+mod stored;
+mod values;
 
-use async_trait::async_trait;
-use tokio::runtime::{Builder, Runtime};
-use sedonaj_reader::derived::{self, RecipeLoader};
-use sedonaj_store::{Allowed, Stores};
-use sedonaj_reader::{Access, Layout, LoadRequest, Loader, Query, Reader, Source};
-use sedonaj_model::{Block, Error, PixelBuffer, Result};
+use std::path::{Path, PathBuf};
 
-/// Well below libFuzzer's own limit, and small enough for many runs a second.
-pub const MOST_BYTES: usize = 4 << 20;
+use sedonaj_model::Result;
 
-/// Runs `work` in a query that may open no location, whatever an input names.
-pub fn in_query<T>(work: impl AsyncFnOnce(&Query) -> T) -> T {
-    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Builder::new_current_thread().enable_all().build().unwrap());
-    let reader = Arc::new(Reader::new(Some(16 * MOST_BYTES)));
-    reader.register(derived::FORMAT, Arc::new(RecipeLoader));
-    reader.register(sedonaj_formats::tiff::FORMAT, Arc::new(Pattern));
-    let nowhere = Stores::new(Allowed::only([""; 0]).unwrap());
-    RUNTIME.block_on(work(&Query::new(reader, Arc::new(nowhere), MOST_BYTES)))
+pub struct Target {
+    pub name: &'static str,
+    pub run: fn(&[u8]) -> Result<()>,
+    /// Beside those in `seeds/<name>`.
+    fixtures: fn() -> Vec<Vec<u8>>,
 }
 
-/// Stands in for the files that a recipe names.
-struct Pattern;
+pub const TARGETS: &[Target] = &[
+    Target { name: "calc", run: values::calc, fixtures: Vec::new },
+    Target { name: "crs", run: values::crs, fixtures: Vec::new },
+    Target { name: "csv", run: files::csv, fixtures: || read("testdata/**/*.csv") },
+    Target { name: "geojson", run: files::geojson, fixtures: || read("testdata/vectors/*.geojson*") },
+    Target { name: "import", run: stored::import, fixtures: Vec::new },
+    Target { name: "json", run: files::json, fixtures: || read("testdata/habits/*json") },
+    Target { name: "recipe", run: stored::recipe, fixtures: stored::recipes },
+    Target { name: "stac", run: files::stac, fixtures: || read("testdata/stac/**/*.json") },
+    Target { name: "tiff", run: files::tiff, fixtures: || read("testdata/tiff/*.tif") },
+    Target { name: "time", run: values::time, fixtures: Vec::new },
+    Target { name: "uri", run: stored::uri, fixtures: Vec::new },
+    Target { name: "wkb", run: values::wkb, fixtures: values::geometries },
+    Target { name: "wkt", run: values::wkt, fixtures: Vec::new },
+    Target { name: "zarr", run: files::zarr, fixtures: files::arrays },
+];
 
-#[async_trait]
-impl Loader for Pattern {
-    async fn layouts(&self, sources: &[Arc<Source>], _: &Query) -> Result<Vec<Layout>> {
-        Ok(vec![Layout { version: None, access: Access::Windows(None), remote: false }; sources.len()])
+impl Target {
+    pub fn seeds(&self) -> Vec<Vec<u8>> {
+        [read(&format!("native/fuzz/seeds/{}/*", self.name)), (self.fixtures)()].concat()
     }
+}
 
-    async fn load(&self, requests: &[LoadRequest], _: &Query) -> Result<Vec<Block>> {
-        let load = |request: &LoadRequest| match request.region.bytes(request.source.pixel_type)? {
-            length @ ..=MOST_BYTES => {
-                let bytes: Vec<u8> = (0..length).map(|index| (index * 37) as u8).collect();
-                Ok(request.answer(PixelBuffer::copy_of(&bytes)?))
-            }
-            _ => Err(Error::memory("too large to fuzz")),
-        };
-        requests.iter().map(load).collect()
+/// The files of the repository that match a glob.
+fn find(pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
+    glob::glob(&format!("{}/{pattern}", glob::Pattern::escape(root.to_str().unwrap()))).unwrap().flatten()
+}
+
+fn read(pattern: &str) -> Vec<Vec<u8>> {
+    find(pattern).map(|path| std::fs::read(path).unwrap()).filter(|file| file.len() < 64 << 10).collect()
+}
+
+/// A target that refused all its seeds would test no more than its first check.
+#[test]
+fn every_target_accepts_seeds_and_survives_their_damage() {
+    for target in TARGETS {
+        let seeds = target.seeds();
+        let refusals: Vec<_> = seeds.iter().filter_map(|seed| (target.run)(seed).err()).collect();
+        assert!(2 * refusals.len() < seeds.len(), "{} refuses {refusals:?} of {} seeds", target.name, seeds.len());
+        for (round, seed) in seeds.iter().filter(|seed| !seed.is_empty()).cycle().take(100).enumerate() {
+            let (mut damaged, place) = (seed.clone(), round * 7919 % seed.len());
+            damaged[place] = b"09-\0\xff\"(,"[round % 8];
+            drop(((target.run)(&damaged), (target.run)(&seed[..place])));
+        }
     }
 }

@@ -1,0 +1,73 @@
+//! Targets whose input is a value in SQL, or an attribute of a file.
+
+use std::sync::{Arc, LazyLock};
+
+use arrow::array::{ArrayRef, AsArray, BinaryViewArray, Float64Array, Int64Array, StringArray};
+use arrow::datatypes::Field;
+use sedonaj_formats::cf::time::TimeUnits;
+use sedonaj_functions::MODULES;
+use sedonaj_functions::function::{Args, Body, Function};
+use sedonaj_functions::geometry::with_crs;
+use sedonaj_model::layout::read_rasters;
+use sedonaj_model::{Crs, Result};
+
+use crate::engine::{in_query, invalid, read_corner};
+
+static FUNCTIONS: LazyLock<Vec<Arc<Function>>> =
+    LazyLock::new(|| MODULES.iter().flat_map(|(_, functions)| functions()).map(Arc::new).collect());
+
+/// Calls a function that does no I/O, on one row.
+fn call(name: &str, arguments: &[&ArrayRef]) -> Result<ArrayRef> {
+    let function = FUNCTIONS.iter().find(|function| function.declared.name == name).expect("it is declared");
+    let Body::Computes(compute) = &function.body else { return Err(invalid("it reads")) };
+    let with_field = |array: &&ArrayRef| (Arc::clone(array), Arc::new(Field::new("", array.data_type().clone(), true)));
+    compute(&Args::new(function.clone(), arguments.iter().map(with_field).collect(), 1)?)
+}
+
+fn text(input: &[u8]) -> Result<ArrayRef> {
+    Ok(Arc::new(StringArray::from(vec![str::from_utf8(input).map_err(invalid)?])))
+}
+
+pub fn calc(input: &[u8]) -> Result<()> {
+    let rasters = read_rasters(&call("RS_Calc", &[&text(input)?, &call("RS_Example", &[])?])?)?;
+    let raster = rasters[0].as_ref().expect("no argument is NULL");
+    in_query(None, async |query| read_corner(&raster.bands[0], query).await)
+}
+
+pub fn crs(input: &[u8]) -> Result<()> {
+    call("ST_Transform", &[&call("ST_GeomFromText", &[&text(b"SRID=4326;POINT (3 4)")?])?, &text(input)?]).map(drop)
+}
+
+pub fn wkt(input: &[u8]) -> Result<()> {
+    call("ST_AsText", &[&call("ST_GeomFromText", &[&text(input)?])?]).map(drop)
+}
+
+/// Goes to every `ST_` function that takes one geometry, or two.
+pub fn wkb(input: &[u8]) -> Result<()> {
+    let degrees = Crs::lon_lat();
+    let geometry = with_crs(BinaryViewArray::from(vec![input]), |_| Some(&degrees));
+    for function in FUNCTIONS.iter().filter(|function| function.declared.name.starts_with("ST_")) {
+        drop((call(&function.declared.name, &[&geometry]), call(&function.declared.name, &[&geometry, &geometry])));
+    }
+    call("ST_AsText", &[&geometry]).map(drop)
+}
+
+pub fn geometries() -> Vec<Vec<u8>> {
+    let as_wkb = |wkt: &Vec<u8>| call("ST_AsBinary", &[&call("ST_GeomFromText", &[&text(wkt)?])?]);
+    let bytes = |wkt| as_wkb(wkt).unwrap().as_binary::<i32>().value(0).to_vec();
+    crate::read("native/fuzz/seeds/wkt/*").iter().map(bytes).collect()
+}
+
+/// Three lines: CF's units, the calendar, and eight bytes for each count.
+pub fn time(input: &[u8]) -> Result<()> {
+    let mut lines = input.splitn(3, |&byte| byte == b'\n');
+    let [units, calendar] = [(); 2].map(|()| lines.next().map(String::from_utf8_lossy));
+    let units = TimeUnits::parse(&units.unwrap_or_default(), calendar.as_deref())?.ok_or_else(|| invalid("no time"))?;
+    for &count in lines.next().unwrap_or_default().as_chunks().0 {
+        let whole: ArrayRef = Arc::new(Int64Array::from(vec![i64::from_le_bytes(count)]));
+        for counts in [whole, Arc::new(Float64Array::from(vec![f64::from_le_bytes(count)]))] {
+            assert!(units.decode(&counts).map_or(true, |times| times.len() == 1));
+        }
+    }
+    Ok(())
+}
