@@ -12,7 +12,7 @@ use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
 use sedonaj_functions::function::{Args, Function, Signature, Work};
 use sedonaj_functions::geometry::{GeometryBuilder, geometry_type};
-use sedonaj_model::layout::{is_raster, raster_type, read_rasters, write_rasters};
+use sedonaj_model::layout::{is_raster, raster_type, read_rasters, write_rasters, write_whole};
 use sedonaj_model::memory::uncounted_bytes;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Query;
@@ -87,7 +87,7 @@ fn argument(args: &Args, name: &str, sql_type: SqlType) -> Result<ArrayRef> {
     let column = match sql_type {
         SqlType::Raster => {
             let rasters = args.rasters(name)?;
-            write_rasters((0..args.rows()).map(|row| rasters.get(row).cloned()))?
+            write_whole((0..args.rows()).map(|row| rasters.get(row).cloned()))?
         }
         SqlType::Geometry => {
             let (geometries, mut builder) = (args.geometries(name)?, GeometryBuilder::default());

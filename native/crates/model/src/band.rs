@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 pub use self::recipe::{Layer, Recipe};
 pub use self::source::{ArrayItem, BandItem, Derivation, Item, Source, Spelling, Stored, Values};
-use crate::{Block, Error, Nodata, PixelType, Region, Result, Shape, Tile, Window};
+use crate::{Block, Error, Nodata, PixelType, Region, Result, Shape, Window};
 
 static PLANE_NAMES: LazyLock<[Arc<str>; 2]> = LazyLock::new(|| ["y".into(), "x".into()]);
 
@@ -208,18 +208,6 @@ impl Band {
         band.axes[rank - 1].narrow(window.columns());
         band.mask = self.mask.as_ref().map(|mask| Arc::new(mask.cropped(window)));
         band
-    }
-
-    /// A window of a loaded plane, with its mask.
-    pub fn tile(&self, window: Window) -> Result<Tile> {
-        let mut tile = self.unmasked_tile(window)?;
-        tile.mask = self.mask.as_ref().map(|mask| mask.unmasked_tile(window).map(Box::new)).transpose()?;
-        Ok(tile)
-    }
-
-    pub fn unmasked_tile(&self, window: Window) -> Result<Tile> {
-        let data = self.data.clone().ok_or_else(|| Error::query("the band is not loaded; use RS_EnsureLoaded"))?;
-        Tile::from_block(self, window, &Block { region: Region::whole(&self.source_shape), data })
     }
 
     /// Checks all that reading relies on, for a band that comes from outside.

@@ -5,10 +5,14 @@
 //!   where bands differ, `sedonaj:mask:1,3` covers those listed.
 //! - A view cannot hide an axis. A loaded slice therefore merges each hidden axis into a neighbour,
 //!   and an unloaded one has the format `slice1:` and JSON with the true format and the hidden axes.
+//!
+//! Inside a plan there is a third, which users never get: entries for what many rows share.
 
 mod derivation;
+mod entry;
 mod read;
 mod recipe;
+mod sharing;
 mod slice;
 mod source;
 mod uri;
@@ -20,8 +24,9 @@ use std::sync::{Arc, LazyLock};
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields};
 
-pub use read::{loaded_bytes, read_rasters};
-pub use write::write_rasters;
+pub use read::read_rasters;
+pub use sharing::{holds_rasters, loaded_bytes, made_whole, packed, rewrite_rasters, shared_bytes};
+pub use write::{write_rasters, write_whole};
 
 const EXTENSION_NAME: &str = "sedona.raster";
 const MASK_NAME: &str = "sedonaj:mask";

@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrow::buffer::Buffer;
 
 use crate::block::strides;
-use crate::{Band, Block, Nodata, Pixel, PixelBuffer, PixelType, Result, Window, with_pixel_type};
+use crate::{Band, Block, Error, Nodata, Pixel, PixelBuffer, PixelType, Region, Result, Window, with_pixel_type};
 
 /// Rows and columns are those of the plane, not of the window.
 #[derive(Clone, Debug)]
@@ -19,6 +19,20 @@ pub struct Tile {
     /// Where the window's first pixel is, and how far apart rows are, in pixels.
     first: i64,
     row_stride: i64,
+}
+
+impl Band {
+    /// A window of a loaded plane, with its mask.
+    pub fn tile(&self, window: Window) -> Result<Tile> {
+        let mut tile = self.unmasked_tile(window)?;
+        tile.mask = self.mask.as_ref().map(|mask| mask.unmasked_tile(window).map(Box::new)).transpose()?;
+        Ok(tile)
+    }
+
+    pub fn unmasked_tile(&self, window: Window) -> Result<Tile> {
+        let data = self.data.clone().ok_or_else(|| Error::query("the band is not loaded; use RS_EnsureLoaded"))?;
+        Tile::from_block(self, window, &Block { region: Region::whole(&self.source_shape), data })
+    }
 }
 
 impl Tile {

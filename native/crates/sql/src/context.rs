@@ -29,7 +29,7 @@ use self::setup::new_session;
 use crate::copy::{self, Prepared};
 use crate::dropped::dropped_by;
 use crate::error::from_datafusion;
-use crate::exec::{MakesTable, count_changed_rows, count_given_rows};
+use crate::exec::{MakesTable, count_changed_rows, count_given_rows, whole_rasters};
 use crate::files::{self, Registry};
 use crate::session::{dropped_tables_of, query_of};
 use crate::settings::Settings;
@@ -126,7 +126,7 @@ impl Context {
     pub async fn execute(&self, frame: &Frame) -> Result<Execution> {
         let (state, running) = self.begin();
         let plan = state.create_physical_plan(frame.plan()).await.map_err(from_datafusion)?;
-        let batches = execute_stream(plan, state.task_ctx()).map_err(from_datafusion)?;
+        let batches = whole_rasters(execute_stream(plan, state.task_ctx()).map_err(from_datafusion)?);
         let metrics = query_of(state.config()).metrics().clone();
         Ok(Execution { frame: frame.clone(), batches, metrics, _running: running })
     }

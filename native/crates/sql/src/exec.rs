@@ -13,6 +13,7 @@ mod pacing;
 mod slices;
 mod spatial_join;
 mod stream;
+mod whole;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub use call::{Call, Mode};
 pub use ensure_loaded::EnsureLoadedExec;
 pub use evaluate::evaluate;
 pub use kept::{MakesTable, count_changed_rows, count_given_rows, count_kept_rows};
+pub use whole::whole_rasters;
 
 pub fn physical_rules(runtime: Arc<RuntimeEnv>) -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;

@@ -17,6 +17,7 @@ mod search;
 mod shared;
 mod table_calls;
 mod values;
+mod whole;
 mod writes;
 
 use std::sync::Arc;
@@ -70,6 +71,7 @@ impl QueryPlanner for RasterPlanner {
         }
         let optimizes = !Settings::of(session.config_options()).unoptimized;
         let mut plan = writes::release(shared::call_subqueries(plan.clone(), session).await?)?;
+        plan = whole::make_whole(plan)?;
         if optimizes {
             plan = listing::list_in_parts(constants::fold(plan, session.config()).await?)?;
         }

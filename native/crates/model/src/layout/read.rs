@@ -9,12 +9,13 @@ use arrow::array::{
     StringViewArray,
 };
 use arrow::buffer::Buffer;
-use arrow::datatypes::{DataType, Float64Type, Int64Type, UInt32Type};
+use arrow::datatypes::{Float64Type, Int64Type, UInt32Type};
 use foldhash::HashMap;
 
+use super::entry::{MARK, PACKS, Pack};
 use super::slice::{HiddenAxis, Slice, restore_pinned};
 use super::source::Parser;
-use super::{MASK_NAME, is_raster, raster_type};
+use super::{MASK_NAME, raster_type};
 use crate::{Axis, Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Source};
 
 /// Equal rows share one `Arc`, so that a join's repeats cost little and can be told by address.
@@ -35,31 +36,11 @@ pub fn read_rasters(array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
         if let Some(raster) = seen.get(&key) {
             return Ok(raster.clone());
         }
-        let raster = Arc::new(reader.raster(row).map_err(malformed)?);
+        let raster = reader.raster(row).map_err(malformed)?;
         seen.insert(key.clone(), raster.clone());
         Ok(raster)
     };
     (0..array.len()).map(|row| array.is_valid(row).then(|| read(row)).transpose()).collect()
-}
-
-/// The bytes of loaded pixels in some rows of a column that holds rasters at any depth.
-pub fn loaded_bytes(array: &dyn Array, rows: Range<usize>) -> usize {
-    let within = |list: &ListArray| list.value_offsets()[rows.start] as usize..list.value_offsets()[rows.end] as usize;
-    match array.data_type() {
-        data_type if is_raster(data_type) => {
-            let pixels = || {
-                let bands = array.as_struct().columns().last()?.as_list_opt::<i32>()?;
-                let data = bands.values().as_struct_opt()?.columns().last()?.as_binary_view_opt()?;
-                Some(data.views()[within(bands)].iter().map(|&view| view as u32 as usize).sum())
-            };
-            pixels().unwrap_or(0)
-        }
-        DataType::Struct(_) => {
-            array.as_struct().columns().iter().map(|column| loaded_bytes(column, rows.clone())).sum()
-        }
-        DataType::List(_) => loaded_bytes(array.as_list::<i32>().values(), within(array.as_list())),
-        _ => 0,
-    }
 }
 
 fn items(list: &ListArray, row: usize) -> Range<usize> {
@@ -191,8 +172,19 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn raster(&mut self, row: usize) -> Result<Raster> {
-        let Columns { crs, spatial_dims, spatial_shape, bands, .. } = self.columns;
+    fn raster(&mut self, row: usize) -> Result<Arc<Raster>> {
+        let Columns { crs, spatial_dims, spatial_shape, bands, name, .. } = self.columns;
+        let mut entries = items(bands, row).peekable();
+        while let Some(entry) = entries.next_if(|&entry| name.is_valid(entry) && name.value(entry).starts_with(&*MARK))
+        {
+            if let Some(bytes) = self.columns.pixels(entry) {
+                let parsed = PACKS.get(name.value(entry)).and_then(|pack| pack.parsed.clone());
+                return parsed
+                    .map_or_else(|| Ok(read_rasters(&Pack::column(bytes)?)?.remove(0).expect("it has a raster")), Ok);
+            }
+            let (source, _) = self.source(entry)?;
+            self.parser.shared.extend(source.derivation().map(|shared| (shared.uri.clone(), shared.clone())));
+        }
         let transform = <[f64; 6]>::try_from(self.columns.coefficients(row))
             .map_err(|_| Error::data("the transform does not have six coefficients"))?;
         let (names, dims) = (spatial_dims.values().as_string_view(), items(spatial_dims, row));
@@ -203,7 +195,7 @@ impl<'a> Reader<'a> {
             crs.is_valid(row).then(|| self.crss.entry(crs.views()[row]).or_insert_with(|| Crs::stored(crs.value(row))));
         let crs = crs.and_then(|crs| crs.clone());
         let grid = Grid { width, height, transform: GeoTransform::from_gdal(transform), crs };
-        let bands = items(bands, row)
+        let bands = entries
             .zip(1..)
             .map(|(band, number)| self.band(band).map_err(|error| error.within(format_args!("band {number}"))))
             .collect::<Result<_>>()?;
@@ -211,7 +203,7 @@ impl<'a> Reader<'a> {
         let mut raster = Raster { grid, spatial_dims, bands };
         raster.validate()?;
         attach_masks(&mut raster)?;
-        Ok(raster)
+        Ok(Arc::new(raster))
     }
 
     fn band(&mut self, index: usize) -> Result<Arc<Band>> {

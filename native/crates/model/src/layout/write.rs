@@ -9,20 +9,23 @@ use arrow::array::{
 };
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::datatypes::FieldRef;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
+use super::entry::{MARK, NO_PIXELS, Pack, lent};
 use super::slice::{Slice, hide_pinned};
 use super::{BAND_FIELDS, MASK_NAME, RASTER_FIELDS, VIEW_FIELDS, band_field, item};
 use crate::raster::is_same_mask;
-use crate::{Band, Error, Raster, Result, Source};
+use crate::{Band, Derivation, Error, PixelType, Raster, Result, Source};
 
+/// For the inside of a plan, where rows share the long recipes that they draw on.
 pub fn write_rasters<R: Borrow<Raster>>(rasters: impl IntoIterator<Item = Option<R>>) -> Result<ArrayRef> {
-    let mut column = RasterColumn::new();
-    for raster in rasters {
-        column.push(raster.as_ref().map(Borrow::borrow))?;
-    }
-    column.finish()
+    RasterColumn::new(false).write(rasters)
+}
+
+/// For users and files.
+pub fn write_whole<R: Borrow<Raster>>(rasters: impl IntoIterator<Item = Option<R>>) -> Result<ArrayRef> {
+    RasterColumn::new(true).write(rasters)
 }
 
 fn list(field: Option<FieldRef>, lengths: &[usize], values: ArrayRef, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
@@ -30,7 +33,7 @@ fn list(field: Option<FieldRef>, lengths: &[usize], values: ArrayRef, nulls: Opt
     Ok(Arc::new(ListArray::try_new(field, OffsetBuffer::from_lengths(lengths.iter().copied()), values, nulls)?))
 }
 
-struct RasterColumn {
+pub struct RasterColumn {
     present: Vec<bool>,
     crs: SharedText,
     transform: Vec<f64>,
@@ -41,12 +44,18 @@ struct RasterColumn {
 }
 
 impl RasterColumn {
-    fn new() -> Self {
+    pub fn new(is_whole: bool) -> Self {
         let (present, crs, transform, spatial_dims, spatial_shape, band_counts) = Default::default();
-        Self { present, crs, transform, spatial_dims, spatial_shape, band_counts, bands: BandColumn::new() }
+        Self { present, crs, transform, spatial_dims, spatial_shape, band_counts, bands: BandColumn::new(is_whole) }
     }
 
-    fn push(&mut self, raster: Option<&Raster>) -> Result<()> {
+    fn write<R: Borrow<Raster>>(mut self, rasters: impl IntoIterator<Item = Option<R>>) -> Result<ArrayRef> {
+        rasters.into_iter().try_for_each(|raster| self.push(raster.as_ref().map(Borrow::borrow), None))?;
+        self.finish()
+    }
+
+    /// `pack` stands for the raster's bands.
+    pub fn push(&mut self, raster: Option<&Raster>, pack: Option<&Arc<Pack>>) -> Result<()> {
         self.present.push(raster.is_some());
         self.crs.push(raster.and_then(|raster| raster.grid.crs.as_ref()).map(|crs| crs.as_str()))?;
         let Some(raster) = raster else {
@@ -56,8 +65,18 @@ impl RasterColumn {
         self.transform.extend(raster.grid.transform.to_gdal());
         self.spatial_dims.extend(raster.spatial_dims.iter().map(Some));
         self.spatial_shape.extend([raster.grid.width, raster.grid.height]);
-        let masks = raster.masks();
-        self.band_counts.push(raster.bands.len() + masks.len());
+        if let Some(pack) = pack {
+            self.band_counts.push(1);
+            return self.bands.push_pack(pack);
+        }
+        let (masks, mut shared, mut known) = (raster.masks(), Vec::new(), HashSet::default());
+        if !self.bands.is_whole {
+            let derived =
+                raster.bands.iter().chain(masks.iter().copied()).filter_map(|band| band.source.as_ref()?.derivation());
+            derived.for_each(|derivation| add_shared(derivation, &mut shared, &mut known));
+        }
+        self.band_counts.push(shared.len() + raster.bands.len() + masks.len());
+        shared.into_iter().try_for_each(|shared| self.bands.push_shared(shared))?;
         for band in &raster.bands {
             self.bands.push(band, band.name.as_deref(), None)?;
         }
@@ -66,7 +85,7 @@ impl RasterColumn {
         masks.into_iter().try_for_each(|mask| self.bands.push(mask, Some(&mask_name(raster, mask)), Some([y, x])))
     }
 
-    fn finish(mut self) -> Result<ArrayRef> {
+    pub fn finish(mut self) -> Result<ArrayRef> {
         let each = |length: usize| self.present.iter().map(|&present| usize::from(present) * length).collect_vec();
         let columns = vec![
             Arc::new(self.crs.builder.finish()) as ArrayRef,
@@ -76,6 +95,16 @@ impl RasterColumn {
             list(Some(band_field()), &self.band_counts, self.bands.finish()?, None)?,
         ];
         Ok(Arc::new(StructArray::try_new(RASTER_FIELDS.clone(), columns, Some(self.present.into()))?))
+    }
+}
+
+/// Adds the long recipes that one draws on, each after those that it draws on itself.
+fn add_shared<'a>(derivation: &'a Derivation, all: &mut Vec<&'a Arc<Derivation>>, known: &mut HashSet<&'a str>) {
+    for shared in &derivation.shared {
+        if known.insert(&shared.uri) {
+            add_shared(shared, all, known);
+            all.push(shared);
+        }
     }
 }
 
@@ -116,6 +145,7 @@ impl SharedText {
 }
 
 struct BandColumn {
+    is_whole: bool,
     name: StringBuilder,
     ranks: Vec<usize>,
     dim_names: StringBuilder,
@@ -128,12 +158,15 @@ struct BandColumn {
     uri: StringBuilder,
     format: SharedText,
     data: BinaryViewBuilder,
+    /// Both by the address of the bytes, which the block keeps.
     data_blocks: HashMap<(usize, usize), u32>,
+    shared_blocks: HashMap<usize, u32>,
 }
 
 impl BandColumn {
-    fn new() -> Self {
+    fn new(is_whole: bool) -> Self {
         Self {
+            is_whole,
             name: StringBuilder::with_capacity(0, 0),
             ranks: Vec::new(),
             dim_names: StringBuilder::with_capacity(0, 0),
@@ -147,6 +180,7 @@ impl BandColumn {
             format: SharedText::default(),
             data: BinaryViewBuilder::with_capacity(0),
             data_blocks: HashMap::default(),
+            shared_blocks: HashMap::default(),
         }
     }
 
@@ -165,7 +199,11 @@ impl BandColumn {
         self.uri.append_option(band.source.as_ref().map(Source::uri));
         match &band.source {
             Some(source) => {
-                let slice = Slice { format: source.stored_format()?.map(Cow::from), hidden };
+                let format = match source {
+                    Source::Derived(derivation) if !self.is_whole => Some(&*derivation.text),
+                    _ => source.stored_format()?,
+                };
+                let slice = Slice { format: format.map(Cow::from), hidden };
                 self.format.push(slice.print().as_deref())?;
             }
             None => self.format.push(None)?,
@@ -175,6 +213,37 @@ impl BandColumn {
             return Ok(());
         };
         Band::loadable_bytes(&band.source_shape, band.pixel_type)?;
+        self.push_data(data)
+    }
+
+    fn push_pack(&mut self, pack: &Arc<Pack>) -> Result<()> {
+        self.push_entry(&pack.name, if pack.has_pixels { PixelType::UInt8.code() } else { NO_PIXELS }, None);
+        self.format.push(None)?;
+        self.push_data(&lent(pack, |pack| &pack.bytes))
+    }
+
+    fn push_shared(&mut self, shared: &Arc<Derivation>) -> Result<()> {
+        self.push_entry(&MARK, NO_PIXELS, Some(&shared.uri));
+        self.data.append_value([]);
+        let append = || self.format.builder.append_block(lent(shared, |shared| shared.text.as_bytes()));
+        let block = *self.shared_blocks.entry(shared.text.as_ptr().addr()).or_insert_with(append);
+        // SAFETY: the block was appended to this builder, and is exactly this text, which is under 2 GiB.
+        unsafe { self.format.builder.append_view_unchecked(block, 0, shared.text.len() as u32) };
+        Ok(())
+    }
+
+    /// All but the format and the data of an entry that is no band.
+    fn push_entry(&mut self, name: &str, data_type: u32, uri: Option<&str>) {
+        self.name.append_value(name);
+        self.ranks.push(0);
+        self.data_type.push(data_type);
+        self.nodata.append_null();
+        self.has_view.append_null();
+        self.view_lengths.push(0);
+        self.uri.append_option(uri);
+    }
+
+    fn push_data(&mut self, data: &Buffer) -> Result<()> {
         let append = || self.data.append_block(data.clone());
         let block = *self.data_blocks.entry((data.as_ptr().addr(), data.len())).or_insert_with(append);
         Ok(self.data.try_append_view(block, 0, data.len() as u32)?)

@@ -4,4 +4,5 @@ mod crs;
 mod earth;
 mod layout;
 mod relate;
+mod sharing;
 mod sources;

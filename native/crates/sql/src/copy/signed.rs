@@ -3,8 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayData, ArrayRef, RecordBatch, RecordBatchOptions, UInt64Array, make_array};
-use arrow::compute::{cast, take};
+use arrow::array::{ArrayData, ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{DataType, FieldRef, SchemaRef};
 use async_trait::async_trait;
 use datafusion::datasource::sink::{DataSink, DataSinkExec};
@@ -15,15 +14,17 @@ use datafusion::physical_plan::{DisplayAs, DisplayFormatType};
 use datafusion::prelude::SessionConfig;
 use futures::StreamExt;
 use itertools::Itertools;
-use sedonaj_model::layout::{is_raster, read_rasters, write_rasters};
+use sedonaj_model::layout::{is_raster, rewrite_rasters};
 use sedonaj_model::{Band, Error, Raster, Result, Source};
 use sedonaj_store::{is_signed, redact};
 
 use crate::error::to_datafusion;
+use crate::exec::whole_rasters;
 use crate::settings::Settings;
 
-/// The same rows, unless a raster in them needs a signed URL. A loaded band does not, and forgets its own.
+/// The same rows, whole, unless a raster in them needs a signed URL. A loaded band does not, and forgets its own.
 pub fn unsigned(rows: SendableRecordBatchStream, config: &SessionConfig) -> SendableRecordBatchStream {
+    let rows = whole_rasters(rows);
     if config.options().extensions.get::<Settings>().is_some_and(|settings| settings.store_signed_urls) {
         return rows;
     }
@@ -33,12 +34,8 @@ pub fn unsigned(rows: SendableRecordBatchStream, config: &SessionConfig) -> Send
 
 fn unsigned_batch(batch: &RecordBatch) -> Result<RecordBatch> {
     let column = |(column, field): (&ArrayRef, &FieldRef)| {
-        if !may_be_signed(&column.to_data(), false) {
-            return Ok(column.clone());
-        }
-        // A list's items may reach beyond its rows.
-        let own = take(column, &UInt64Array::from_iter_values(0..column.len() as u64), None)?;
-        rebuilt(own.to_data()).map(make_array).map_err(|error| error.within(format_args!("column {}", field.name())))
+        rewrite_rasters(column, &|data| may_be_signed(data, false), &unsigned_raster)
+            .map_err(|error| error.within(format_args!("column {}", field.name())))
     };
     let columns = batch.columns().iter().zip(batch.schema_ref().fields()).map(column).try_collect::<_, _, Error>()?;
     let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
@@ -56,21 +53,8 @@ fn may_be_signed(data: &ArrayData, is_in_raster: bool) -> bool {
     }
 }
 
-fn rebuilt(data: ArrayData) -> Result<ArrayData> {
-    if !may_be_signed(&data, false) {
-        return Ok(data);
-    }
-    if !is_raster(data.data_type()) {
-        let children = data.child_data().iter().cloned().map(rebuilt).try_collect()?;
-        return Ok(data.into_builder().child_data(children).build()?);
-    }
-    let column = make_array(data);
-    let rasters = read_rasters(&column)?.into_iter().map(|raster| raster.as_deref().map(unsigned_raster).transpose());
-    Ok(cast(&write_rasters(rasters.collect::<Result<Vec<_>>>()?)?, column.data_type())?.to_data())
-}
-
-fn unsigned_raster(raster: &Raster) -> Result<Raster> {
-    Ok(raster.with_bands(raster.bands.iter().map(unsigned_band).collect::<Result<Vec<_>>>()?))
+fn unsigned_raster(raster: Arc<Raster>) -> Result<Arc<Raster>> {
+    Ok(Arc::new(raster.with_bands(raster.bands.iter().map(unsigned_band).collect::<Result<Vec<_>>>()?)))
 }
 
 fn unsigned_band(band: &Arc<Band>) -> Result<Arc<Band>> {

@@ -23,10 +23,12 @@ use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
 use datafusion::physical_plan::filter::FilterExec;
+use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, SortMergeJoinExec};
 use datafusion::physical_plan::limit::{GlobalLimitExec, LocalLimitExec};
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::scalar_subquery::ScalarSubqueryExec;
 use datafusion::physical_plan::union::UnionExec;
+use datafusion::physical_plan::unnest::UnnestExec;
 use sedonaj_functions::function::Body;
 use sedonaj_functions::geometry::is_item_level;
 use sedonaj_model::layout::{is_raster, loaded_bytes};
@@ -36,6 +38,7 @@ use super::call::Call;
 use super::copies::cut_before_copies;
 use super::ensure_loaded::EnsureLoadedExec;
 use super::pacing::PacedExec;
+use super::spatial_join::SpatialJoinExec;
 use crate::error::to_datafusion;
 use crate::session::wait;
 use crate::settings::Settings;
@@ -151,6 +154,11 @@ impl Bounds<'_> {
         let calls = node.downcast_ref::<EnsureLoadedExec>().into_iter().flat_map(EnsureLoadedExec::calls);
         let made = calls.map(|call| Bulk::made_by(call, &children[0].schema()));
         let bulk = made.fold(taken, Bulk::or).and(possible);
+        if repeats_rows(&node) {
+            let has_rasters = |child: &Plan| child.schema().fields().iter().any(|field| is_raster(field.data_type()));
+            let pack = |child| if has_rasters(&child) { BulkExec::over(child, Duty::Pack) } else { child };
+            children = children.into_iter().map(pack).collect();
+        }
         let glues = bulk.any() && !passes_batches_on(&*node);
         if glues {
             let usual = Duty::Restore(self.batch_size);
@@ -189,6 +197,16 @@ impl Bounds<'_> {
         let pieces = wait(async { Ok(pieces.await) }).map_err(to_datafusion)??;
         Ok(pieces.map(|config| BulkExec::over(Arc::new(scan.clone().with_data_source(Arc::new(config))), Duty::Count)))
     }
+}
+
+fn repeats_rows(node: &Plan) -> bool {
+    node.is::<HashJoinExec>()
+        || node.is::<CrossJoinExec>()
+        || node.is::<NestedLoopJoinExec>()
+        || node.is::<SortMergeJoinExec>()
+        || node.is::<SpatialJoinExec>()
+        // Unnesting a struct shows its fields, and so needs it whole.
+        || node.downcast_ref::<UnnestExec>().is_some_and(|unnest| unnest.struct_column_indices().is_empty())
 }
 
 /// Whether the operator gives each batch on as it came, or is bounded already.

@@ -22,7 +22,7 @@ use itertools::Itertools;
 use sedonaj_functions::geometry::{Link, Relation, Test};
 use sedonaj_model::layout::is_raster;
 
-use self::exec::SpatialJoinExec;
+pub use self::exec::SpatialJoinExec;
 use crate::settings::Settings;
 use crate::udf::FunctionUdf;
 

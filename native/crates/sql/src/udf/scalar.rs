@@ -12,6 +12,7 @@ use datafusion::logical_expr::{
     TypeSignature, Volatility,
 };
 use itertools::Itertools;
+use sedonaj_model::layout::made_whole;
 
 use crate::error::to_datafusion;
 use sedonaj_functions::function::{Args, Body, Declaration, Function, Work};
@@ -103,7 +104,11 @@ impl ScalarUDFImpl for FunctionUdf {
         }
         let constant = call.args.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
         let result = self.compute(&arguments(self.function.clone(), call.args, call.arg_fields, call.number_rows)?)?;
-        Ok(if constant { ScalarValue::try_from_array(&result, 0)?.into() } else { result.into() })
+        if !constant {
+            return Ok(result.into());
+        }
+        // The optimiser may look inside a constant before any rule of ours has run.
+        Ok(ScalarValue::try_from_array(&made_whole(&result).map_err(to_datafusion)?, 0)?.into())
     }
 
     fn documentation(&self) -> Option<&Documentation> {

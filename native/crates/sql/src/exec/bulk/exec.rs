@@ -10,8 +10,9 @@ use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
+use sedonaj_model::layout::packed;
 use sedonaj_reader::Query;
 
 use super::Plan;
@@ -30,7 +31,12 @@ pub enum Duty {
     Cut,
     /// Also charges them to the memory pool, as they come from a file or go into a table.
     Count,
+    /// Makes each long list of bands one value, which an operator can repeat without copying it.
+    Pack,
 }
+
+/// How many bands of its packs a partition keeps parsed: about 32 MiB.
+const MOST_PARSED_BANDS: usize = 1 << 16;
 
 #[derive(Debug)]
 pub struct BulkExec {
@@ -79,6 +85,15 @@ impl ExecutionPlan for BulkExec {
         let batches = match duty {
             Duty::Restore(rows) => return self.input.execute(partition, with_batch_size(&context, rows)),
             Duty::Restrain => self.input.execute(partition, with_batch_size(&context, 1))?,
+            Duty::Pack => {
+                let mut room = MOST_PARSED_BANDS;
+                let packs = self.input.execute(partition, context)?.map(move |batch| {
+                    let (schema, columns, _) = batch?.into_parts();
+                    let columns = columns.iter().map(|column| packed(column, &mut room)).try_collect();
+                    Ok(RecordBatch::try_new(schema, columns.map_err(to_datafusion)?)?)
+                });
+                return Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), packs)));
+            }
             Duty::Cut | Duty::Count => self.input.execute(partition, context)?,
         };
         let slices = batches.and_then(move |batch| slices(batch, duty, query.clone()));
