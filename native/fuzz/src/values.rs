@@ -35,11 +35,11 @@ pub fn calc(input: &[u8]) -> Result<()> {
 }
 
 pub fn crs(input: &[u8]) -> Result<()> {
-    call("ST_Transform", &[&call("ST_GeomFromText", &[&text(b"SRID=4326;POINT (3 4)")?])?, &text(input)?]).map(drop)
+    call("ST_Transform", &[&call("ST_GeomFromEWKT", &[&text(b"SRID=4326;POINT (3 4)")?])?, &text(input)?]).map(drop)
 }
 
 pub fn wkt(input: &[u8]) -> Result<()> {
-    call("ST_AsText", &[&call("ST_GeomFromText", &[&text(input)?])?]).map(drop)
+    call("ST_AsText", &[&call("ST_GeomFromEWKT", &[&text(input)?])?]).map(drop)
 }
 
 /// Goes to every `ST_` function that takes one geometry, or two.
@@ -53,7 +53,7 @@ pub fn wkb(input: &[u8]) -> Result<()> {
 }
 
 pub fn geometries() -> Vec<Vec<u8>> {
-    let as_wkb = |wkt: &Vec<u8>| call("ST_AsBinary", &[&call("ST_GeomFromText", &[&text(wkt)?])?]);
+    let as_wkb = |wkt: &Vec<u8>| call("ST_AsBinary", &[&call("ST_GeomFromEWKT", &[&text(wkt)?])?]);
     let bytes = |wkt| as_wkb(wkt).unwrap().as_binary::<i32>().value(0).to_vec();
     crate::read("native/fuzz/seeds/wkt/*").iter().map(bytes).collect()
 }

@@ -436,8 +436,9 @@ ProjectionExec: expr=[__lifted_1@3 as l]
         HashJoinExec: mode=CollectLeft, join_type=Inner, on=[(zone@0, id@0)]
           CoalescePartitionsExec
             DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
-          ProjectionExec: expr=[id@0 as id, r@1 as l]
-            DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+          BulkExec: Pack
+            ProjectionExec: expr=[id@0 as id, r@1 as l]
+              DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # A predicate on pixels stays above a join that drops rows.
 plan
@@ -461,7 +462,8 @@ FilterExec: __lifted_1@2 > 0, projection=[id@0]
           HashJoinExec: mode=CollectLeft, join_type=Inner, on=[(zone@0, id@0)], projection=[id@1, r@2]
             CoalescePartitionsExec
               DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
-            DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+            BulkExec: Pack
+              DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # A call in a join's key is made once for each row of its side.
 plan
@@ -477,9 +479,10 @@ Projection: t.id
 physical:
 CooperativeExec
   HashJoinExec: mode=CollectLeft, join_type=Inner, on=[(__lifted_1@2, zone@0)], projection=[id@0]
-    EnsureLoadedExec: batches=gathered, calls=[rs_count(r@1) as __lifted_1]
-      CoalescePartitionsExec
-        DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+    BulkExec: Pack
+      EnsureLoadedExec: batches=gathered, calls=[rs_count(r@1) as __lifted_1]
+        CoalescePartitionsExec
+          DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
     DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # A call on both sides of an inner join filters its pairs.
@@ -504,7 +507,8 @@ FilterExec: __lifted_1@4 > 0, projection=[id@0, zone@2]
             CrossJoinExec
               CoalescePartitionsExec
                 DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
-              DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+              BulkExec: Pack
+                DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # In an outer join it is evaluated in place, behind the cheap conditions.
 plan
@@ -519,8 +523,9 @@ physical:
 NestedLoopJoinExec: join_type=Right, filter=id@0 < zone@2 AND CASE WHEN id@0 < zone@2 THEN rs_zonalstats(r@1, g@3, count) > 0 END, projection=[id@2, zone@0]
   CoalescePartitionsExec
     DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
-  PacedExec
-    DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+  BulkExec: Pack
+    PacedExec
+      DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # A nested loop takes its input in turns.
 plan
@@ -583,8 +588,9 @@ ProjectionExec: expr=[zone@0 as zone, __lifted_1@3 as mean]
     CoalescePartitionsExec
       SpatialJoinExec: join_type=Inner, on=rs_intersects(g@0, r@1), indexed=right
         DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
-        CoalescePartitionsExec
-          DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+        BulkExec: Pack
+          CoalescePartitionsExec
+            DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # Pixels under unnest are listed in parts.
 plan
@@ -605,8 +611,9 @@ ProjectionExec: expr=[id@0 as id, __unnest_placeholder(rs_pixelascentroids(t.r,I
     ProjectionExec: expr=[id@0 as id, __lifted_1@4 as __unnest_placeholder(rs_pixelascentroids(t.r,Int64(1)))]
       EnsureLoadedExec: batches=sliced, calls=[rs_pixelascentroids(__listed_raster@2, __unnest_placeholder(rs_pixelascentroids(t.r,Int64(1)))@1, __listed_part@3) as __lifted_1]
         UnnestExec
-          ProjectionExec: expr=[id@0 as id, 1 as __unnest_placeholder(rs_pixelascentroids(t.r,Int64(1))), r@1 as __listed_raster, rs_parts(r@1) as __listed_part]
-            DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+          BulkExec: Pack
+            ProjectionExec: expr=[id@0 as id, 1 as __unnest_placeholder(rs_pixelascentroids(t.r,Int64(1))), r@1 as __listed_raster, rs_parts(r@1) as __listed_part]
+              DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # Lists that are zipped stay whole.
 plan
@@ -767,11 +774,12 @@ CooperativeExec
   BulkExec: Restrain
     HashJoinExec: mode=CollectLeft, join_type=Inner, on=[(id@0, zone@0)]
       BulkExec: Restore(8192)
-        CoalescePartitionsExec
-          ProjectionExec: expr=[id@0 as id, __lifted_2@3 as r]
-            EnsureLoadedExec: batches=sliced, calls=[rs_setvalue(__lifted_1@2, 1, 1, 0) as __lifted_2]
-              EnsureLoadedExec: batches=sliced, calls=[rs_ensureloaded(r@1) as __lifted_1]
-                DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+        BulkExec: Pack
+          CoalescePartitionsExec
+            ProjectionExec: expr=[id@0 as id, __lifted_2@3 as r]
+              EnsureLoadedExec: batches=sliced, calls=[rs_setvalue(__lifted_1@2, 1, 1, 0) as __lifted_2]
+                EnsureLoadedExec: batches=sliced, calls=[rs_ensureloaded(r@1) as __lifted_1]
+                  DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
       BulkExec: Restore(8192)
         DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
@@ -870,7 +878,7 @@ Projection: zones.zone, sites.site
     TableScan: sites projection=[site, p]
     TableScan: zones projection=[zone, g]
 physical:
-NestedLoopJoinExec: join_type=Inner, filter=st_contains(g@1, p@0), projection=[zone@0, site@2]
+NestedLoopJoinExec: join_type=Inner, filter=st_contains(g@1, p@0), projection=[zone@2, site@0]
   CoalescePartitionsExec
     DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
   PacedExec

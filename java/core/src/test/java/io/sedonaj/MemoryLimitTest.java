@@ -78,7 +78,8 @@ class MemoryLimitTest {
   void rowsThatShareAZoneFit() {
     sedona.registerLoader(PatternLoader.FORMAT, new PatternLoader());
     sedona.sql("CREATE TABLE zones AS SELECT " + SQUARE);
-    double sum = IntStream.rangeClosed(1, 300).mapToDouble(id -> PatternLoader.sum(id, 0, 0, 8, 8)).sum();
+    double sum =
+        IntStream.rangeClosed(1, 300).mapToDouble(id -> PatternLoader.sum(id, 0, 0, 8, 8)).sum();
     for (String each :
         new String[] {
           "RS_ZonalStats(r, zone, 'sum')",

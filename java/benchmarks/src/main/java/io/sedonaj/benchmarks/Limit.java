@@ -23,8 +23,7 @@ final class Limit {
   private Limit() {}
 
   static boolean runAll() throws IOException, InterruptedException {
-    System.out.println(
-        "| Query | Rasters | Pool's peak, MiB | Growth, MiB | Seconds | Target |");
+    System.out.println("| Query | Rasters | Pool's peak, MiB | Growth, MiB | Seconds | Target |");
     System.out.println("|---|---|---|---|---|---|");
     boolean met = true;
     for (String query : names()) {
@@ -80,7 +79,12 @@ final class Limit {
       boolean met = right && peak <= LIMIT && growth <= ThisProcess.allowance(LIMIT);
       System.out.printf(
           "| %s | %d | %d | %d | %.1f | %s |%n",
-          query, count, peak / MIB, growth / MIB, seconds, met ? "met" : right ? "MISSED" : "WRONG");
+          query,
+          count,
+          peak / MIB,
+          growth / MIB,
+          seconds,
+          met ? "met" : right ? "MISSED" : "WRONG");
       return met;
     } finally {
       try (Stream<Path> files = Files.walk(folder)) {

@@ -18,7 +18,9 @@ public final class Main {
           case "limit" ->
               plain
                   ? Limit.runAll()
-                  : args.length > 2 ? Limit.run(args[1], Integer.parseInt(args[2])) : Limit.run(args[1]);
+                  : args.length > 2
+                      ? Limit.run(args[1], Integer.parseInt(args[2]))
+                      : Limit.run(args[1]);
           case "latency" -> Latency.run();
           case "crossing" -> Crossing.run();
           case "soak" -> Soak.run(Duration.ofSeconds(plain ? 600 : Long.parseLong(args[1])));

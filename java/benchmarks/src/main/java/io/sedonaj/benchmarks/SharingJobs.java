@@ -15,7 +15,9 @@ final class SharingJobs {
 
   private SharingJobs() {}
 
-  /** A query of so many rows, whose last column must be what {@code expected} makes of the others. */
+  /**
+   * A query of so many rows, whose last column must be what {@code expected} makes of the others.
+   */
   record Job(String sql, long rows, ToDoubleFunction<Row> expected) {
     boolean isRightIn(SedonaContext sedona) {
       long right = 0;
