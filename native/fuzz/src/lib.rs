@@ -26,7 +26,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "json", run: files::json, fixtures: || read("testdata/habits/*json") },
     Target { name: "recipe", run: stored::recipe, fixtures: stored::recipes },
     Target { name: "stac", run: files::stac, fixtures: || read("testdata/stac/**/*.json") },
-    Target { name: "tiff", run: files::tiff, fixtures: || read("testdata/tiff/*.tif") },
+    Target { name: "tiff", run: files::tiff, fixtures: || read("testdata/tiff/read/*.tif") },
     Target { name: "time", run: values::time, fixtures: Vec::new },
     Target { name: "uri", run: stored::uri, fixtures: Vec::new },
     Target { name: "wkb", run: values::wkb, fixtures: values::geometries },

@@ -73,7 +73,7 @@ impl Tiff {
         let open = async {
             Header::open(&mut Probe::new(scope.stores(), location), Levels::All, scope).await?.map_err(unreadable)
         };
-        scope.once(location, open.boxed()).await
+        scope.once(location, open).await
     }
 
     async fn header_of(&self, source: &Stored, scope: &Scope) -> Result<Arc<Header>> {

@@ -4,6 +4,7 @@ mod once;
 
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use sedonaj_model::Result;
 use sedonaj_store::Stores;
 
@@ -65,11 +66,12 @@ impl Scope {
 
     /// The value of this type for `key`, made by the first caller in this query while others wait.
     /// The least recently used of several thousand values is forgotten.
-    pub async fn once<T: Send + Sync + 'static>(
-        &self,
-        key: &str,
-        make: impl Future<Output = Result<T>>,
-    ) -> Result<Arc<T>> {
-        self.shared.once.get(key, make).await
+    pub fn once<'a, T: Send + Sync + 'static>(
+        &'a self,
+        key: &'a str,
+        make: impl Future<Output = Result<T>> + Send + 'a,
+    ) -> BoxFuture<'a, Result<Arc<T>>> {
+        // Unboxed, each level holds several copies of `make`, and a few nested calls take megabytes of stack.
+        Box::pin(self.shared.once.get(key, Box::pin(make)))
     }
 }

@@ -49,7 +49,7 @@ impl File {
 
     pub async fn probed(gdal: &Arc<Gdal>, probe: &mut Probe, scope: &Scope) -> Result<Arc<Self>> {
         let location = probe.location().clone();
-        let file = scope.once(&location, Box::pin(Self::new(gdal, probe, scope))).await;
+        let file = scope.once(&location, Self::new(gdal, probe, scope)).await;
         file.map_err(|error| error.within(redact(&location)))
     }
 

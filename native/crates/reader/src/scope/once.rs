@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use lru::LruCache;
 use parking_lot::Mutex;
 use sedonaj_model::Result;
@@ -29,11 +30,7 @@ impl Once {
         keys.iter().for_each(|key| drop(cells.pop(key)));
     }
 
-    pub async fn get<T: Send + Sync + 'static>(
-        &self,
-        key: &str,
-        make: impl Future<Output = Result<T>>,
-    ) -> Result<Arc<T>> {
+    pub async fn get<T: Send + Sync + 'static>(&self, key: &str, make: BoxFuture<'_, Result<T>>) -> Result<Arc<T>> {
         let new = || Arc::new(OnceCell::<Result<Arc<T>>>::new()) as Cell;
         let cell = {
             let mut cells = self.0.lock();

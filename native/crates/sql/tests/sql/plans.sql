@@ -783,6 +783,11 @@ CooperativeExec
       BulkExec: Restore(8192)
         DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
+# A table of ours is asked for only the columns that are used.
+plan
+SELECT path FROM read_raster('{testdata}/values/*.tif') LIMIT 2
+----
+
 # A file's loaded rasters are counted.
 plan
 SELECT r FROM '{tmp}/held.parquet'

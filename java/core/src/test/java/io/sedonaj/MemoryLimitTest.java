@@ -100,6 +100,6 @@ class MemoryLimitTest {
         SELECT RS_Rasterize_Aggr(ST_GeomFromText(replace(ST_AsText(zone), '8 -8', '8 -' || value)), 1, RS_Example())
         FROM zones, range(1000)""";
     sedona.sql("SET datafusion.execution.batch_size = 16");
-    fails(MemoryLimitException.class, sedona.sql(sql)::collect, "aggregate");
+    fails(MemoryLimitException.class, sedona.sql(sql)::collect, "AggregateStream");
   }
 }
