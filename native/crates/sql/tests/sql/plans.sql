@@ -787,6 +787,14 @@ CooperativeExec
 plan
 SELECT path FROM read_raster('{testdata}/values/*.tif') LIMIT 2
 ----
+logical:
+SubqueryAlias: read_raster()
+  SubqueryAlias: files
+    Limit: skip=0, fetch=2
+      TableScan: files#hash projection=[path], fetch=2
+physical:
+GlobalLimitExec: skip=0, fetch=2
+  ScanExec: location={testdata}/values/*.tif, parts=1, limit=2
 
 # A file's loaded rasters are counted.
 plan
