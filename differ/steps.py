@@ -139,9 +139,13 @@ def load_whole(_: Dice, raster: Raster) -> Raster:
     return raster.then(f"RS_EnsureLoaded({raster.sql})")
 
 
+def has_unlike_bands(raster: Raster) -> bool:
+    """Whether they may differ in type or mask. A TIFF then takes a wider type, and none is wider than 64 bits."""
+    return "RS_Stack(" in raster.sql or ("RS_SetValue(" in raster.sql and raster.bands > 1)
+
+
 def through_bytes(dice: Dice, raster: Raster) -> Raster:
-    # No type holds both a 64-bit integer and a double.
-    assume("RS_Stack(" not in raster.sql)
+    assume(not has_unlike_bands(raster))
     forms = ["RS_AsGeoTiff({})", "RS_AsGeoTiff({}, 'LZW', 1.0, 16)", "RS_AsCOG({}, 'zstd')"]
     return raster.then(f"RS_FromGDALRaster({dice.pick('form', forms).format(raster.sql)})")
 

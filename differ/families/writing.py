@@ -19,8 +19,7 @@ def run(job: Job) -> None:
     file = any_file(job)
     raster = steps.chain(job.dice, file.raster, 0, 2)
     check = job.dice.pick("form", [_cog, _cog, _overview, _table, _picture])
-    # No type holds both a 64-bit integer and a double.
-    assume(check is _table or not file.scene.pixel_type.endswith("int64") or "RS_Stack(" not in raster.sql)
+    assume(check is _table or not file.scene.pixel_type.endswith("int64") or not steps.has_unlike_bands(raster))
     if file.scene.packing and file.path.suffix == ".tif" and job.dice.chance("stored numbers", 0.3):
         _cog(job, file.raster.then(f"RS_FromPath({quoted(file.path)}, 'unscale=false')"))
     else:
