@@ -14,6 +14,9 @@ from differ.selection import by_centre, first_turn, wholly
 from differ.systems import DEGREES
 from differ.zones import Zone, any_zone
 
+# The manual takes a grid that runs farther for an image, all of whose columns count.
+FARTHEST_LATITUDE = 110
+
 
 def run(job: Job) -> None:
     raster = any_file(job).raster.band(1)
@@ -38,12 +41,15 @@ def _expect_total(ours: list[float | None], values: Array, doubtful: Array | boo
 
 
 def _tiles(job: Job, raster: Raster) -> None:
-    tiles = _tiled(job, raster, job.dice.chance("pad", 0.5))
+    grid, pad = raster.grid, job.dice.chance("pad", 0.5)
     calls = "sum(RS_Count(t['tile'])), sum(RS_SummaryStats(t['tile'], 'sum'))"
+    ours = job.row(f"SELECT {calls} FROM {_tiled(job, raster, pad)}")
     # Each tile counts its own places once, and knows nothing of those in another.
-    columns = np.arange(raster.grid.width) % _tile_side(job, "x", raster.grid.width)
-    counted = raster.values[..., columns < (raster.grid.lap or raster.grid.width)]
-    _expect_total(job.row(f"SELECT {calls} FROM {tiles}"), counted)
+    counts = np.arange(grid.width) % _tile_side(job, "x", grid.width) < (grid.lap or grid.width)
+    side = _tile_side(job, "y", grid.height)
+    _, ends = grid.world(0, (np.arange(grid.height) // side + 1) * side)
+    is_image = (pad and grid.system.geographic) & (np.abs(ends) > FARTHEST_LATITUDE)
+    _expect_total(ours, np.where(counts | is_image[:, None], raster.values, np.nan))
 
 
 def _tiles_in_zone(job: Job, raster: Raster) -> None:
