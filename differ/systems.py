@@ -156,7 +156,12 @@ def move(source: System, target: System, x: Array | float, y: Array | float) -> 
         return x, y
     transformer = _transformer(source, target)
     there = transformer.transform(x, y)
-    back_x, back_y = transformer.transform(*there, direction="INVERSE")
+    back = np.array(transformer.transform(*there, direction="INVERSE"))
+    if not np.isfinite(back).all():
+        # Rounding may put a point on the rim of a world map just off it.
+        inside = transformer.transform(there[0] * (1 - 1e-9), there[1], direction="INVERSE")
+        back = np.where(np.isfinite(back), back, inside)
+    back_x, back_y = back
     across = nearest_turn(back_x - x, 0, source.turn)
     placed = np.isfinite(across)
     if source.geographic:
