@@ -91,10 +91,12 @@ impl PixelType {
     }
 
     /// Bytes per pixel.
+    #[inline]
     pub fn size(self) -> usize {
         with_pixel_type!(self, T => size_of::<T>())
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::Float32 | Self::Float64)
     }
@@ -247,6 +249,7 @@ impl Nodata {
         with_pixel_type!(pixel_type, T => Self::of(T::LOWEST))
     }
 
+    #[inline]
     pub fn get<T: Pixel>(self) -> T {
         bytemuck::pod_read_unaligned(&self.0[..size_of::<T>()])
     }

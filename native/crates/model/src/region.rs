@@ -20,10 +20,12 @@ pub struct Window {
 }
 
 impl Window {
+    #[inline]
     pub fn new(x: i64, y: i64, width: i64, height: i64) -> Self {
         Self { x, y, width, height }
     }
 
+    #[inline]
     pub fn spanning(columns: Range<i64>, rows: Range<i64>) -> Self {
         Self::new(columns.start, rows.start, columns.end - columns.start, rows.end - rows.start)
     }
@@ -38,15 +40,18 @@ impl Window {
         self.y..self.y + self.height
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.width <= 0 || self.height <= 0
     }
 
     /// Saturates, so that comparing it with a limit is always safe.
+    #[inline]
     pub fn pixels(&self) -> usize {
         (self.width.max(0) as usize).saturating_mul(self.height.max(0) as usize)
     }
 
+    #[inline]
     pub fn intersection(&self, other: &Self) -> Option<Self> {
         let common = Self::spanning(
             self.x.max(other.x)..self.columns().end.min(other.columns().end),
@@ -56,21 +61,25 @@ impl Window {
     }
 
     /// Wider by `margin` on every side.
+    #[inline]
     pub fn grown(&self, margin: i64) -> Self {
         Self::new(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
     }
 
+    #[inline]
     pub fn shifted(&self, columns: i64, rows: i64) -> Self {
         Self { x: self.x + columns, y: self.y + rows, ..*self }
     }
 
     /// The columns and rows of the squares under this window, when a plane is cut into squares.
+    #[inline]
     pub fn in_squares_of(&self, side: i64) -> Self {
         let along = |range: Range<i64>| range.start.div_euclid(side)..(range.end - 1).div_euclid(side) + 1;
         Self::spanning(along(self.columns()), along(self.rows()))
     }
 
     /// The smallest window that holds both.
+    #[inline]
     pub fn union(&self, other: &Self) -> Self {
         Self::spanning(
             self.x.min(other.x)..self.columns().end.max(other.columns().end),

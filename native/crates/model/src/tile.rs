@@ -74,6 +74,7 @@ impl Tile {
         Ok(Self::new(window, pixel_type, nodata, pixels))
     }
 
+    #[inline]
     pub fn nodata<T: Pixel>(&self) -> Option<T> {
         self.nodata.map(Nodata::get)
     }
@@ -98,6 +99,7 @@ impl Tile {
         self.span(row, self.window.columns())
     }
 
+    #[inline]
     pub fn row_bytes(&self, row: i64) -> &[u8] {
         self.span_bytes(row, self.window.columns(), self.pixel_type.size())
     }
@@ -124,7 +126,7 @@ impl Tile {
     }
 
     /// The pixel, if it is valid.
-    #[inline]
+    #[inline(always)]
     pub fn valid<T: Pixel>(&self, column: i64, row: i64) -> Option<T> {
         let pixel = self.span::<T>(row, column..column + 1)[0];
         let unmasked = self.mask_span(row, column..column + 1).is_none_or(|mask| mask[0] != 0);
