@@ -17,6 +17,14 @@ const TILE_SIDE: i64 = 256;
 
 pub fn functions() -> Vec<Function> {
     vec![
+        Function::new("is_signed_url", "Whether text holds a URL with a password, a signature or a token.")
+            .signature("text: text")
+            .returns(DataType::Boolean)
+            .example("is_signed_url('https://example.com/a.tif?sig=abc')", "true")
+            .computes(|args| {
+                let texts = args.texts("text")?;
+                args.build::<BooleanArray, _>(|row| Ok(texts.get(row).map(|text| is_signed(text))))
+            }),
         property::<Int64Array, _>(
             "RS_Width",
             "The number of columns.",

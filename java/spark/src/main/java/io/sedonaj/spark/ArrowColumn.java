@@ -6,9 +6,11 @@ import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
+import java.util.function.UnaryOperator;
 import org.apache.arrow.vector.BaseIntVector;
 import org.apache.arrow.vector.DateDayVector;
 import org.apache.arrow.vector.FieldVector;
@@ -19,7 +21,6 @@ import org.apache.arrow.vector.complex.BaseListVector;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
-import org.apache.arrow.vector.util.Text;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.util.ArrayBasedMapData;
@@ -35,8 +36,12 @@ import org.jspecify.annotations.Nullable;
  * How one of the engine's columns appears in Spark. Spark's own {@code ArrowColumnVector} reads
  * neither views nor unsigned integers, and a raster has both.
  */
-record ArrowColumn(DataType type, Function<FieldVector, Values> present) {
+record ArrowColumn(DataType type, BiFunction<FieldVector, Seal, Values> present) {
   private static final int UINT64_DIGITS = 20;
+
+  ArrowColumn(DataType type, Function<FieldVector, Values> present) {
+    this(type, (vector, seal) -> present.apply(vector));
+  }
 
   /** A vector's values, as Spark holds them inside a row. */
   interface Values {
@@ -47,8 +52,8 @@ record ArrowColumn(DataType type, Function<FieldVector, Values> present) {
     return structOf(schema.getFields());
   }
 
-  static IntFunction<InternalRow> rowsOf(List<FieldVector> vectors) {
-    Values[] columns = vectors.stream().map(ArrowColumn::valuesOf).toArray(Values[]::new);
+  static IntFunction<InternalRow> rowsOf(List<FieldVector> vectors, Seal seal) {
+    Values[] columns = vectors.stream().map(vector -> valuesOf(vector, seal)).toArray(Values[]::new);
     return index -> {
       @Nullable Object[] row = new Object[columns.length];
       for (int i = 0; i < row.length; i++) {
@@ -58,8 +63,8 @@ record ArrowColumn(DataType type, Function<FieldVector, Values> present) {
     };
   }
 
-  private static Values valuesOf(FieldVector vector) {
-    Values present = of(vector.getField()).present.apply(vector);
+  private static Values valuesOf(FieldVector vector, Seal seal) {
+    Values present = of(vector.getField()).present.apply(vector, seal);
     return index -> vector.isNull(index) ? null : present.at(index);
   }
 
@@ -85,11 +90,7 @@ record ArrowColumn(DataType type, Function<FieldVector, Values> present) {
           };
       case Decimal -> decimal(field, (ArrowType.Decimal) type);
       case Binary, BinaryView, LargeBinary, FixedSizeBinary -> plain(DataTypes.BinaryType);
-      case Utf8, Utf8View, LargeUtf8 ->
-          converted(
-              DataTypes.StringType,
-              Text.class,
-              text -> UTF8String.fromBytes(text.getBytes(), 0, (int) text.getLength()));
+      case Utf8, Utf8View, LargeUtf8 -> new ArrowColumn(DataTypes.StringType, ArrowColumn::texts);
       case Date -> date(field);
       case Timestamp -> timestamp((ArrowType.Timestamp) type);
       case Duration ->
@@ -100,11 +101,16 @@ record ArrowColumn(DataType type, Function<FieldVector, Values> present) {
       case Struct ->
           new ArrowColumn(
               structOf(field.getChildren()),
-              vector -> rowsOf(vector.getChildrenFromFields())::apply);
+              (vector, seal) -> rowsOf(vector.getChildrenFromFields(), seal)::apply);
       case List, FixedSizeList -> list(field.getChildren().get(0));
       case Map -> map(field.getChildren().get(0).getChildren());
       default -> throw unsupported(field);
     };
+  }
+
+  private static Values texts(FieldVector vector, Seal seal) {
+    UnaryOperator<String> closer = seal.closer(vector.getName());
+    return index -> UTF8String.fromString(closer.apply(String.valueOf(vector.getObject(index))));
   }
 
   private static ArrowColumn plain(DataType type) {
@@ -176,24 +182,24 @@ record ArrowColumn(DataType type, Function<FieldVector, Values> present) {
   private static ArrowColumn list(Field item) {
     return new ArrowColumn(
         DataTypes.createArrayType(of(item).type),
-        vector -> slices(vector, vector.getChildrenFromFields().get(0))::apply);
+        (vector, seal) -> slices(vector, vector.getChildrenFromFields().get(0), seal)::apply);
   }
 
   private static ArrowColumn map(List<Field> entry) {
     return new ArrowColumn(
         DataTypes.createMapType(of(entry.get(0)).type, of(entry.get(1)).type),
-        vector -> {
+        (vector, seal) -> {
           List<FieldVector> halves = vector.getChildrenFromFields().get(0).getChildrenFromFields();
-          IntFunction<GenericArrayData> keys = slices(vector, halves.get(0));
-          IntFunction<GenericArrayData> values = slices(vector, halves.get(1));
+          IntFunction<GenericArrayData> keys = slices(vector, halves.get(0), seal);
+          IntFunction<GenericArrayData> values = slices(vector, halves.get(1), seal);
           return index -> new ArrayBasedMapData(keys.apply(index), values.apply(index));
         });
   }
 
-  private static IntFunction<GenericArrayData> slices(FieldVector lists, FieldVector items) {
+  private static IntFunction<GenericArrayData> slices(FieldVector lists, FieldVector items, Seal seal) {
     IntUnaryOperator starts = ((BaseListVector) lists)::getElementStartIndex;
     IntUnaryOperator ends = ((BaseListVector) lists)::getElementEndIndex;
-    Values values = valuesOf(items);
+    Values values = valuesOf(items, seal);
     return index -> {
       int start = starts.applyAsInt(index);
       @Nullable Object[] slice = new Object[ends.applyAsInt(index) - start];

@@ -44,11 +44,10 @@ final class Pairs implements Serializable {
 
   private static final long TABLE_BYTES = 32 << 20;
 
-  private static final Query MATCH =
-      Query.of(
+  private static final String MATCH =
           """
           SELECT shape_id, raster_id, RS_WorldToRasterCoordY(raster, ST_Centroid(shape)) - 1
-          FROM rasters JOIN shapes ON RS_Intersects(raster, shape)""");
+          FROM rasters JOIN shapes ON RS_Intersects(raster, shape)""";
 
   private final Sides sides;
   private final SharedRows rasters;
@@ -171,7 +170,7 @@ final class Pairs implements Serializable {
             new Table(sides.shapeTable("shape_id"), numbered));
     TaskLayout tasks = layout.value();
     Map<Integer, LongStream.Builder> found = new HashMap<>();
-    ResultRows.inTask(MATCH, tables)
+    ResultRows.inTask(new Query(MATCH, List.of(), sides.query.seal()), tables)
         .forEachRemaining(
             pair -> {
               int task = tasks.taskOf(pair.getInt(1), pair.isNullAt(2) ? 0 : pair.getLong(2));

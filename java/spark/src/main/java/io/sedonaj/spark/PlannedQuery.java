@@ -24,7 +24,7 @@ final class PlannedQuery implements AutoCloseable {
   PlannedQuery(Query query, Map<String, Table> tables) {
     try {
       var with = new StringJoiner(", ", "WITH ", " ").setEmptyValue("");
-      tables.forEach((name, table) -> with.add(name + " AS (SELECT * FROM " + add(table) + ")"));
+      tables.forEach((name, table) -> with.add(name + " AS (SELECT * FROM " + add(table, query) + ")"));
       // The parentheses let the query have its own WITH; the line break ends a last comment.
       String body = "(" + query.sql().replaceFirst(";\\s*\\z", "") + "\n)";
       frame = context.sql(with + body, query.parameters().toArray());
@@ -34,10 +34,10 @@ final class PlannedQuery implements AutoCloseable {
     }
   }
 
-  private String add(Table table) {
+  private String add(Table table, Query query) {
     String name = "spark_table_" + TABLE_NUMBERS.incrementAndGet();
     try (BufferAllocator allocator = new RootAllocator()) {
-      context.registerTable(name, table.toArrow(allocator));
+      context.registerTable(name, table.toArrow(allocator, query.seal()));
     }
     registered.add(name);
     return name;

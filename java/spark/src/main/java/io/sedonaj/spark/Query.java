@@ -8,7 +8,12 @@ import java.util.Map;
 import org.apache.spark.sql.types.StructType;
 
 /** SQL with the values of its parameters, as the driver sends it to the tasks. */
-record Query(String sql, List<?> parameters) implements Serializable {
+record Query(String sql, List<?> parameters, Seal seal) implements Serializable {
+  /** Only for the driver, whose seal all tasks must use. */
+  Query(String sql, List<?> parameters) {
+    this(sql, parameters, Seal.OF_THIS_JVM);
+  }
+
   static Query of(String sql, Object... parameters) {
     return new Query(sql, List.of(parameters));
   }

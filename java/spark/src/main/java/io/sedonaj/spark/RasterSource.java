@@ -53,21 +53,22 @@ public final class RasterSource implements RelationProvider, DataSourceRegister 
 
     String options = given.getOrDefault("options", "");
     String variable = given.get("cube");
-    // A web URL is one file, and the column would hide its signature.
-    String column = path.matches("(?i)https?://.*") ? "$1 AS path" : "path";
+    String location = absolute(path);
     Query listing =
         variable == null
-            ? Query.of(
-                "SELECT " + column + " FROM read_raster($1, $2) ORDER BY path",
-                absolute(path),
-                options)
-            : Query.of("SELECT * FROM read_cube($1, $2, $3)", absolute(path), variable, options);
-    Query opening =
-        variable == null
-            ? Query.of("SELECT path, RS_FromPath(path, $1) AS raster FROM input", options)
-            : Query.of("SELECT * FROM input");
+            ? Query.of("SELECT path FROM read_raster($1, $2) ORDER BY path", location, options)
+            : Query.of("SELECT * FROM read_cube($1, $2, $3)", location, variable, options);
+    Query opening = variable == null ? opening(location, options) : Query.of("SELECT * FROM input");
     Dataset<Row> listed = Queries.onDriver(spark, listing, partitions);
     return new RasterRelation(listed, opening, positive(given, "tileSize"), asked.orElse(cores));
+  }
+
+  /** A web URL is one file, whose {@code path} hides its signature. */
+  private static Query opening(String location, String options) {
+    String sql = "SELECT path, RS_FromPath(%s, $1) AS raster FROM input";
+    return location.matches("(?i)https?://.*")
+        ? Query.of(sql.formatted("$2"), options, location)
+        : Query.of(sql.formatted("path"), options);
   }
 
   /** An executor has another working directory. */

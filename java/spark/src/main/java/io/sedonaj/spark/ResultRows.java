@@ -19,6 +19,7 @@ import org.apache.spark.util.TaskCompletionListener;
 /** A running query's rows, copied to the heap. It closes at their end, or at that of its task. */
 final class ResultRows implements Iterator<InternalRow>, AutoCloseable {
   private final PlannedQuery planned;
+  private final Seal seal;
   private final BufferAllocator allocator;
   private final ArrowReader reader;
   private IntFunction<InternalRow> batch = index -> InternalRow.empty();
@@ -26,8 +27,9 @@ final class ResultRows implements Iterator<InternalRow>, AutoCloseable {
   private int next;
   private boolean closed;
 
-  private ResultRows(PlannedQuery planned, DataFrame frame) {
+  private ResultRows(PlannedQuery planned, DataFrame frame, Seal seal) {
     this.planned = planned;
+    this.seal = seal;
     allocator = new RootAllocator();
     try {
       reader = frame.toArrow(allocator);
@@ -40,7 +42,7 @@ final class ResultRows implements Iterator<InternalRow>, AutoCloseable {
   /** The caller closes the result. */
   static ResultRows onDriver(Query query) {
     var planned = new PlannedQuery(query, Map.of());
-    return new ResultRows(planned, planned.frame());
+    return new ResultRows(planned, planned.frame(), query.seal());
   }
 
   static ResultRows inTask(Query query, Map<String, Table> tables) {
@@ -56,7 +58,7 @@ final class ResultRows implements Iterator<InternalRow>, AutoCloseable {
                     throw new TaskKilledException("the query was cancelled");
                   }
                 });
-    var result = new ResultRows(planned, killable);
+    var result = new ResultRows(planned, killable, query.seal());
     task.addTaskCompletionListener((TaskCompletionListener) ended -> result.close());
     return result;
   }
@@ -67,7 +69,7 @@ final class ResultRows implements Iterator<InternalRow>, AutoCloseable {
       while (!closed && next == rows) {
         if (reader.loadNextBatch()) {
           VectorSchemaRoot root = reader.getVectorSchemaRoot();
-          batch = ArrowColumn.rowsOf(root.getFieldVectors());
+          batch = ArrowColumn.rowsOf(root.getFieldVectors(), seal);
           rows = root.getRowCount();
           next = 0;
         } else {

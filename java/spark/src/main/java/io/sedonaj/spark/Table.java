@@ -15,7 +15,7 @@ record Table(StructType schema, Iterator<? extends InternalRow> rows) {
   private static final int BATCH_ROWS = 8192;
   private static final int BATCH_BYTES = 16 << 20;
 
-  ArrowReader toArrow(BufferAllocator allocator) {
+  ArrowReader toArrow(BufferAllocator allocator, Seal seal) {
     return new ArrowReader(allocator) {
       @Override
       protected Schema readSchema() {
@@ -35,6 +35,7 @@ record Table(StructType schema, Iterator<? extends InternalRow> rows) {
           count++;
         }
         writer.finish();
+        seal.open(getVectorSchemaRoot().getFieldVectors());
         return count > 0;
       }
 
