@@ -89,7 +89,7 @@ impl Packing {
     }
 
     /// Whether the stored numbers with [`Self::nodata`] need no change.
-    fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         !self.unsigned && !self.rounded && self.valid == [None; 2] && self.missing_numbers().count() <= 1
     }
 

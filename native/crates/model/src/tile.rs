@@ -93,6 +93,12 @@ impl Tile {
         &self.data[(start + columns.start) as usize * size..(start + columns.end) as usize * size]
     }
 
+    /// Whether a span may go on from one row into the next.
+    #[inline]
+    pub fn has_adjacent_rows(&self) -> bool {
+        self.row_stride == self.window.width || self.window.height <= 1
+    }
+
     /// The window's part of a row.
     #[inline]
     pub fn row<T: Pixel>(&self, row: i64) -> &[T] {
@@ -145,7 +151,7 @@ impl Tile {
 
     /// The window row by row, copied only if its rows are not adjacent.
     pub fn to_buffer(&self) -> Result<Buffer> {
-        if self.row_stride != self.window.width && self.window.height > 1 {
+        if !self.has_adjacent_rows() {
             return Ok(self.to_pixels()?.into());
         }
         let size = self.pixel_type.size();

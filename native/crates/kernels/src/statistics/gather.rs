@@ -24,9 +24,14 @@ pub(super) fn gather<T: Pixel>(
     whole: &mut dyn FnMut(&[T]),
     mut partly: impl FnMut(T, f64),
 ) -> u64 {
-    tile.prefetch();
     let mut run =
         Run { values: Vec::with_capacity(tile.window.pixels().min(RUN)), nodata: tile.nodata(), consume: whole };
+    if population.zone.is_none() && tile.mask.is_none() && tile.has_adjacent_rows() {
+        run.add(tile, tile.window.y, tile.window.x..tile.window.x + tile.window.pixels() as i64);
+        run.flush();
+        return tile.window.pixels() as u64;
+    }
+    tile.prefetch();
     let mut pixels = 0;
     population.for_each_fraction(
         tile.window,

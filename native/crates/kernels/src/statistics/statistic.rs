@@ -2,6 +2,7 @@
 
 use std::ops::BitOr;
 
+use sedonaj_model::packing::Scaling;
 use sedonaj_model::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,6 +116,14 @@ impl Summary {
             Statistic::Min => self.min,
             Statistic::Max => self.max,
         }
+    }
+
+    /// Of the values, from the moments of their stored numbers.
+    pub(super) fn scaled(self, Scaling { scale, offset }: Scaling) -> Self {
+        let (one, other) = (self.min * scale + offset, self.max * scale + offset);
+        let (min, max) = if scale < 0.0 { (other, one) } else { (one, other) };
+        let sum = if self.is_empty() { 0.0 } else { self.sum * scale + self.count * offset };
+        Self { sum, squares: self.squares * scale * scale, min, max, ..self }
     }
 
     /// For a population that takes invalid pixels too. Any that were left out all the same are NaN.

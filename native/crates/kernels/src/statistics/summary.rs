@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use sedonaj_model::packing::Scaling;
 use sedonaj_model::{Band, Outcome, Pixel, Result, Tile, with_pixel_type};
 
 use super::gather::{RUN, gather};
@@ -11,9 +12,17 @@ use super::reduction::{Kernel, reduce};
 use super::{Needs, Population, Summary, counts};
 
 pub fn summary(population: &Population, needs: Needs) -> Result<Arc<dyn Outcome<Summary>>> {
-    match needs.distribution {
-        true => counts::summary(population, needs.exact),
-        false => reduce(population, None, Summarise { needs, only_valid: population.only_valid }),
+    if needs.distribution {
+        return counts::summary(population, needs.exact);
+    }
+    let kernel = Summarise { needs, only_valid: population.only_valid, scaling: None };
+    // The stored integers are a quarter of the bytes of their values, or less.
+    match population.only_valid.then(|| population.plane.stored_integers()).flatten() {
+        Some((stored, scaling)) => {
+            let population = Population { plane: Arc::new(stored), ..population.clone() };
+            reduce(&population, None, Summarise { scaling: Some(scaling), ..kernel })
+        }
+        None => reduce(population, None, kernel),
     }
 }
 
@@ -21,12 +30,14 @@ pub fn summary(population: &Population, needs: Needs) -> Result<Arc<dyn Outcome<
 /// same grid. All but the median and the mode are worked out.
 pub fn coverage_summary(population: &Population, weights: Option<Arc<Band>>) -> Result<Arc<dyn Outcome<Summary>>> {
     let needs = Needs { sum: true, spread: true, extremes: true, ..Needs::default() };
-    reduce(population, weights, Summarise { needs, only_valid: true })
+    reduce(population, weights, Summarise { needs, only_valid: true, scaling: None })
 }
 
 struct Summarise {
     needs: Needs,
     only_valid: bool,
+    /// From the pixels that are read to the values.
+    scaling: Option<Scaling>,
 }
 
 impl Kernel for Summarise {
@@ -52,7 +63,8 @@ impl Kernel for Summarise {
     }
 
     fn finish(&self, (moments, pixels): Self::Part) -> Summary {
-        if self.only_valid { moments.summary() } else { moments.summary().of_every(pixels) }
+        let summary = self.scaling.map_or(moments.summary(), |scaling| moments.summary().scaled(scaling));
+        if self.only_valid { summary } else { summary.of_every(pixels) }
     }
 }
 

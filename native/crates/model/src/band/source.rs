@@ -4,8 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use super::recipe::Recipe;
-use crate::packing::{Output, Packing};
-use crate::{Error, Result, Shape};
+use crate::packing::{Output, Packing, Scaling};
+use crate::{Band, Error, PixelType, Result, Shape};
 
 /// Two are equal if they are spelt alike.
 #[derive(Clone, Debug)]
@@ -149,6 +149,20 @@ impl Stored {
             Item::Array(array) => Ok(array),
             Item::Band(_) => Err(Error::data("the URI is not of the form <location>#array=<path>")),
         }
+    }
+}
+
+impl Band {
+    /// If the values of this unloaded band are only a file's small integers, scaled: a band of those, and how.
+    pub fn stored_integers(&self) -> Option<(Self, Scaling)> {
+        let Some(Source::Stored(source, _)) = self.source.as_ref().filter(|_| !self.is_loaded()) else { return None };
+        let Values::Unpacked(packing, Output::Values) = &source.values else { return None };
+        let has_own_nodata = self.nodata.is_some_and(|nodata| !nodata.to_f64(self.pixel_type).is_nan());
+        (self.pixel_type == PixelType::Float64 && packing.stored.size() <= 2 && packing.is_plain() && !has_own_nodata)
+            .then(|| {
+                let band = Self { pixel_type: packing.stored, nodata: packing.nodata(), ..self.clone() };
+                (band.with_source(Stored { values: Values::Raw, ..Stored::clone(source) }), packing.scaling)
+            })
     }
 }
 
