@@ -4,6 +4,7 @@ mod coords;
 mod definition;
 mod fit;
 mod memo;
+pub(crate) mod mesh;
 mod no_files;
 mod proj;
 mod projection;
@@ -19,18 +20,22 @@ pub use self::coords::{is_finite, nearest_turn};
 use self::definition::{Definition, Syntax};
 pub use self::fit::Fit;
 pub use self::memo::Memo;
+pub use self::mesh::{Cells, Mesh, Places};
 pub use self::proj::Ellipsoid;
 pub use self::projection::{Layout, Projection};
+pub(crate) use self::transformer::Through;
 pub use self::transformer::Transformer;
 use crate::{Error, Result};
 
 const LON_LAT: &str = "OGC:CRS84";
 const LON_LAT_SRID: u32 = 4326;
+/// The end of a CRS's text, which holds its code or its digest.
+const TELLING_BYTES: usize = 48;
 
 /// A CRS as it is stored: `AUTHORITY:CODE`, WKT or PROJJSON. `==` compares that text; see [`Crs::is_equivalent`].
 ///
 /// What PROJ says of a CRS is remembered for the process, so every method may be called for each row.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct Crs(Arc<str>);
 
 impl Crs {
@@ -83,13 +88,29 @@ impl Crs {
             .map_err(|_| Error::data(format!("the projection EPSG:{code} is unknown")))
     }
 
+    /// Whether it is the way between the Earth and the cells of a grid that is not affine.
+    #[inline]
+    pub fn is_mesh(&self) -> bool {
+        Mesh::is_text(&self.0)
+    }
+
+    pub fn mesh(&self) -> Result<Option<Arc<Mesh>>> {
+        self.is_mesh().then(|| Mesh::of(self)).transpose()
+    }
+
+    /// What a grid in this CRS has once a user says that its coordinates are in another. A mesh keeps its cells.
+    pub fn relabelled(&self, label: &Self) -> Result<Self> {
+        let rebased = if self.is_mesh() { Mesh::rebased(self, label)? } else { None };
+        Ok(rebased.unwrap_or_else(|| label.clone()))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
     /// The `AUTHORITY:CODE` that the CRS states for itself as a whole.
     pub fn code(&self) -> Option<String> {
-        match Syntax::of(&self.0)? {
+        match Syntax::of(&self.0).filter(|_| !self.is_mesh())? {
             Syntax::Code(code) => Some(code),
             Syntax::Wkt | Syntax::Json => self.definition().ok()?.code.clone(),
         }
@@ -104,6 +125,9 @@ impl Crs {
     /// The stated EPSG code, or else that of an equivalent CRS in PROJ's database.
     pub fn identify(&self) -> Option<u32> {
         static KNOWN: LazyLock<Memo<Crs, Option<u32>>> = LazyLock::new(Memo::default);
+        if self.is_mesh() {
+            return None;
+        }
         self.srid().or_else(|| KNOWN.get(self, || proj::with_context(|context| self.create(context).ok()?.identify())))
     }
 
@@ -127,6 +151,9 @@ impl Crs {
     /// Whether a coordinate means the same place in both, however each is spelled.
     pub fn is_equivalent(&self, other: &Self) -> bool {
         static KNOWN: LazyLock<Memo<(Crs, Crs), bool>> = LazyLock::new(Memo::default);
+        if self.is_mesh() || other.is_mesh() {
+            return self == other;
+        }
         self == other
             || KNOWN.get(&(self.clone(), other.clone()), || {
                 (self.code().is_some() && self.code() == other.code())
@@ -175,6 +202,9 @@ impl Crs {
     /// Where x usually starts, and [`Self::turn`].
     pub fn world_width(&self) -> Option<(f64, f64)> {
         static KNOWN: LazyLock<Memo<Crs, Option<(f64, f64)>>> = LazyLock::new(Memo::default);
+        if let Some(mesh) = self.mesh().ok()? {
+            return mesh.base().filter(|_| mesh.has_axes())?.world_width();
+        }
         KNOWN.get(self, || {
             if let Some(turn) = self.full_turn() {
                 return Some((-turn / 2.0, turn));
@@ -188,9 +218,12 @@ impl Crs {
         })
     }
 
-    /// `None` for a geographic CRS, and for one that PROJ does not know.
+    /// `None` for a geographic CRS, a mesh, and one that PROJ does not know.
     pub fn projection(&self) -> Option<Projection> {
         static KNOWN: LazyLock<Memo<Crs, Option<Projection>>> = LazyLock::new(Memo::default);
+        if self.is_mesh() {
+            return None;
+        }
         KNOWN.get(self, || {
             let is_projected = !self.definition().ok()?.is_geographic;
             is_projected.then(|| Projection::parse(&self.to_proj_string().unwrap_or_default()))
@@ -249,12 +282,19 @@ impl Crs {
 
     fn definition(&self) -> Result<Arc<Definition>> {
         static KNOWN: LazyLock<Memo<Crs, Result<Arc<Definition>>>> = LazyLock::new(Memo::default);
+        // The text of a mesh is too long to be kept in such a table.
+        if let Some(mesh) = self.mesh()? {
+            return Ok(mesh.definition.clone());
+        }
         KNOWN.get(self, || proj::with_context(|context| Ok(Arc::new(Definition::of(&self.create(context)?)))))
     }
 
     fn create<'c>(&self, context: &'c proj::Context) -> Result<proj::Object<'c>> {
         // PROJ would also take a pipeline, which can name files, or guess a CRS from part of a name.
         let created = match Syntax::of(&self.0) {
+            _ if self.is_mesh() => {
+                return Err(Error::query("the grid is not affine; put the raster on one that is with RS_Transform"));
+            }
             Some(Syntax::Code(code)) => {
                 return context.create(&code).map_err(|_| Error::query(format!("the CRS {code} is unknown")));
             }
@@ -283,11 +323,21 @@ impl fmt::Display for Crs {
     }
 }
 
+impl PartialEq for Crs {
+    /// A mesh runs to megabytes, and ends in a digest of them.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let (one, other) = (self.0.as_bytes(), other.0.as_bytes());
+        let start = if self.is_mesh() { one.len() - TELLING_BYTES } else { 0 };
+        one.len() == other.len() && one[start..] == other[start..]
+    }
+}
+
 impl Hash for Crs {
     /// PROJJSON runs to kilobytes and is looked up for each row. Its length and its end, where the code is, do.
     fn hash<H: Hasher>(&self, state: &mut H) {
         let bytes = self.0.as_bytes();
         state.write_usize(bytes.len());
-        state.write(&bytes[bytes.len().saturating_sub(48)..]);
+        state.write(&bytes[bytes.len().saturating_sub(TELLING_BYTES)..]);
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::crs::{Cells, Mesh, Places};
 use crate::{Crs, Error, Result, Window};
 
 /// An affine map from (column, row), counted from the first pixel's outer corner, to the world.
@@ -84,6 +85,23 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// Of cells that lie along two axes, of which one or both are uneven.
+    pub fn of_axes(x: &Cells, y: &Cells, base: Option<&Crs>) -> Result<Self> {
+        let [(origin_x, scale_x), (origin_y, scale_y)] = [x, y].map(Cells::edge_and_step);
+        let transform = GeoTransform::from_gdal([origin_x, scale_x, 0.0, origin_y, 0.0, scale_y]);
+        let crs = Some(Mesh::of_axes(x, y, base)?);
+        Ok(Self { width: x.centres.len() as i64, height: y.centres.len() as i64, transform, crs })
+    }
+
+    /// Of cells that each have their own place. `base` is in degrees.
+    pub fn of_places(places: Places, base: &Crs) -> Result<Self> {
+        let (width, height) = (places.width as i64, places.height as i64);
+        let (crs, is_flipped) = Mesh::of_places(places, base)?;
+        let (origin_y, scale_y) = if is_flipped { (height as f64, -1.0) } else { (0.0, 1.0) };
+        let transform = GeoTransform::from_gdal([0.0, 1.0, 0.0, origin_y, 0.0, scale_y]);
+        Ok(Self { width, height, transform, crs: Some(crs) })
+    }
+
     /// The same extent in another number of pixels.
     pub fn resized(&self, width: i64, height: i64) -> Self {
         let (across, down) = (self.width as f64 / width as f64, self.height as f64 / height as f64);

@@ -7,6 +7,7 @@ pub mod crs;
 mod error;
 pub mod geometry;
 mod grid;
+mod hash;
 pub mod layout;
 pub mod memory;
 pub mod packing;
@@ -18,7 +19,7 @@ mod task;
 mod tile;
 
 pub use band::{ArrayItem, Axis, Band, BandItem, Derivation, Item, Layer, Recipe, Source, Stored, Values};
-pub use block::Block;
+pub use block::{Block, strides};
 pub use buffer::{PixelBuffer, release_idle_buffers};
 pub use crs::Crs;
 pub use error::{Error, ErrorKind, Result};

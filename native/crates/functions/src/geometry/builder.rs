@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef, BinaryViewArray, BinaryViewBuilder, StringVi
 use arrow::compute::take;
 use arrow::datatypes::{DataType, Field, Fields};
 use geo::Geometry;
-use sedonaj_model::geometry::{literal, write_wkb};
+use sedonaj_model::geometry::{from_wkb, grounded, literal, write_wkb};
 use sedonaj_model::{Crs, Result};
 
 pub const EXTENSION_NAME: &str = "geoarrow.wkb";
@@ -90,17 +90,24 @@ pub struct GeometryBuilder {
 }
 
 impl GeometryBuilder {
+    /// A geometry on the cells of a mesh arrives in the base of that, where its numbers mean something.
     pub fn push(&mut self, wkb: &[u8], crs: Option<&Crs>) {
+        if crs.is_some_and(Crs::is_mesh)
+            && let Ok((geometry, base)) = from_wkb(wkb).and_then(|geometry| grounded(geometry, crs))
+        {
+            return self.push_geometry(&geometry, base.as_ref());
+        }
         self.wkb.append_value(wkb);
         self.crs.push(crs);
     }
 
     /// Pushes the WKB that `write` puts into an empty buffer.
     pub fn push_with(&mut self, crs: Option<&Crs>, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
-        self.scratch.clear();
-        write(&mut self.scratch)?;
-        self.wkb.append_value(&self.scratch);
-        self.crs.push(crs);
+        let mut wkb = std::mem::take(&mut self.scratch);
+        wkb.clear();
+        write(&mut wkb)?;
+        self.push(&wkb, crs);
+        self.scratch = wkb;
         Ok(())
     }
 

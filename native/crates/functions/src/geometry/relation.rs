@@ -3,13 +3,14 @@
 //! One argument is the frame: it stays in its CRS, and the other is brought there. That is the raster or, of
 //! two of a kind, the first.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray};
 use arrow::datatypes::Field;
 use geo::{Geometry, Polygon};
 use itertools::Itertools;
-use sedonaj_model::geometry::{Brought, Frame, LARGE_WKB_BYTES, Predicate, Space, from_wkb, literal, to_wkb};
+use sedonaj_model::geometry::{Brought, Frame, LARGE_WKB_BYTES, Predicate, Space, from_wkb, grounded, literal, to_wkb};
 use sedonaj_model::layout::{is_raster, read_rasters};
 use sedonaj_model::{Crs, Grid, Raster, Result};
 
@@ -47,26 +48,33 @@ impl Operand {
     }
 
     /// The geometry, or the raster's footprint, and its CRS.
-    pub fn shape(&self, row: usize) -> Result<Option<(Geometry, Option<&Crs>)>> {
+    pub fn shape(&self, row: usize) -> Result<Option<(Geometry, Option<Cow<'_, Crs>>)>> {
         match self {
-            Self::Geometries(column) => column.decode(row),
+            Self::Geometries(column) => {
+                Ok(column.decode(row)?.map(|(geometry, crs)| (geometry, crs.map(Cow::Borrowed))))
+            }
             Self::Rasters(rasters) => {
                 let Some(grid) = Self::grid(rasters, row) else { return Ok(None) };
                 let (plain, crs) = (footprint(grid), grid.crs.as_ref());
+                if crs.is_some_and(Crs::is_mesh) {
+                    let (outline, base) = grounded(plain, crs)?;
+                    let split = literal(&to_wkb(&outline), base.as_ref())?;
+                    return Ok(Some((split.map_or(Ok(outline), |wkb| from_wkb(&wkb))?, base.map(Cow::Owned))));
+                }
                 let may_jump = (180.0..400.0).contains(&grid.extent().width());
                 let split = if may_jump { literal(&to_wkb(&plain), crs)? } else { None };
-                Ok(Some((split.map_or(Ok(plain), |wkb| from_wkb(&wkb))?, crs)))
+                Ok(Some((split.map_or(Ok(plain), |wkb| from_wkb(&wkb))?, crs.map(Cow::Borrowed))))
             }
         }
     }
 
     pub fn frame(&self, row: usize) -> Result<Option<Frame>> {
         let is_raster = matches!(self, Self::Rasters(_));
-        self.shape(row)?.map(|(geometry, crs)| Frame::new(geometry, crs, is_raster)).transpose()
+        self.shape(row)?.map(|(geometry, crs)| Frame::new(geometry, crs.as_deref(), is_raster)).transpose()
     }
 
     pub fn bring(&self, row: usize, space: &Space) -> Result<Option<Brought>> {
-        self.shape(row)?.map(|(geometry, crs)| space.bring(geometry, crs)).transpose()
+        self.shape(row)?.map(|(geometry, crs)| space.bring(geometry, crs.as_deref())).transpose()
     }
 }
 

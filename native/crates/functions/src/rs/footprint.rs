@@ -2,8 +2,8 @@
 
 use arrow::array::{Float64Array, Int64Array};
 use arrow::datatypes::DataType;
-use geo::{Coord, Geometry, LineString, Point, Polygon};
-use sedonaj_model::geometry::{Placement, Predicate, point_from_wkb};
+use geo::{BoundingRect, Coord, Geometry, LineString, Point, Polygon};
+use sedonaj_model::geometry::{Placement, Predicate, grounded, point_from_wkb};
 use sedonaj_model::{GeoTransform, Result};
 
 use crate::function::{Args, Declaration, Function, some};
@@ -91,7 +91,8 @@ pub fn functions() -> Vec<Function> {
                 let rasters = args.rasters("r")?;
                 args.build_geometries(|row| {
                     let grid = &some!(rasters.get(row)).grid;
-                    Ok(Some((crate::st::envelope(grid.extent()), grid.crs.clone())))
+                    let (outline, crs) = grounded(footprint(grid), grid.crs.as_ref())?;
+                    Ok(outline.bounding_rect().map(|bounds| (crate::st::envelope(bounds), crs)))
                 })
             }),
         predicate(
@@ -127,8 +128,10 @@ fn offset(index: i64) -> f64 {
 fn corners(args: &Args) -> Result<Vec<Option<Coord>>> {
     let (rasters, columns, rows) = (args.rasters("r")?, args.ints("col")?, args.ints("row")?);
     args.each(|i| {
-        let transform = some!(rasters.get(i)).grid.transform;
-        Ok(Some(transform.to_world(offset(some!(columns.at(i))), offset(some!(rows.at(i)))).into()))
+        let grid = &some!(rasters.get(i)).grid;
+        let corner = grid.transform.to_world(offset(some!(columns.at(i))), offset(some!(rows.at(i))));
+        let (place, _) = grounded(Point::from(corner).into(), grid.crs.as_ref())?;
+        Ok(Point::try_from(place).ok().map(Coord::from))
     })
 }
 

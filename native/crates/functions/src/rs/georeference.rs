@@ -58,10 +58,10 @@ pub fn functions() -> Vec<Function> {
         }),
         property::<UInt32Array, _>(
             "RS_SRID",
-            "The EPSG code of the CRS; 0 with no CRS or on a grid that is not placed, and an error if the CRS has no code.",
+            "The EPSG code of the CRS; 0 with no CRS or on a grid that is not placed or not affine, and an error if the CRS has no code.",
             DataType::UInt32,
             ["RS_SRID(RS_Example())", "4326"],
-            |raster| match raster.grid.crs.as_ref().filter(|crs| !is_unplaced(crs)) {
+            |raster| match raster.grid.crs.as_ref().filter(|crs| !is_unplaced(crs) && !crs.is_mesh()) {
                 Some(crs) => crs.srid().ok_or_else(|| Error::query("the CRS has no EPSG code, so no SRID; use RS_CRS")),
                 None => Ok(0),
             },
@@ -77,7 +77,7 @@ pub fn functions() -> Vec<Function> {
             .signature("r: raster, srid: int")
             .returns_raster()
             .example("RS_CRS(RS_SetSRID(RS_Example(), 3857))", "EPSG:3857")
-            .computes(|args| relabel(args, args.ints("srid")?.parse(|&srid| Crs::from_srid(srid))?, |grid, crs| grid.crs = crs)),
+            .computes(|args| relabel(args, args.ints("srid")?.parse(|&srid| Crs::from_srid(srid))?, set_crs)),
         Function::new(
             "RS_SetCRS",
             "Labels a raster with `AUTHORITY:CODE`, WKT or PROJJSON, without reprojecting it. `''` clears the CRS.",
@@ -85,8 +85,8 @@ pub fn functions() -> Vec<Function> {
         .signature("r: raster, crs: crs")
         .returns_raster()
         .example("RS_SRID(RS_SetCRS(RS_Example(), 'EPSG:32633'))", "32633")
-        .computes(|args| relabel(args, args.texts("crs")?.parse(|text| Crs::parse(text))?, |grid, crs| grid.crs = crs)),
-        Function::new("RS_SetGeoReference", "Replaces the transform with six numbers, as `RS_GeoReference` gives them.")
+        .computes(|args| relabel(args, args.texts("crs")?.parse(|text| Crs::parse(text))?, set_crs)),
+        Function::new("RS_SetGeoReference", "Replaces the transform with six numbers, as `RS_GeoReference` gives them. The grid is affine afterwards.")
             .signature("r: raster, georeference: text, [format: text]")
             .returns_raster()
             .example("RS_UpperLeftX(RS_SetGeoReference(RS_Example(), '10 0 0 -10 505 995', 'ESRI'))", "500.0")
@@ -96,10 +96,19 @@ pub fn functions() -> Vec<Function> {
                 args.build_rasters(|row| {
                     let (mut raster, anchor) = (Raster::clone(some!(rasters.get(row))), some!(anchors.at(row)));
                     raster.grid.transform = some!(transforms.get(row)).moved_to(-anchor, -anchor);
+                    if let Some(mesh) = raster.grid.crs.as_ref().map(Crs::mesh).transpose()?.flatten() {
+                        raster.grid.crs = mesh.base().cloned();
+                    }
                     Ok(Some(raster))
                 })
             }),
     ]
+}
+
+fn set_crs(grid: &mut Grid, label: Option<Crs>) {
+    // A mesh that is damaged can be replaced.
+    let relabelled = grid.crs.as_ref().zip(label.as_ref()).and_then(|(own, label)| own.relabelled(label).ok());
+    grid.crs = relabelled.or(label);
 }
 
 fn relabel<T: Clone>(args: &Args, labels: Column<T>, set: fn(&mut Grid, T)) -> Result<ArrayRef> {

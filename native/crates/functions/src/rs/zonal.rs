@@ -163,6 +163,7 @@ fn plan_coverage(args: &Args) -> Result<BlockPlan> {
         let weighting = known.entry((Arc::as_ptr(raster), band, Arc::as_ptr(weights)));
         weighting.or_insert_with(|| Weighting::new(raster, band, weights).map(Arc::new)).clone().map(Some)
     })?;
+    let bases = args.each(|row| Ok(some!(some!(some!(rasters.get(row)).grid.crs.as_ref()).mesh()?).base().cloned()))?;
     let mut selections = args.selections();
     let task = |row: usize| {
         let (raster, (wkb, crs)) = (some!(rasters.get(row)), some!(zones.get(row)));
@@ -172,7 +173,7 @@ fn plan_coverage(args: &Args) -> Result<BlockPlan> {
             None => (&raster.grid, raster.plane(some!(bands.at(row)))?, None),
         };
         // A zone without a CRS is in that of the values, on whichever grid.
-        let crs = crs.or(raster.grid.crs.as_ref().filter(|_| grid.crs != raster.grid.crs));
+        let crs = crs.or(bases[row].as_ref().or(raster.grid.crs.as_ref()).filter(|_| grid.crs != raster.grid.crs));
         let zone = selections.get(wkb, crs, grid, Rule::Coverage)?;
         coverage_summary(&Population::new(plane, Some(zone)), weights).map(Some)
     };

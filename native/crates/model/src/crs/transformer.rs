@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::memo::Memo;
 use super::proj::{Operation, Way};
-use super::{Crs, Layout, is_finite, nearest_turn};
+use super::{Crs, Layout, Mesh, is_finite, nearest_turn};
 use crate::{Error, Result};
 
 /// Of the way round the Earth: 4 km, which is more than two datum shifts differ by.
@@ -30,6 +30,15 @@ struct Shared {
     measures: OnceLock<Measures>,
     /// Making an operation takes milliseconds. There are as many as threads have needed at once.
     idle: Mutex<Vec<Operation>>,
+    /// Set in place of operations where either side is a mesh.
+    through: Option<Through>,
+}
+
+/// Off the cells of one mesh, from its base to that of another, and onto the cells of that.
+pub(crate) struct Through {
+    pub from: Option<Arc<Mesh>>,
+    pub between: Option<Transformer>,
+    pub onto: Option<Arc<Mesh>>,
 }
 
 /// What tells whether a point has come back.
@@ -55,12 +64,36 @@ impl Transformer {
     pub fn new(source: &Crs, target: &Crs) -> Result<Self> {
         type Known = Memo<(Crs, Crs), Result<Transformer>>;
         static KNOWN: LazyLock<Known> = LazyLock::new(Memo::default);
+        if source.is_mesh() || target.is_mesh() {
+            return Self::of_meshes(Some(source), target);
+        }
         KNOWN.get(&(source.clone(), target.clone()), || {
             let idle = Mutex::new(vec![operation(source, target)?]);
             let folds = target.projection().is_some_and(|projection| projection.folds);
             let (source, target, measures) = (source.clone(), target.clone(), OnceLock::new());
-            Ok(Self(Arc::new(Shared { source, target, folds, measures, idle })))
+            Ok(Self(Arc::new(Shared { source, target, folds, measures, idle, through: None })))
         })
+    }
+
+    /// Onto a grid's CRS. As [`Self::between`], but a geometry without a CRS is in the base of a mesh.
+    pub fn onto_grid(source: Option<&Crs>, grid: Option<&Crs>) -> Result<Option<Self>> {
+        match grid {
+            Some(mesh) if source.is_none() && mesh.is_mesh() => Self::of_meshes(None, mesh).map(Some),
+            _ => Self::between(source, grid),
+        }
+    }
+
+    fn of_meshes(source: Option<&Crs>, target: &Crs) -> Result<Self> {
+        let (from, onto) = (source.map(Crs::mesh).transpose()?.flatten(), target.mesh()?);
+        let target_base = onto.as_ref().map_or(Some(target), |mesh| mesh.base());
+        let between = Self::between(from.as_ref().map_or(source, |mesh| mesh.base()), target_base)?;
+        let (source, target) = (source.or(target_base).unwrap_or(target).clone(), target.clone());
+        let (through, measures) = (Some(Through { from, between, onto }), OnceLock::new());
+        Ok(Self(Arc::new(Shared { source, target, folds: false, measures, idle: Mutex::default(), through })))
+    }
+
+    pub(crate) fn through(&self) -> Option<&Through> {
+        self.0.through.as_ref()
     }
 
     pub fn source(&self) -> &Crs {
@@ -77,6 +110,13 @@ impl Transformer {
 
     /// Transforms in place.
     pub fn transform_coords(&self, coords: &mut [Coord]) -> Result<()> {
+        if let Some(Through { from, between, onto }) = self.through() {
+            from.iter().for_each(|mesh| mesh.to_base(coords));
+            // The way back from a mesh would not tell a stray, since a place may lie in two cells.
+            between.iter().try_for_each(|between| between.transform_places(coords))?;
+            onto.iter().for_each(|mesh| mesh.onto_cells(coords));
+            return Ok(());
+        }
         let starts = self.0.folds.then(|| coords.to_vec());
         self.with_operation(|operation| operation.transform(coords, Way::Forward))?;
         starts.map_or(Ok(()), |starts| self.mark_strays(&starts, coords, f64::INFINITY))
@@ -92,7 +132,7 @@ impl Transformer {
     /// Makes NaN of those transformed points that only seem to have a place. PROJ answers for a point beyond the rim
     /// of a sinusoidal map with the place of another point, and the way back ends at that one.
     pub fn discard_strays(&self, starts: &[Coord], points: &mut [Coord]) -> Result<()> {
-        if self.0.folds { Ok(()) } else { self.mark_strays(starts, points, f64::NAN) }
+        if self.0.folds || self.through().is_some() { Ok(()) } else { self.mark_strays(starts, points, f64::NAN) }
     }
 
     fn mark_strays(&self, starts: &[Coord], points: &mut [Coord], mark: f64) -> Result<()> {
@@ -133,14 +173,17 @@ impl Transformer {
     }
 
     /// The box around a box, both `[west, south, east, north]`, with curved edges and poles accounted for.
-    /// Across the antimeridian, east is less than west. `None` outside the domain.
+    /// Across the antimeridian, east is less than west. `None` outside the domain, and for a mesh.
     pub fn transform_bounds(&self, bounds: [f64; 4]) -> Result<Option<[f64; 4]>> {
+        if self.through().is_some() {
+            return Ok(None);
+        }
         self.with_operation(|operation| operation.transform_bounds(bounds))
     }
 
     /// Whether one formula serves everywhere: there is no choice among operations by area, and no grid of shifts.
     pub(super) fn is_one_formula(&self) -> Result<bool> {
-        self.with_operation(|operation| operation.is_one_formula())
+        Ok(self.through().is_none() && self.with_operation(|operation| operation.is_one_formula())?)
     }
 
     fn with_operation<T>(&self, work: impl FnOnce(&mut Operation) -> T) -> Result<T> {

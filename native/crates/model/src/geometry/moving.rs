@@ -13,7 +13,7 @@ use super::overlay::Rings;
 use super::parts::Parts;
 use super::seam::Strip;
 use super::trace::{Precision, Tracer};
-use crate::crs::{Transformer, is_finite};
+use crate::crs::{Through, Transformer, is_finite};
 use crate::{Crs, Error, Result};
 
 /// A ring that spans less of the way round the Earth on both maps cannot have been turned inside out.
@@ -38,6 +38,9 @@ pub(super) fn moved(geometry: Geometry, transformer: &Transformer) -> Result<Mov
 }
 
 pub(super) fn moved_within(mut geometry: Geometry, transformer: &Transformer, precision: Precision) -> Result<Moved> {
+    if let Some(through) = transformer.through() {
+        return moved_through(geometry, through, transformer, precision);
+    }
     let source = transformer.source();
     if let (Some(strip), Some(bounds)) = (Strip::of(source), geometry.bounding_rect()) {
         check_latitudes(bounds, source)?;
@@ -67,6 +70,50 @@ pub(super) fn moved_within(mut geometry: Geometry, transformer: &Transformer, pr
         }
     };
     Ok(Moved { geometry: moved.into(), is_whole })
+}
+
+fn moved_through(
+    mut geometry: Geometry,
+    through: &Through,
+    whole: &Transformer,
+    precision: Precision,
+) -> Result<Moved> {
+    // Cells differ in size, and the smallest must be served too.
+    let tolerance = precision.tolerance / MOST_SCALE;
+    if let Some(mesh) = &through.from {
+        geometry = mesh.parts_to_base(geometry.into()).into();
+    }
+    let mut moved = match (&through.between, &through.onto) {
+        (Some(between), None) => moved_within(geometry, between, precision)?,
+        (Some(between), Some(_)) => {
+            let tolerance = tolerance / whole.target().girth() * between.target().girth();
+            moved_within(geometry, between, Precision::within(tolerance))?
+        }
+        (None, _) => match Strip::of(whole.source()).filter(|_| through.from.is_none()) {
+            Some(strip) => {
+                check_nearby_latitudes(&geometry, whole.source())?;
+                Moved { geometry: strip.read(geometry), is_whole: true }
+            }
+            None => Moved { geometry, is_whole: true },
+        },
+    };
+    if let Some(mesh) = &through.onto {
+        // Without a margin, a centre on the antimeridian would lie on the outline of both halves.
+        let geometry = if mesh.has_axes() { moved.geometry } else { Strip::DEGREES.fold(moved.geometry, 1.0) };
+        let mut vertices = geometry.coords_iter().collect_vec();
+        mesh.onto_cells(&mut vertices);
+        moved.is_whole &= vertices.iter().all(is_finite);
+        moved.geometry = mesh.parts_onto_cells(geometry.into(), tolerance).into();
+    }
+    Ok(moved)
+}
+
+/// A geometry in a grid's CRS, as users get it: one on a mesh is moved to the base of that.
+pub fn grounded(geometry: Geometry, crs: Option<&Crs>) -> Result<(Geometry, Option<Crs>)> {
+    Ok(match crs.map(Crs::mesh).transpose()?.flatten() {
+        Some(mesh) => (mesh.parts_to_base(geometry.into()).into(), mesh.base().cloned()),
+        None => (geometry, crs.cloned()),
+    })
 }
 
 /// Refuses what claims to be in degrees and cannot be, since it would seem to miss everything.

@@ -40,7 +40,7 @@ impl Rings {
         Ok(rings)
     }
 
-    pub(super) fn push(&mut self, ring: LineString, order: WindingOrder) {
+    pub(crate) fn push(&mut self, ring: LineString, order: WindingOrder) {
         // By area, since the turn at one corner says nothing of a ring that has a spike there.
         let polygon = Polygon::new(ring, Vec::new());
         let is_reversed = (polygon.signed_area() < 0.0) == (order == WindingOrder::CounterClockwise);

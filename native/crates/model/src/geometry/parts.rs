@@ -4,7 +4,7 @@ use geo::{Geometry, GeometryCollection, LineString, MultiLineString, MultiPoint,
 
 /// A geometry's parts, by dimension.
 #[derive(Default)]
-pub(super) struct Parts {
+pub(crate) struct Parts {
     pub points: Vec<Point>,
     pub lines: Vec<LineString>,
     pub polygons: Vec<Polygon>,

@@ -61,7 +61,7 @@ impl Placement {
             pole,
             transform,
             extent,
-            transformer: Transformer::between(crs, grid.crs.as_ref())?,
+            transformer: Transformer::onto_grid(crs, grid.crs.as_ref())?,
             precision: Precision { slack: SLACK * pixel, tolerance: TOLERANCE * pixel, focus: Some(extent) },
             strip,
             angles: crs.filter(|crs| grid.crs.is_some() && crs.is_geographic()).cloned(),

@@ -125,7 +125,7 @@ impl Strip {
         Parts { points, lines, polygons: self.areas_within(&Rings::of(polygons), margin) }.into()
     }
 
-    pub(super) fn areas_within(&self, rings: &Rings, margin: f64) -> Vec<Polygon> {
+    pub(crate) fn areas_within(&self, rings: &Rings, margin: f64) -> Vec<Polygon> {
         let Some((south, north)) = rings.vertices().map(|at| at.y).minmax().into_option() else { return Vec::new() };
         let sides = Rect::new((self.west - margin, south), (self.east() + margin, north));
         self.copies_near(rings, sides).combined(Operation::Intersect, &Rings::of([sides.to_polygon()]))
@@ -198,7 +198,7 @@ pub(super) fn has_jump(path: &[Coord], turn: f64) -> bool {
 }
 
 /// Moves longitudes by whole turns, so that the chosen edges go the short way and the others as they did.
-pub(super) fn unwind(path: &mut [Coord], turn: f64, goes_short: impl Fn(f64, f64) -> bool) {
+pub(crate) fn unwind(path: &mut [Coord], turn: f64, goes_short: impl Fn(f64, f64) -> bool) {
     let (mut shift, mut previous) = (0.0, path.first().map_or(0.0, |at| at.x));
     for at in path {
         if goes_short(previous, at.x) {
@@ -209,7 +209,7 @@ pub(super) fn unwind(path: &mut [Coord], turn: f64, goes_short: impl Fn(f64, f64
 }
 
 /// A ring around a pole ends a turn from where it began. It holds the smaller side of the globe.
-pub(super) fn closed(path: LineString, turn: f64) -> LineString {
+pub(crate) fn closed(path: LineString, turn: f64) -> LineString {
     let [first, .., last] = path.0[..] else { return path };
     let shift = ((last.x - first.x) / turn).round() * turn;
     if shift == 0.0 {

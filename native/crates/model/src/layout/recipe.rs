@@ -1,6 +1,5 @@
 //! One recipe as JSON, under a URI that ends in the digest of that.
 
-use std::hash::Hasher;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::derivation::MOST_BYTES;
 use super::source::Parser;
+use crate::hash::stable_hash;
 use crate::step::{Bytes, Step};
 use crate::{
     Axis, Band, Block, Derivation, Error, Layer, Nodata, PixelBuffer, PixelType, Recipe, Region, Result, Source,
@@ -145,13 +145,6 @@ impl Input {
     }
 }
 
-#[expect(deprecated, reason = "this is the only hasher of the standard library whose algorithm is fixed")]
-fn hash(text: &str, key: u64) -> u64 {
-    let mut hasher = std::hash::SipHasher::new_with_keys(key, 0);
-    hasher.write(text.as_bytes());
-    hasher.finish()
-}
-
 /// Those of the inputs that have to be loaded.
 fn sources(recipe: &Recipe) -> impl Iterator<Item = &Source> {
     recipe.inputs().filter(|band| band.data.is_none()).filter_map(|band| band.source.as_ref())
@@ -174,9 +167,9 @@ fn uri_of(recipe: &Recipe, json: &str) -> Result<String> {
     let first = sources(recipe).next();
     let family = match first.and_then(|first| depth_and_family(first.uri())) {
         Some((_, family)) => family.to_owned(),
-        None => format!("{:016x}", hash(first.map_or("", Source::file), 0)),
+        None => format!("{:016x}", stable_hash(first.map_or("", Source::file), 0)),
     };
-    Ok(format!("derived:{}:{family}#{:016x}{:016x}", below + 1, hash(json, 0), hash(json, 1)))
+    Ok(format!("derived:{}:{family}#{:016x}{:016x}", below + 1, stable_hash(json, 0), stable_hash(json, 1)))
 }
 
 impl Recipe {

@@ -73,6 +73,7 @@ impl Frames {
                 .try_for_each(|(group, (way, points))| self.find_in(group, &way.arrived(points[row])?, found));
         }
         let Some((geometry, crs)) = operand.shape(row)? else { return Ok(()) };
+        let crs = crs.as_deref();
         let Some(bounds) = geometry.bounding_rect() else { return Ok(()) };
         let reach = crs.filter(|_| self.groups.len() > FEW_CRSS).and_then(|crs| Reach::of(bounds, crs));
         for group in &self.groups {

@@ -47,7 +47,8 @@ impl Ground {
             let height_unit = metres_per_height.map_or(1.0, |metres| metres / unit);
             return Ok(Self { transform, height_unit, shape: Shape::Flat });
         };
-        let height = metres_per_height.unwrap_or(if crs.is_geographic() { 1.0 } else { unit });
+        let stated = crs.mesh()?.and_then(|mesh| mesh.base().cloned()).unwrap_or_else(|| crs.clone());
+        let height = metres_per_height.unwrap_or(if stated.is_geographic() { 1.0 } else { stated.unit()? });
         if angles == *crs {
             return Ok(Self { transform, height_unit: height, shape: Shape::Angular(ellipsoid, unit) });
         }
