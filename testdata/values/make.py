@@ -68,7 +68,7 @@ def write_bands() -> None:
         create(name, [plane("u1")], driver).close()
         (HERE / f"{name}.aux.xml").write_text(loose)
 
-    points = [GroundControlPoint(row, column, 10 + column, 53 - row * column) for row in (0, 3) for column in (0, 4)]
+    points = [GroundControlPoint(step, step, 10 + step, 53 - step) for step in range(4)]
     create("points.tif", [plane("u1")], transform=None, gcps=points).close()
     terms = [1.0] + [0.0] * 19
     polynomials = RPC(0, 1, 52, 1, terms, terms, 1, 1, 12, 1, terms, terms, 2, 2)
@@ -134,10 +134,6 @@ def write_places() -> None:
         add(file, "latitude", ("row",), LAT, units="degrees_north")
         add(file, "longitude", ("column",), LON, units="degrees_east")
         add(file, "v", ("row", "column"), plane("i2"))
-    with netcdf("curved.nc") as file:
-        add(file, "lat", ("y", "x"), plane("f4") ** 0.5, units="degrees_north")
-        add(file, "lon", ("y", "x"), plane("f4") ** 1.5, units="degrees_east")
-        add(file, "v", ("y", "x"), plane("i2"))
     with netcdf("cell.nc") as file:
         for name, units, edges in [("lat", "degrees_north", [52, 52.5]), ("lon", "degrees_east", [10, 10.25])]:
             add(file, name, (name,), [np.mean(edges)], units=units, bounds=f"{name}_bounds")

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
+use sedonaj_formats::cube::{self, Cube, CubeOptions};
 use sedonaj_formats::text::{self, Syntax};
 use sedonaj_formats::{geojson, stac};
 use sedonaj_model::Result;
@@ -39,6 +40,30 @@ async fn read_raster(location: String, query: &Query) -> Result<()> {
 
 pub fn tiff(input: &[u8]) -> Result<()> {
     with_files(&[("a.tif", input)], "a.tif", read_raster)
+}
+
+/// Any file of variables: NetCDF, HDF5, GRIB, a zipped store or references.
+pub fn cube(input: &[u8]) -> Result<()> {
+    with_files(&[("a", input)], "a", async |location, query| {
+        let mut outcome = Ok(());
+        for variable in cube::grids_at(&location, query).await?.into_iter().take(4) {
+            let (locations, names) = ([location.clone(), location.clone()], [variable.path]);
+            let read = async {
+                let cube = Cube::open(&locations, &names, CubeOptions::parse("")?, query).await?;
+                for row in [0, cube.rows().saturating_sub(1)].into_iter().take(cube.rows() as usize) {
+                    (0..cube.axes().len()).try_for_each(|place| cube.axis(place, &[row]).map(drop))?;
+                    let raster = cube.raster(0, row).expect("a lone variable has every row");
+                    raster.validate().expect("an opened raster is valid");
+                    query.metadata(&raster.bands[0]).await?;
+                    read_corner(&raster.bands[0], query).await?;
+                    crate::values::place_on(&raster.grid)?;
+                }
+                Ok(())
+            };
+            outcome = outcome.and(read.await);
+        }
+        outcome
+    })
 }
 
 /// An array's metadata, a zero byte, and its first chunk or shard.

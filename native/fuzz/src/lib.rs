@@ -18,12 +18,24 @@ pub struct Target {
 }
 
 pub const TARGETS: &[Target] = &[
+    Target {
+        name: "archive",
+        run: files::cube,
+        fixtures: || [read("testdata/weather/*.zip"), read("testdata/weather/inline.json")].concat(),
+    },
     Target { name: "calc", run: values::calc, fixtures: Vec::new },
     Target { name: "crs", run: values::crs, fixtures: Vec::new },
     Target { name: "csv", run: files::csv, fixtures: || read("testdata/**/*.csv") },
     Target { name: "geojson", run: files::geojson, fixtures: || read("testdata/vectors/*.geojson*") },
+    Target { name: "grib", run: files::cube, fixtures: || read("testdata/weather/*.grib*") },
     Target { name: "import", run: stored::import, fixtures: Vec::new },
     Target { name: "json", run: files::json, fixtures: || read("testdata/habits/*json") },
+    Target { name: "mesh", run: values::mesh, fixtures: values::meshes },
+    Target {
+        name: "netcdf",
+        run: files::cube,
+        fixtures: || [read("testdata/**/*.nc"), read("testdata/weather/*.h5")].concat(),
+    },
     Target { name: "recipe", run: stored::recipe, fixtures: stored::recipes },
     Target { name: "stac", run: files::stac, fixtures: || read("testdata/stac/**/*.json") },
     Target { name: "tiff", run: files::tiff, fixtures: || read("testdata/tiff/read/*.tif") },

@@ -8,6 +8,8 @@ use sedonaj_formats::cf::time::TimeUnits;
 use sedonaj_functions::MODULES;
 use sedonaj_functions::function::{Args, Body, Function};
 use sedonaj_functions::geometry::with_crs;
+use sedonaj_model::Grid;
+use sedonaj_model::crs::{Mesh, Places};
 use sedonaj_model::layout::read_rasters;
 use sedonaj_model::{Crs, Result};
 
@@ -70,4 +72,35 @@ pub fn time(input: &[u8]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Moves a grid's footprint to the Earth, and a belt round the globe onto the grid.
+pub fn place_on(grid: &Grid) -> Result<()> {
+    if grid.crs.as_ref().is_some_and(Crs::is_mesh) {
+        sedonaj_model::geometry::grounded(grid.extent().to_polygon().into(), grid.crs.as_ref())?;
+        let belt = geo::Rect::new((-180.0, 20.0), (180.0, 51.0)).to_polygon();
+        sedonaj_model::geometry::Placement::new(grid, Some(&Crs::lon_lat()))?.to_pixels(belt.into())?;
+    }
+    Ok(())
+}
+
+/// A width, and then the longitude and the latitude of each cell in hundredths of a degree.
+pub fn mesh(input: &[u8]) -> Result<()> {
+    let width = usize::from(input.first().copied().unwrap_or(0) % 8) + 1;
+    let angle = |bytes: &[u8]| f64::from(i16::from_le_bytes([bytes[0], bytes[1]])) / 100.0;
+    let cells = input.get(1..).unwrap_or_default().chunks_exact(4).take(64);
+    let mut centres: Vec<geo::Coord> = cells.map(|cell| (angle(cell), angle(&cell[2..])).into()).collect();
+    let height = centres.len() / width;
+    centres.truncate(width * height);
+    Mesh::check_size(width as i64, height as i64)?;
+    place_on(&Grid::of_places(Places { width, height, centres, bounds: None }, &Crs::lon_lat())?)
+}
+
+pub fn meshes() -> Vec<Vec<u8>> {
+    let cells = |[east, north]: [i16; 2]| {
+        (0..12).flat_map(move |cell| [east + cell % 4 * 300 + cell / 4 * 50, north + cell / 4 * 200])
+    };
+    [[1000, 4800], [17_500, 1900], [0, 8500]]
+        .map(|start| [3].into_iter().chain(cells(start).flat_map(i16::to_le_bytes)).collect())
+        .to_vec()
 }

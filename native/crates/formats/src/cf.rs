@@ -3,10 +3,10 @@
 mod axes;
 mod coordinates;
 mod crs;
-mod cube;
 mod grid_mapping;
 mod packing;
 mod place;
+mod planes;
 mod raster;
 pub mod time;
 mod transform;
@@ -16,10 +16,12 @@ use sedonaj_model::{Error, Result};
 use sedonaj_reader::Scope;
 use sedonaj_reader::format::{Attributes, Container, Variable, Variables};
 
-pub use cube::{Cube, CubeOptions, grids_at};
-pub(crate) use packing::{missing_value, nodata};
+pub(crate) use coordinates::Column;
+pub(crate) use packing::{missing_value, netcdf_fill, nodata, number_of};
 pub(crate) use place::{Georeference, Place};
-pub(crate) use raster::ValueOptions;
+pub use planes::CubeOptions;
+pub(crate) use planes::{Planes, Rasters};
+pub(crate) use raster::{ValueOptions, north_up};
 
 /// The variables of a dataset, as one query reads them.
 #[derive(Clone, Copy)]
@@ -48,18 +50,21 @@ impl<'a> Arrays<'a> {
     /// The variable at `path`, or an error that lists those that exist. An empty path takes the only one,
     /// and a name the only one so named in any group.
     pub(crate) async fn find(self, path: &str) -> Result<Variable> {
+        match self.try_find(path).await? {
+            Some(variable) => Ok(variable),
+            None => Err(self.missing(path).await),
+        }
+    }
+
+    pub(crate) async fn try_find(self, path: &str) -> Result<Option<Variable>> {
         if let Some(variable) = self.variable(path.trim_matches('/')).await? {
-            return Ok(variable);
+            return Ok(Some(variable));
         }
         let grids = match self.grids().await {
             Err(error) if path.is_empty() => return Err(error),
             grids => grids.unwrap_or_default(),
         };
-        let only = grids.into_iter().filter(|grid| path.is_empty() || is_called(grid, path)).exactly_one().ok();
-        match only {
-            Some(only) => Ok(only),
-            None => Err(self.missing(path).await),
-        }
+        Ok(grids.into_iter().filter(|grid| path.is_empty() || is_called(grid, path)).exactly_one().ok())
     }
 
     /// The error for a path that names no variable. It lists those that exist, where they can be listed.
@@ -80,6 +85,14 @@ impl<'a> Arrays<'a> {
         Ok(grids_among(all.into_iter().flatten().collect()))
     }
 
+    /// The variables that one names as its coordinates, other than those of its axes.
+    async fn auxiliary(self, variable: &Variable) -> Result<Vec<Variable>> {
+        let listed = variable.attributes.words("coordinates").map(|name| name.trim_end_matches(','));
+        let listed = listed.filter(|name| !variable.dimensions.contains(&(*name).into()));
+        let found = futures::future::try_join_all(listed.map(|name| self.neighbour(variable, name)).collect_vec());
+        Ok(found.await?.into_iter().flatten().collect())
+    }
+
     /// The variable that another means by `name`: in its own group, or else in the nearest one above.
     async fn neighbour(self, Variable { path, .. }: &Variable, name: &str) -> Result<Option<Variable>> {
         if let Some(path) = name.strip_prefix('/') {
@@ -98,7 +111,7 @@ pub(crate) fn grids_among(mut variables: Vec<Variable>) -> Vec<Variable> {
     let named = |variable: &Variable| {
         let lists =
             ["coordinates", "bounds", "climatology"].map(|key| variable.attributes.words(key).map(String::from));
-        lists.into_iter().flatten().collect_vec()
+        lists.into_iter().flatten().map(|name| name.rsplit('/').next().unwrap_or_default().to_owned()).collect_vec()
     };
     let helpers = variables.iter().flat_map(named).collect_vec();
     variables.retain(|variable| {

@@ -2,7 +2,6 @@
 //! and with which options, counts its memory, and makes rasters, cubes and tables of its answers.
 
 mod arrays;
-mod classic_netcdf;
 mod confinement;
 mod copy;
 mod dataset;
@@ -59,6 +58,8 @@ struct Gdal {
 }
 
 impl GdalFormat {
+    pub const KEY: &str = FORMAT;
+
     /// GDAL comes to [`Self::read_remote`] for the paths that begin with `mounts`.
     pub fn serve(&self, service: Box<dyn Service>, mounts: String) {
         let (mounts, known) = (Arc::new(remote::Mounts::new(mounts)), Mutex::new(LruCache::new(MOST_KNOWN)));
@@ -101,12 +102,16 @@ impl Format for GdalFormat {
     }
 
     async fn open(&self, probe: &mut Probe, scope: &Scope) -> Result<Opened> {
+        if let Err(reason) = check_enabled(scope) {
+            return Ok(Opened::Declined(reason));
+        }
         Ok(Opened::Dataset(file::File::probed(self.served()?, probe, scope).await?))
     }
 }
 
 impl Gdal {
     fn of(query: &Query) -> Result<Arc<Self>> {
+        check_enabled(query)?;
         query.reader().format::<GdalFormat>().unwrap_or_default().served().cloned()
     }
 
@@ -134,6 +139,13 @@ impl Gdal {
             *shared = Arc::downgrade(&room);
             room
         })
+    }
+}
+
+fn check_enabled(scope: &Scope) -> Result<()> {
+    match scope.is_disabled(FORMAT) {
+        true => Err(Error::query("this format needs GDAL, and sedona.gdal.enabled is false")),
+        false => Ok(()),
     }
 }
 

@@ -1,12 +1,20 @@
 //! The file formats that are read and written.
 
 pub mod cf;
+mod compression;
+mod control;
+pub mod cube;
 pub mod gdal;
 pub mod geojson;
+pub mod grib;
 mod heights;
+mod inflated;
 mod json_geometry;
+mod netcdf;
 mod output;
+mod pages;
 pub mod png;
+mod spool;
 pub mod stac;
 pub mod text;
 pub mod tiff;
@@ -24,6 +32,9 @@ pub fn all() -> Vec<Arc<dyn Format>> {
         // First, so that the requests for its sidecars go out with that for the header.
         Arc::new(tiff::TiffFormat),
         Arc::new(zarr::ZarrFormat),
+        Arc::new(netcdf::NetCdfFormat),
+        Arc::new(grib::GribFormat),
+        Arc::new(zarr::ArchiveFormat),
         // Last, since it takes whatever is left.
         Arc::new(gdal::GdalFormat::default()),
     ]

@@ -39,7 +39,9 @@ pub enum Claim {
 #[derive(Clone)]
 pub enum Opened {
     Dataset(Arc<dyn Dataset>),
-    /// The location is left to the next format. If there is none, this is the error.
+    /// The location is not in this format at all.
+    Foreign,
+    /// The location is left to the next format. If none opens it, this is part of the error.
     Declined(Error),
 }
 
@@ -80,6 +82,12 @@ pub trait Dataset: Any + Send + Sync {
     /// How the reader makes values of the stored numbers, for a band whose URI has `unscale=true`.
     async fn packing(&self, _source: &Stored, _scope: &Scope) -> Result<Packing> {
         Err(Error::data("the band's URI has unscale=true, which this format does not know"))
+    }
+
+    /// A format that knows more ways in which these files state their place. It is asked for a raster that has no
+    /// CRS here, or that cannot be had with the given options.
+    fn adviser(&self) -> Option<&'static str> {
+        None
     }
 
     /// The named arrays of a format that can hold cubes.

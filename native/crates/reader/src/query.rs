@@ -53,7 +53,7 @@ impl Query {
     pub fn new(reader: Arc<Reader>, stores: Arc<Stores>, budget: usize) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let budget = if budget == 0 { usize::MAX } else { budget };
-        let scope = Scope::new(stores, Account::open(reader.memory().clone()), budget);
+        let scope = Scope::new(stores, Account::open(reader.memory().clone()), budget, reader.cache.clone());
         let (id, cache) = (NEXT_ID.fetch_add(1, Relaxed), reader.cache.clone());
         let shared = Arc::new(Shared { id, reader, cache, sources: Sources::default(), given: None });
         Self { scope, shared, retention: Retention::Keep, depth: 0 }

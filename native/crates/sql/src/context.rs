@@ -137,7 +137,11 @@ impl Context {
         let settings = Settings::of(state.config_options()).clone();
         let stores = Arc::new(self.stores.with_settings(settings.stores.clone()));
         let cancelled = CancellationToken::new();
-        state.config_mut().set_extension(Arc::new(Query::new(self.reader.clone(), stores, settings.budget())));
+        let query = Query::new(self.reader.clone(), stores, settings.budget());
+        if settings.without_gdal {
+            query.disable(GdalFormat::KEY);
+        }
+        state.config_mut().set_extension(Arc::new(query));
         state.config_mut().set_extension(Arc::new(cancelled.clone()));
         (state, cancelled.drop_guard())
     }

@@ -2,6 +2,7 @@
 
 mod columnar;
 pub mod csv;
+mod cube;
 mod geojson;
 mod geopackage;
 pub mod signed;
@@ -31,6 +32,7 @@ use crate::udf::scalar_function;
 
 /// The formats that are written here, and not by DataFusion.
 pub const FEATURE_FORMATS: [&str; 3] = ["geojson", "geojsonl", "gpkg"];
+pub const CUBE_FORMATS: [&str; 4] = ["nc", "nc4", "netcdf", "zarr"];
 
 /// What a `COPY` comes to.
 pub enum Prepared {
@@ -44,6 +46,13 @@ pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<Prepared>
     let overwrite = take_flag(&mut copy.options, "overwrite")?;
     let input = imported(Arc::unwrap_or_clone(copy.input.clone()))?;
     let format = copy.file_type.get_ext();
+    let done = |written: sedonaj_model::Result<u64>| {
+        let count = lit(written.map_err(to_datafusion)?).alias("count");
+        LogicalPlanBuilder::empty(true).project([count])?.build().map(Prepared::Done)
+    };
+    if CUBE_FORMATS.contains(&&*format) {
+        return done(cube::write(&input, &copy, overwrite, state).await);
+    }
     if FEATURE_FORMATS.contains(&&*format) {
         let ((features, geometry), location) = (features(input, &copy, state).await?, &copy.output_url);
         let written = match &*format {
@@ -53,8 +62,7 @@ pub async fn prepare(mut copy: CopyTo, state: &SessionState) -> Result<Prepared>
                     .await
             }
         };
-        let count = written.map_err(to_datafusion)?;
-        return LogicalPlanBuilder::empty(true).project([lit(count).alias("count")])?.build().map(Prepared::Done);
+        return done(written);
     }
     let stores = query_of(state.config()).stores().clone();
     let url = ListingTableUrl::try_new(stores.table_url(&copy.output_url).map_err(to_datafusion)?, None)?;

@@ -12,6 +12,7 @@ use crate::error::to_datafusion;
 const MAX_BATCH_BYTES: &str = "raster.max_batch_bytes";
 const CACHE_MAX_BYTES: &str = "raster.cache_max_bytes";
 const STORE_SIGNED_URLS: &str = "store_signed_urls";
+const GDAL_ENABLED: &str = "gdal.enabled";
 const OPTIMIZE: &str = "optimize";
 const MIB: usize = 1 << 20;
 
@@ -23,6 +24,7 @@ pub struct Settings {
     pub store_signed_urls: bool,
     /// Whether the planner leaves out its rules that only save work.
     pub unoptimized: bool,
+    pub without_gdal: bool,
     pub stores: Arc<StoreSettings>,
     /// What the defaults follow.
     pub memory_limit: Option<usize>,
@@ -61,6 +63,7 @@ impl Settings {
             CACHE_MAX_BYTES => self.cache_max_bytes = size()?,
             STORE_SIGNED_URLS => self.store_signed_urls = value.map_or(Ok(false), parse_flag).map_err(named)?,
             OPTIMIZE => self.unoptimized = !value.map_or(Ok(true), parse_flag).map_err(named)?,
+            GDAL_ENABLED => self.without_gdal = !value.map_or(Ok(true), parse_flag).map_err(named)?,
             _ if Setting::find(key).is_some() => Arc::make_mut(&mut self.stores).set(key, value.unwrap_or_default())?,
             _ => {
                 let known = self.entries().into_iter().map(|entry| entry.key);
@@ -124,6 +127,7 @@ impl ExtensionOptions for Settings {
                 self.store_signed_urls,
                 "Whether a raster that refers to a signed URL may be written to a file",
             ),
+            (GDAL_ENABLED, !self.without_gdal, "Whether GDAL may be loaded, for the formats that need it"),
             (OPTIMIZE, !self.unoptimized, "Whether the planner applies its rules that only save work"),
         ];
         let flags = flags.map(|(key, flag, description)| (key, Some(flag.to_string()), description));

@@ -3,8 +3,10 @@
 mod area;
 mod cubes;
 mod exec;
+mod files;
 mod function;
 mod generated;
+mod grib;
 mod kind;
 mod partitions;
 mod provider;
@@ -32,7 +34,9 @@ pub fn register(session: &SessionContext) {
         TableFunction::new("read_vector(location [, options])", |call| Box::pin(vector::open(call))),
         TableFunction::new("read_stac(location [, options])", |call| Box::pin(stac::open(call))),
         TableFunction::new("read_raster(location [, options])", |call| Box::pin(raster::open(call))),
-        TableFunction::new("read_cube(location, variable [, options])", |call| Box::pin(cubes::planes(call))),
+        TableFunction::new("read_cube(location, variable [, options])", |call| Box::pin(cubes::planes(call)))
+            .with_list_at(1),
+        TableFunction::new("read_grib(location)", |call| Box::pin(grib::open(call))),
         TableFunction::new("read_zarr(location [, options])", |call| Box::pin(cubes::zarr_chunks(call))),
         TableFunction::new("list_variables(location)", |call| Box::pin(cubes::variables(call))),
     ] {

@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod any_year;
+mod calendar;
 mod held;
 mod parameter;
 mod scalar;
@@ -13,6 +14,7 @@ use sedonaj_functions::MODULES;
 
 pub use aggregate::FunctionUdaf;
 pub use any_year::AnyYear;
+pub use calendar::CalendarPart;
 pub use parameter::{Parameter, constant_of};
 pub use scalar::{FunctionUdf, arguments};
 

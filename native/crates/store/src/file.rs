@@ -30,6 +30,8 @@ enum Content {
     /// Where ranges cannot be had, the file is downloaded once, at the latest when it is first read.
     Downloaded(Stores, Place, OnceCell<Arc<TempPath>>),
     Given(Bytes),
+    /// What was made of another file, on the local disk.
+    Copy(Arc<TempPath>),
 }
 
 impl Stores {
@@ -60,6 +62,28 @@ impl File {
     pub fn of_bytes(name: &str, bytes: Bytes) -> Self {
         let info = Info { size: bytes.len() as u64, version: None };
         Self { location: name.into(), info, content: Content::Given(bytes) }
+    }
+
+    /// What `content` gives, such as this file inflated, kept on disk. It has this file's location and version.
+    pub async fn with_content(&self, content: super::Chunks) -> Result<Self> {
+        let copy = encoding::temporary_copy(content, &self.location).await?;
+        let size = copy.metadata().map_err(|error| failed(&self.location, error))?.len();
+        let info = Info { size, version: self.info.version.clone() };
+        Ok(Self { location: self.location.clone(), info, content: Content::Copy(copy) })
+    }
+
+    /// All of it, piece by piece.
+    pub fn stream(self: Arc<Self>) -> super::Chunks {
+        const PIECE: u64 = 1 << 20;
+        let read = move |start: u64| {
+            let file = self.clone();
+            async move {
+                Ok((start < file.size())
+                    .then_some(file.read(start.min(file.size())..file.size().min(start + PIECE)).await?)
+                    .map(|piece| (piece, start + PIECE)))
+            }
+        };
+        Box::pin(futures::stream::try_unfold(0, read))
     }
 
     pub(super) fn given(&self) -> Option<&Bytes> {
@@ -136,6 +160,9 @@ impl File {
             },
             Content::Downloaded(stores, place, download) => {
                 let path = download.get_or_try_init(|| self.download(stores, place)).await?;
+                Fetched::Local(std::fs::File::open(&**path).map_err(|error| failed(location, error))?)
+            }
+            Content::Copy(path) => {
                 Fetched::Local(std::fs::File::open(&**path).map_err(|error| failed(location, error))?)
             }
             Content::Stored(stores, place) => Fetched::InMemory(self.request(stores, place, ranges).await?),

@@ -41,7 +41,7 @@ pub use file::{File, Parts};
 pub use http::Request;
 pub use list::{Entry, Found};
 use place::Place;
-pub use place::{is_remote, join, local_path, split_query};
+pub use place::{is_remote, join, local_path, resolve, split_query};
 pub use probe::{Evidence, Head, Probe};
 pub use redact::{is_signed, redact, redact_text};
 pub use settings::{Setting, StoreSettings};
@@ -53,7 +53,7 @@ const MOST_REQUESTS_IN_FLIGHT: usize = 128;
 /// With more in flight, a needless request delays others by more than it may save.
 const FEW_REQUESTS: usize = 8;
 
-type Chunks = BoxStream<'static, Result<Bytes>>;
+pub type Chunks = BoxStream<'static, Result<Bytes>>;
 
 /// The clients, credentials and confinement of one context. Clones share their connections.
 #[derive(Clone, Default)]
@@ -107,7 +107,8 @@ pub enum Part {
 }
 
 impl Part {
-    fn within(&self, size: u64, location: &str) -> Result<Range<u64>> {
+    /// The bytes that it is of a file of this size.
+    pub fn within(&self, size: u64, location: &str) -> Result<Range<u64>> {
         match *self {
             Self::Whole { most } if size > most => Err(too_large(location, most)),
             Self::Whole { .. } => Ok(0..size),

@@ -145,3 +145,34 @@ pub fn join(folder: &str, child: &str) -> String {
         _ => format!("{}/{child}", folder.trim_end_matches('/')),
     }
 }
+
+/// `href` as an absolute location, where `base` is that of the document that has it.
+pub fn resolve(base: &str, href: &str) -> String {
+    if let Some(web) = Url::parse(base).ok().filter(|base| base.scheme().starts_with("http"))
+        && Url::parse(href).is_err()
+    {
+        return web.join(href).map_or_else(|_| href.to_owned(), String::from);
+    }
+    if is_remote(href) {
+        return href.to_owned();
+    }
+    if href.starts_with("file:") {
+        return local_path(href).map_or_else(|| href.to_owned(), |path| path.to_string_lossy().into_owned());
+    }
+    // Paths and the keys of buckets are not percent-encoded.
+    let root_end = base
+        .find("://")
+        .filter(|_| is_remote(base))
+        .and_then(|at| base[at + 3..].find('/').map(|length| at + 3 + length));
+    let (root, path) = base.split_at(root_end.unwrap_or(0));
+    let folder = if href.starts_with('/') { "" } else { path.rsplit_once('/').map_or("", |(folder, _)| folder) };
+    let mut segments = Vec::new();
+    for segment in folder.split('/').chain(href.split('/')) {
+        match segment {
+            "" | "." => {}
+            ".." => drop(segments.pop()),
+            name => segments.push(name),
+        }
+    }
+    format!("{root}/{}", segments.join("/"))
+}

@@ -51,6 +51,14 @@ impl Staged {
         Ok(StagedFile { upload: Some(upload), staged: self })
     }
 
+    /// Adds a whole file.
+    pub async fn put(&self, stores: &Stores, location: &str, bytes: &[u8]) -> Result<()> {
+        let upload = stores.create(location, !self.keeps_existing).await?;
+        upload.file().write_all(bytes).map_err(|error| upload.error(error))?;
+        self.files.lock().push(upload.close());
+        Ok(())
+    }
+
     fn failed(&self, error: Error) -> Error {
         self.failure.get_or_init(|| error).clone()
     }

@@ -85,3 +85,29 @@ pub(super) fn spatial_axes(variable: &Variable, roles: &[Role], stated: [&Attrib
         Error::data(format!("the variable '{}' has the axes [{axes}], of which no two span a map", variable.path))
     })
 }
+
+pub(super) fn role(coordinate: &Variable) -> Role {
+    Role::of(coordinate.name(), Some(coordinate))
+}
+
+/// Where each axis of a coordinate is among those of a variable, other than `taken`. Plain HDF5 has no names for
+/// axes, only numbers, and there the lengths must tell.
+pub(super) fn positions(coordinate: &Variable, variable: &Variable, taken: Option<usize>) -> Option<Vec<usize>> {
+    let is_number = |name: &str| {
+        let number = ["dim", "phony_dim_"].iter().find_map(|prefix| name.strip_prefix(prefix));
+        number.is_some_and(|number| number.parse::<u32>().is_ok())
+    };
+    let mut found = Vec::new();
+    for (name, length) in coordinate.dimensions.iter().zip(&coordinate.shape) {
+        let fits = |&axis: &usize| {
+            let own = &variable.dimensions[axis];
+            (own == name || is_number(own) && is_number(name))
+                && variable.shape[axis] == *length
+                && !found.contains(&axis)
+                && taken != Some(axis)
+        };
+        let axis = (0..variable.shape.len()).find(fits)?;
+        found.push(axis);
+    }
+    Some(found).filter(|_| coordinate.pixel_type.is_some())
+}

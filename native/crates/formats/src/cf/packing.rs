@@ -53,7 +53,7 @@ pub(super) fn scaling(variable: &Variable, group: &Attributes) -> Scaling {
 }
 
 /// What NetCDF leaves in cells that were never written. Bytes have no number to spare.
-fn netcdf_fill(stored: PixelType) -> Option<Nodata> {
+pub(crate) fn netcdf_fill(stored: PixelType) -> Option<Nodata> {
     const OF_FLOATS: f64 = 9.969_209_968_386_869e36;
     match stored {
         PixelType::Int8 | PixelType::UInt8 => None,
@@ -107,6 +107,17 @@ fn packed([lowest, highest]: [Option<f64>; 2], Scaling { scale, offset }: Scalin
 
 fn ends(pixel_type: PixelType) -> [f64; 2] {
     with_pixel_type!(pixel_type, T => [T::LOWEST.to_f64(), T::HIGHEST.to_f64()])
+}
+
+/// A stored number as an attribute has it. JSON has no NaN and no infinity, so those are text.
+pub(crate) fn number_of(held: Nodata, pixel_type: PixelType) -> Value {
+    match (pixel_type, held.to_f64(pixel_type)) {
+        (PixelType::Int64, _) => held.get::<i64>().into(),
+        (PixelType::UInt64, _) => held.get::<u64>().into(),
+        (_, whole) if !pixel_type.is_float() => (whole as i64).into(),
+        (_, real) if real.is_finite() => real.into(),
+        (_, real) => real.to_string().replace("inf", "Infinity").into(),
+    }
 }
 
 pub(crate) fn missing_value(value: &Value, pixel_type: PixelType) -> Option<Nodata> {

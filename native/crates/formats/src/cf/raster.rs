@@ -1,7 +1,9 @@
 //! A variable as a raster.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
-use sedonaj_model::{Axis, Band, Error, Raster, Result};
+use sedonaj_model::{Axis, Band, Error, ErrorKind, GeoTransform, Raster, Region, Result};
 use sedonaj_reader::packing::{Packing, apply};
 use sedonaj_reader::{Metadata, OpenOptions, Options};
 
@@ -28,24 +30,17 @@ impl Arrays<'_> {
         if options.overview > 0 {
             return Err(Error::query("an array has no overview; name a coarser array with variable="));
         }
-        let variable = self.find(options.variable.as_deref().unwrap_or_default()).await?;
+        let variable = self.find(options.variable.as_deref().unwrap_or_default()).await.map_err(|error| {
+            let wants_name = options.variable.is_none() && error.kind() == ErrorKind::Query;
+            if wants_name { Error::query(format!("{error}, with the option variable=")) } else { error }
+        })?;
         let values = ValueOptions { unscale: options.unscale, mask: options.mask };
-        let whole = self.whole_raster(&variable, Georeference::Attempted, values).await?;
+        let band = self.band(&variable, values).await?;
+        let whole = Place::of(self, &variable, Georeference::Attempted).await?.raster([band]);
         let planes =
             whole.bands[0].shape().iter().rev().skip(2).fold(1_i64, |count, &length| count.saturating_mul(length));
         Raster::check_band_count(planes as usize)?;
         Ok(whole.with_bands(whole.bands[0].planes()))
-    }
-
-    /// A raster whose one band is all of `variable`, with y and x last.
-    pub(super) async fn whole_raster(
-        self,
-        variable: &Variable,
-        georeference: Georeference,
-        values: ValueOptions,
-    ) -> Result<Raster> {
-        let band = self.band(variable, values).await?;
-        Ok(Place::of(self, variable, georeference).await?.raster([band]))
     }
 
     /// A band of all of the variable.
@@ -81,18 +76,35 @@ impl Arrays<'_> {
         })
     }
 
-    /// Where a plane lies on its variable's other axes, under the names that GDAL gives such tags.
-    pub async fn plane_tags(self, path: &str, pinned: &[Axis]) -> Result<Vec<(String, String)>> {
-        let (variable, mut tags) = (self.find(path).await?, Vec::new());
+    /// Also where a plane lies on its variable's other axes, under the names that GDAL gives such tags.
+    pub async fn plane_metadata(self, path: &str, pinned: &[Axis]) -> Result<Metadata> {
+        let (variable, mut metadata) = (self.find(path).await?, self.metadata(path).await?);
         for axis in pinned {
             if variable.shape.get(axis.source_axis).is_some_and(|&length| axis.start < length)
                 && let Some(coordinate) = coordinates::find(self, &variable, axis.source_axis).await?
                 && coordinate.pixel_type.is_some()
             {
-                let number = coordinates::numbers(self, &coordinate).await?[axis.start as usize];
-                tags.push((format!("NETCDF_DIM_{}", axis.name), number.to_string()));
+                let step = Region::from_ranges(std::iter::once(axis.start..axis.start + 1));
+                let number = coordinates::numbers_in(self, &coordinate, step).await?[0];
+                metadata.band_tags.insert(format!("NETCDF_DIM_{}", axis.name), number.to_string());
             }
         }
-        Ok(tags)
+        Ok(metadata)
     }
+}
+
+/// The same raster with its northern row first, as other programs show a NetCDF file.
+pub(crate) fn north_up(raster: Raster) -> Raster {
+    let (transform, height) = (raster.grid.transform, raster.grid.height);
+    if transform.scale_y < 0.0 || transform.is_skewed() {
+        return raster;
+    }
+    let flipped = |band: &Arc<Band>| {
+        let mut band = Band::clone(band);
+        (band.axes[0].start, band.axes[0].step) = (height - 1, -1);
+        band
+    };
+    let mut raster = raster.with_bands(raster.bands.iter().map(flipped));
+    raster.grid.transform = GeoTransform { scale_y: -transform.scale_y, ..transform.moved_to(0.0, height as f64) };
+    raster
 }

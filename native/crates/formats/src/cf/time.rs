@@ -179,6 +179,23 @@ impl TimeUnits {
     }
 }
 
+/// From the start of 1970 to a time in ISO text. `None` if the calendar has no such day.
+pub(crate) fn microseconds(text: &str, calendar: &str) -> Option<i64> {
+    let calendar = Calendar::parse(calendar).ok()?;
+    i64::try_from((epoch(&text.to_ascii_lowercase(), calendar)? - epoch("1970-01-01", calendar)?) / 1000).ok()
+}
+
+/// Microseconds since 1970 in the coarsest unit that counts them all whole: CF's `units`, and the counts.
+pub(crate) fn encode(microseconds: Vec<i64>) -> (String, Vec<i64>) {
+    let units = [("days", DAY), ("hours", 3600 * SECOND), ("minutes", 60 * SECOND), ("seconds", SECOND)]
+        .map(|(name, unit)| (name, (unit / 1000) as i64));
+    let (name, unit) = units
+        .into_iter()
+        .find(|(_, unit)| microseconds.iter().all(|time| time % unit == 0))
+        .unwrap_or(("microseconds", 1));
+    (format!("{name} since 1970-01-01 00:00:00"), microseconds.into_iter().map(|time| time / unit).collect())
+}
+
 /// Reads what UDUNITS writes, in lower case: `1900-1-1`, `2000-01-01t12:00:00.5z`, `1990-1-1 0:0 -6:00`, `19500101`.
 fn epoch(text: &str, calendar: Calendar) -> Option<i128> {
     let text = ["utc", "gmt", "z"].iter().find_map(|zone| text.strip_suffix(zone)).unwrap_or(text).trim_end();

@@ -1,6 +1,8 @@
 //! A variable's transform, from its coordinates or its attributes.
 
-use sedonaj_model::{GeoTransform, Grid, PixelType, Result};
+use itertools::Itertools;
+use sedonaj_model::crs::{Cells, nearest_turn};
+use sedonaj_model::{Crs, GeoTransform, Grid, PixelType, Region, Result};
 
 use super::axes::Role;
 use super::{Arrays, Attributes, Variable, coordinates};
@@ -21,41 +23,108 @@ pub(super) struct Spacing {
     rounding: f64,
 }
 
-impl Spacing {
-    /// `None` if the coordinates are uneven.
-    pub async fn read(arrays: Arrays<'_>, coordinate: &Variable, unit: f64) -> Result<Option<Self>> {
-        let mut centres = coordinates::numbers(arrays, coordinate).await?;
-        let mut bounds = coordinates::lone_bounds(arrays, coordinate).await?;
-        for numbers in [&mut centres, &mut bounds] {
-            // A cell from 0 to 360 is all round.
-            if Role::of(coordinate.name(), Some(coordinate)) == Role::Longitude && !is_full_turn(numbers) {
-                unwrap_longitudes(numbers);
-            }
-            numbers.iter_mut().for_each(|number| *number *= unit);
+/// The coordinates along one spatial axis.
+pub(super) struct Centres {
+    centres: Vec<f64>,
+    /// Two for each cell, or none.
+    bounds: Vec<f64>,
+    role: Role,
+    pixel_type: Option<PixelType>,
+}
+
+impl Centres {
+    pub fn new(mut centres: Vec<f64>, coordinate: &Variable) -> Self {
+        let role = Role::of(coordinate.name(), Some(coordinate));
+        if role == Role::Longitude && !is_full_turn(&centres) {
+            unwrap_longitudes(&mut centres);
         }
+        Self { centres, bounds: Vec::new(), role, pixel_type: coordinate.pixel_type }
+    }
+
+    pub async fn read(arrays: Arrays<'_>, coordinate: &Variable, unit: f64) -> Result<Self> {
+        let mut own = Self::new(coordinates::numbers(arrays, coordinate).await?, coordinate);
+        // Even cells need none.
+        if (own.centres.len() == 1 || own.spacing().is_none())
+            && let Some(bounds) = coordinates::bounds(arrays, coordinate, 2).await?
+        {
+            own.bounds = coordinates::numbers_in(arrays, &bounds, Region::whole(&bounds.shape)).await?;
+        }
+        // A cell from 0 to 360 is all round.
+        for (bounds, &centre) in own.bounds.chunks_mut(2).zip(&own.centres).filter(|(bounds, _)| !is_full_turn(bounds))
+        {
+            let turn = (own.role == Role::Longitude).then_some(360.0);
+            bounds.iter_mut().for_each(|bound| *bound = nearest_turn(*bound, centre, turn));
+        }
+        own.centres.iter_mut().chain(&mut own.bounds).for_each(|number| *number *= unit);
+        Ok(own)
+    }
+
+    /// Each reaches to its bounds, or else half way to its neighbours.
+    pub fn cells(&self) -> Cells {
+        let (centres, last) = (self.centres.clone(), self.centres.len() - 1);
+        if let Some(spacing) = self.spacing() {
+            let (edge, step) = spacing.edge_and_step(None, 1.0);
+            return Cells {
+                edges: (0..=last + 1).map(|index| edge + index as f64 * step).collect(),
+                centres,
+                is_even: true,
+            };
+        }
+        if last == 0 {
+            return Cells { edges: vec![f64::NAN; 2], centres, is_even: false };
+        }
+        let way = (centres[last] - centres[0]).signum();
+        let sides = self
+            .bounds
+            .iter()
+            .tuples()
+            .map(|(&one, &other)| if (other - one) * way < 0.0 { (other, one) } else { (one, other) });
+        let mut sides = sides.collect_vec();
+        let holds = |(&(from, to), centre): (&(f64, f64), &f64)| {
+            from != to && (centre - from) * (to - centre) >= -1e-3 * (to - from).powi(2)
+        };
+        if sides.is_empty() || !sides.iter().zip(&centres).all(holds) {
+            let mut outer = [centres[0] - centres[1], centres[last] - centres[last - 1]];
+            let gap = way * 360.0 - (centres[last] - centres[0]);
+            if self.role == Role::Longitude && (0.5..1.5).contains(&(2.0 * gap / (outer[1] - outer[0]))) {
+                outer = [-gap, gap];
+            }
+            sides = centres.iter().map(|&centre| (centre, centre)).collect();
+            (sides[0].0, sides[last].1) = (centres[0] + outer[0] / 2.0, centres[last] + outer[1] / 2.0);
+        }
+        let inner = sides.iter().tuple_windows().map(|(one, next)| one.1.midpoint(next.0));
+        let edges = [sides[0].0].into_iter().chain(inner).chain([sides[last].1]);
+        let pole = if self.role == Role::Latitude { 90.0 } else { f64::INFINITY };
+        Cells { edges: edges.map(|edge| edge.clamp(-pole, pole)).collect(), centres, is_even: false }
+    }
+
+    /// `None` if they are uneven.
+    pub fn spacing(&self) -> Option<Spacing> {
+        let Self { centres, bounds, .. } = self;
         let (first, last, count) = (centres[0], centres[centres.len() - 1], centres.len() as f64);
         let step = (last - first) / (count - 1.0).max(1.0);
-        let epsilon =
-            if coordinate.pixel_type == Some(PixelType::Float32) { f32::EPSILON.into() } else { f64::EPSILON };
+        let epsilon = if self.pixel_type == Some(PixelType::Float32) { f32::EPSILON.into() } else { f64::EPSILON };
         let rounding = first.abs().max(last.abs()) * epsilon;
         if let [one, other] = bounds[..]
             && (one - other).abs() > 0.0
         {
-            return Ok(Some(Self {
+            return Some(Spacing {
                 first: one.midpoint(other),
                 step: None,
                 size: Some((one - other).abs()),
                 count,
                 rounding,
-            }));
+            });
         }
         let in_place = |(centre, index): (&f64, u32)| {
             (centre - (first + f64::from(index) * step)).abs() <= step.abs() * UNEVENNESS + rounding
         };
         let is_even = centres.iter().zip(0..).all(in_place) && (step != 0.0 || count == 1.0);
-        Ok(is_even.then_some(Self { first, step: (count > 1.0).then_some(step), size: None, count, rounding }))
+        is_even.then_some(Spacing { first, step: (count > 1.0).then_some(step), size: None, count, rounding })
     }
+}
 
+impl Spacing {
     /// Whether the coordinates lie `inset` cells inside the cells of this outer edge and step.
     fn lies_at(&self, (edge, step): (f64, f64), inset: f64) -> bool {
         let own_step = self.step.unwrap_or(step);
@@ -85,12 +154,7 @@ fn unwrap_longitudes(centres: &mut [f64]) {
 }
 
 /// Coordinates beat a stated transform, which xarray leaves as it was when it cuts or flips a cube.
-pub(super) fn of_centres(
-    x: Spacing,
-    y: Spacing,
-    of_geozarr: Option<GeoTransform>,
-    of_gdal: Option<GeoTransform>,
-) -> GeoTransform {
+fn of_centres(x: Spacing, y: Spacing, of_geozarr: Option<GeoTransform>, of_gdal: Option<GeoTransform>) -> GeoTransform {
     let across = |stated: GeoTransform| (stated.origin_x, stated.scale_x);
     let down = |stated: GeoTransform| (stated.origin_y, stated.scale_y);
     // Beside GeoZarr's transform, some writers number the cells, or give their corners.
@@ -132,4 +196,16 @@ pub(super) fn of_geozarr(stated: [&Attributes; 2], grid: &Grid) -> Option<GeoTra
     let candidates = stated.into_iter().flat_map(|attributes| [of_matrix(attributes), of_box(attributes)]);
     let mut transforms = candidates.flatten().map(|terms| GeoTransform::from_gdal(terms).moved_to(-inset, -inset));
     transforms.find(|transform| transform.check_invertible().is_ok())
+}
+
+/// The grid of two axes. `stated` are GeoZarr's transform and GDAL's. An error says why they give none.
+pub(super) fn grid_of([x, y]: [&Centres; 2], stated: [Option<GeoTransform>; 2], crs: Option<Crs>) -> Result<Grid> {
+    let transform = match (x.spacing(), y.spacing()) {
+        (Some(x), Some(y)) => of_centres(x, y, stated[0], stated[1]),
+        _ => match stated[0].filter(GeoTransform::is_skewed) {
+            Some(skewed) => skewed,
+            None => return Grid::of_axes(&x.cells(), &y.cells(), crs.as_ref()),
+        },
+    };
+    Ok(Grid { width: x.centres.len() as i64, height: y.centres.len() as i64, transform, crs })
 }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StringArray};
 use async_trait::async_trait;
-use sedonaj_model::{Item, Nodata, PixelType, Result, Stored};
+use sedonaj_model::{Item, Nodata, PixelType, Region, Result, Stored};
 use sedonaj_reader::Scope;
 use sedonaj_reader::format::{Attributes, Container, Variable, Variables};
 use serde::Deserialize;
 
+use super::ARRAY_FORMAT;
 use super::file::File;
 use super::protocol::{About, Request};
-use super::{ARRAY_FORMAT, classic_netcdf};
-use crate::xml::Element;
+use crate::netcdf::{classic, sidecar};
 
 #[derive(Deserialize)]
 struct Contents {
@@ -36,15 +36,20 @@ struct Array {
 impl File {
     async fn contents(&self, scope: &Scope) -> Result<Arc<About<Contents>>> {
         let list = async {
-            if let Some(head) = self.head.clone().filter(|_| self.starts_with(classic_netcdf::SIGNATURE)) {
-                classic_netcdf::check_length(head).await.map_err(|error| self.blame(error))?;
+            if let Some(head) = self.head.clone().filter(|_| self.starts_with(classic::SIGNATURE)) {
+                classic::contents(head).await.map(drop).map_err(|error| self.blame(error))?;
             }
             let mut contents: About<Contents> = self.ask(|file| Request::Arrays { file }, scope).await?;
             if contents.driver == "netCDF"
                 && self.mount.is_none()
                 && let Some(sidecar) = self.sidecar(scope).await?
             {
-                contents.answer.take_nodata(&sidecar);
+                let arrays = &mut contents.answer.arrays;
+                let has_one = arrays.values().filter(|array| array.shape.len() > 1).count() == 1;
+                for (path, array) in arrays.iter_mut().filter(|(_, array)| array.attributes.get("_FillValue").is_none())
+                {
+                    array.nodata = sidecar::nodata(&sidecar, path, has_one && array.shape.len() > 1).map(String::from);
+                }
             }
             Ok(contents)
         };
@@ -53,22 +58,6 @@ impl File {
 
     pub(super) async fn is_netcdf_or_hdf(&self, scope: &Scope) -> Result<bool> {
         Ok(matches!(&*self.contents(scope).await?.driver, "netCDF" | "HDF4" | "HDF5"))
-    }
-}
-
-impl Contents {
-    /// As in GDAL, a sidecar's own bands are those of a file's only raster, and `_FillValue` comes first.
-    fn take_nodata(&mut self, sidecar: &Element) {
-        let is_raster = |array: &Array| array.shape.len() > 1;
-        let has_one = self.arrays.values().filter(|array| is_raster(array)).count() == 1;
-        for (path, array) in self.arrays.iter_mut().filter(|(_, array)| array.attributes.get("_FillValue").is_none()) {
-            let is_own = |part: &&Element| part.attribute("name").is_some_and(|name| name.trim_matches('/') == path);
-            let own = sidecar.children("Subdataset").filter(is_own).flat_map(|part| part.children("PAMDataset"));
-            let datasets = own.chain((has_one && is_raster(array)).then_some(sidecar));
-            let stated =
-                datasets.flat_map(|one| one.children("PAMRasterBand")).find_map(|band| band.text_of("NoDataValue"));
-            array.nodata = stated.map(String::from);
-        }
     }
 }
 
@@ -94,11 +83,7 @@ impl About<Contents> {
 #[async_trait]
 impl Variables for File {
     async fn attributes(&self, path: &str, scope: &Scope) -> Result<Attributes> {
-        let contents = self.contents(scope).await?;
-        let groups = [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]));
-        Ok(Attributes(
-            groups.filter_map(|group| contents.answer.groups.get(group)).flat_map(|own| own.0.clone()).collect(),
-        ))
+        Ok(Attributes::of_groups(&self.contents(scope).await?.answer.groups, path))
     }
 
     async fn paths(&self, scope: &Scope) -> Result<Vec<String>> {
@@ -113,7 +98,7 @@ impl Variables for File {
 
     async fn values(&self, variable: &Variable, scope: &Scope) -> Result<ArrayRef> {
         if variable.pixel_type.is_some() {
-            return self.numbers(variable, scope).await;
+            return self.numbers(variable, Region::whole(&variable.shape), scope).await;
         }
         let labels = self.ask(|file| Request::Labels { file, array: &variable.path }, scope);
         let mut labels: Vec<Option<String>> = labels.await?.answer;

@@ -81,10 +81,7 @@ impl Dataset for File {
 
     async fn metadata(&self, source: &Stored, pinned: &[Axis], scope: &Scope) -> Result<Metadata> {
         if let Item::Array { path } = item(source)? {
-            let arrays = cf::Arrays::new(self, scope);
-            let mut metadata = arrays.metadata(path).await?;
-            metadata.band_tags.extend(arrays.plane_tags(path, pinned).await?);
-            return Ok(metadata);
+            return cf::Arrays::new(self, scope).plane_metadata(path, pinned).await;
         }
         let Stated { file_tags, band_tags, band, palette, overviews, unit, crs } = self.stated(source, scope).await?;
         let scaling = band.scaling([&band_tags, &file_tags]).unless_none().filter(|_| source.values != Values::Mask);

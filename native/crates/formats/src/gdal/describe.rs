@@ -13,14 +13,16 @@ use sedonaj_reader::{OpenOptions, Scaling, Scope};
 use sedonaj_store::local_path;
 use serde::Deserialize;
 
+use super::FORMAT;
 use super::copy::GZIP;
 use super::file::File;
 use super::protocol::{Item, Request};
-use super::{FORMAT, classic_netcdf};
-use crate::{cf, unplaced};
+use crate::cf;
+use crate::control::{self, Control};
+use crate::netcdf::classic;
 
 /// Of classic NetCDF, HDF5, HDF4, and gzip, which may hold any of them.
-const ARRAY_SIGNATURES: [&[u8]; 4] = [classic_netcdf::SIGNATURE, b"\x89HDF", b"\x0e\x03\x13\x01", GZIP];
+const ARRAY_SIGNATURES: [&[u8]; 4] = [classic::SIGNATURE, b"\x89HDF", b"\x0e\x03\x13\x01", GZIP];
 /// How GDAL's names of variables begin. The file and the variable follow.
 const VARIABLE_PREFIXES: [&str; 4] = ["NETCDF:", "HDF5:", "HDF4_EOS:EOS_GRID:", "HDF4_EOS:EOS_SWATH:"];
 
@@ -53,13 +55,13 @@ async fn of_variable(file: &File, options: &OpenOptions, scope: &Scope) -> Resul
     }
     let arrays = match file.is_netcdf_or_hdf(scope).await {
         Ok(true) => cf::Arrays::new(file, scope),
-        Err(error) if file.starts_with(classic_netcdf::SIGNATURE) => return Err(error),
+        Err(error) if file.starts_with(classic::SIGNATURE) => return Err(error),
         Err(error) if !matches!(error.kind(), ErrorKind::Query | ErrorKind::Data) => return Err(error),
         // The file has no variables, or the raster drivers will say what is wrong with it.
         _ => return Ok(None),
     };
     let Ok(variable) = arrays.find(path).await else { return Ok(None) };
-    arrays.raster(&OpenOptions { variable: Some(variable.path), ..options.clone() }).await.map(north_up).map(Some)
+    arrays.raster(&OpenOptions { variable: Some(variable.path), ..options.clone() }).await.map(cf::north_up).map(Some)
 }
 
 /// The local file and the variable in a name such as `NETCDF:"a.nc":tas`.
@@ -70,22 +72,6 @@ fn split_variable(location: &str) -> Option<(&str, String)> {
     local_path(file)?.is_file().then(|| (file, path.replace('"', "").replace(':', "/")))
 }
 
-/// The same raster with its northern row first, as GDAL's raster drivers give it.
-fn north_up(raster: Raster) -> Raster {
-    let (transform, height) = (raster.grid.transform, raster.grid.height);
-    if transform.scale_y < 0.0 || transform.is_skewed() {
-        return raster;
-    }
-    let flipped = |band: &Arc<Band>| {
-        let mut band = Band::clone(band);
-        (band.axes[0].start, band.axes[0].step) = (height - 1, -1);
-        band
-    };
-    let mut raster = raster.with_bands(raster.bands.iter().map(flipped));
-    raster.grid.transform = GeoTransform { scale_y: -transform.scale_y, ..transform.moved_to(0.0, height as f64) };
-    raster
-}
-
 #[derive(Deserialize)]
 struct Description {
     /// The width and the height at the overview that was asked for, and at full resolution.
@@ -93,7 +79,7 @@ struct Description {
     full_size: (i64, i64),
     transform: Option<[f64; 6]>,
     /// What the file has instead of a transform.
-    other_placement: Option<String>,
+    control: Option<Control>,
     crs: Option<String>,
     tags: BTreeMap<String, String>,
     bands: Vec<StatedBand>,
@@ -125,7 +111,7 @@ async fn of_bands(file: &File, options: &OpenOptions, scope: &Scope) -> Result<R
     // GDAL would say nothing of one that is damaged.
     file.sidecar(scope).await?;
     let band = Item::Band { number: 1, overview: options.overview, variable: options.variable.as_deref(), mask: false };
-    let Description { size: (width, height), full_size, transform, other_placement, crs, tags, bands, has_mask } =
+    let Description { size: (width, height), full_size, transform, control, crs, tags, bands, has_mask } =
         file.ask(|file| Request::Describe { file, band }, scope).await?.answer;
     let plane = |pixel_type, number, values| {
         let source = Stored { values, ..Stored::new(FORMAT, file.location.clone(), options.band(number)) };
@@ -140,12 +126,12 @@ async fn of_bands(file: &File, options: &OpenOptions, scope: &Scope) -> Result<R
         apply(packing, band, options.unscale)
     };
     let bands: Vec<_> = bands.iter().zip(1..).map(unpacked).try_collect()?;
-    let crs = match other_placement {
-        Some(other) => Some(unplaced::pixels(&file.location, &format!("it has only {other}"))),
-        None => crs.as_deref().and_then(Crs::stored).as_ref().map(Crs::identified),
-    };
+    let crs = crs.as_deref().and_then(Crs::stored).as_ref().map(Crs::identified);
     let transform = transform.map_or(GeoTransform::UNIT, GeoTransform::from_gdal);
-    let grid = Grid { width: full_size.0, height: full_size.1, transform, crs };
+    let grid = match control {
+        Some(control) => control::grid(&control, full_size, &file.location),
+        None => Grid { width: full_size.0, height: full_size.1, transform, crs },
+    };
     let raster = Raster::new(grid.resized(width, height), bands);
     raster.validate().map(|()| raster)
 }

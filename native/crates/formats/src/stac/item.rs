@@ -12,9 +12,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::link::{Link, Target, resolve};
+use super::link::{Link, Target};
 use super::{Visit, not_stac};
 use crate::json_geometry::geometry_to_wkb;
+use sedonaj_store::resolve;
 
 pub struct Item {
     pub id: String,

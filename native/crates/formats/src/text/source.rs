@@ -1,14 +1,12 @@
 //! A file as text, piece by piece. Waiting for a piece holds no thread.
 
-use std::io;
-
-use async_compression::tokio::bufread::{BzDecoder, GzipDecoder, XzDecoder, ZstdDecoder};
 use bytes::Bytes;
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use futures::TryStreamExt;
 use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt};
 use sedonaj_model::{Error, Result};
-use tokio_util::io::{ReaderStream, StreamReader};
+
+use crate::inflated::decompressed;
 
 /// The endings of compressed files.
 pub const COMPRESSIONS: [&str; 4] = ["gz", "bz2", "xz", "zst"];
@@ -73,30 +71,4 @@ pub fn check_row_size(bytes: usize) -> Result<()> {
         return Err(Error::data("a row is larger than the limit of 1 GiB; a quote or a bracket may be open"));
     }
     Ok(())
-}
-
-/// DataFusion's own decoders stop silently after the first member, of which parallel compressors write many.
-fn decompressed(
-    bytes: BoxStream<'static, Result<Bytes>>,
-    compression: Option<&str>,
-) -> BoxStream<'static, Result<Bytes>> {
-    macro_rules! through {
-        ($decoder:ident) => {{
-            let mut decoder = $decoder::new(StreamReader::new(bytes.map_err(io::Error::other)));
-            decoder.multiple_members(true);
-            ReaderStream::with_capacity(decoder, PIECE_BYTES).map_err(from_io).boxed()
-        }};
-    }
-    match compression {
-        Some("gz") => through!(GzipDecoder),
-        Some("bz2") => through!(BzDecoder),
-        Some("xz") => through!(XzDecoder),
-        Some("zst") => through!(ZstdDecoder),
-        _ => bytes,
-    }
-}
-
-/// A failed download keeps its kind. Anything else is a fault of the file.
-fn from_io(error: io::Error) -> Error {
-    error.downcast::<Error>().unwrap_or_else(|error| Error::data(format!("the file is damaged or truncated: {error}")))
 }

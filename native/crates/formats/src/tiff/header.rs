@@ -6,7 +6,7 @@ use bytes::Bytes;
 use itertools::Itertools;
 use sedonaj_model::packing::rounding::may_be_rounded;
 use sedonaj_model::packing::{Packing, Scaling};
-use sedonaj_model::{Band, Error, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Raster, Result, Stored, Values};
+use sedonaj_model::{Band, Error, ErrorKind, Nodata, PixelType, Raster, Result, Stored, Values};
 use sedonaj_reader::{Counter, Metadata, OpenOptions, Scope};
 use sedonaj_store::{File, Probe};
 
@@ -210,9 +210,8 @@ impl Header {
             return Err(Error::query(format!("there is no variable '{variable}': a TIFF has only bands")));
         }
         let (full, level) = (&self.pyramid.levels[0], self.level(options.overview)?);
-        let Properties { transform, alpha, .. } = &self.properties;
-        let (transform, crs) = (transform.unwrap_or(GeoTransform::UNIT), self.properties.crs_of_grid(&self.location));
-        let grid = Grid { width: full.width as i64, height: full.height as i64, transform, crs };
+        let (alpha, grid) =
+            (&self.properties.alpha, self.properties.grid((full.width as i64, full.height as i64), &self.location));
         let grid = grid.resized(level.width as i64, level.height as i64);
         let unloaded =
             |uri: &Stored, pixel_type| Band::plane(pixel_type, grid.width, grid.height).with_source(uri.clone());

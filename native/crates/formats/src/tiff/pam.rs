@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use sedonaj_model::{Crs, Error, GeoTransform, Result};
 
-use super::properties::{BandProperties, CONTROL_POINTS, Number, POLYNOMIALS, Properties, parse_real};
+use super::properties::{BandProperties, Number, Properties, parse_real};
+use crate::control::Control;
 use crate::heights;
 use crate::xml::{self, Element};
 
@@ -21,10 +22,16 @@ pub(super) fn apply(text: &str, properties: &mut Properties) -> Result<()> {
         let numbers = numbers.ok_or_else(|| Error::data("the GeoTransform is not six numbers"))?;
         properties.transform = Some(GeoTransform::from_gdal(numbers));
     }
-    if root.children("GCPList").next().is_some() {
-        properties.other_placement = Some(CONTROL_POINTS);
-    } else if domain(root, "RPC").is_some() {
-        properties.other_placement = Some(POLYNOMIALS);
+    if let Some(list) = root.children("GCPList").next() {
+        let point = |node: &Element| {
+            ["Pixel", "Line", "X", "Y"].map(|name| node.attribute(name).and_then(parse_real).unwrap_or(f64::NAN))
+        };
+        let crs = list.attribute("Projection").and_then(|text| Crs::parse(text).ok()?).map(|crs| crs.compact());
+        properties.control = Some(Control::Points { points: list.children("GCP").map(point).collect(), crs });
+    } else if let Some(rpcs) = domain(root, "RPC") {
+        let items =
+            rpcs.children("MDI").filter_map(|item| Some((item.attribute("key")?.to_owned(), item.text.clone())));
+        properties.control = Some(Control::Rpcs(items.collect()));
     }
     add_tags(root, &mut properties.tags);
     for node in root.children("PAMRasterBand") {

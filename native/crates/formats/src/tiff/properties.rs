@@ -1,8 +1,9 @@
 //! What a file says about its pixels: where they lie, which are nodata, and what they mean.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use sedonaj_model::{Crs, Error, ErrorKind, GeoTransform, Nodata, PixelType, Result};
+use sedonaj_model::{Crs, Error, ErrorKind, GeoTransform, Grid, Nodata, PixelType, Result};
 use sedonaj_reader::Scaling;
 use sedonaj_reader::packing::hdf4;
 
@@ -10,7 +11,8 @@ use super::crs;
 use super::directory::{Directory, Parser, tag};
 use super::geokeys::{GeoKeys, Vertical};
 use super::image::Readable;
-use crate::{heights, unplaced, xml};
+use crate::control::{self, Control};
+use crate::{heights, xml};
 
 /// TIFF's own descriptive fields, under the names that GDAL gives them.
 const TEXT_TAGS: [(u16, &str); 7] = [
@@ -30,15 +32,14 @@ const NUMBER_TAGS: [(u16, &str); 4] = [
 ];
 const RESOLUTION_UNITS: [&str; 3] = ["1 (unitless)", "2 (pixels/inch)", "3 (pixels/cm)"];
 
-pub(super) const CONTROL_POINTS: &str = "ground control points";
-pub(super) const POLYNOMIALS: &str = "RPCs";
-
 #[derive(Default)]
 pub(super) struct Properties {
     pub transform: Option<GeoTransform>,
     pub crs: Option<Crs>,
     /// What the file has instead of a transform, or beside it.
-    pub other_placement: Option<&'static str>,
+    pub control: Option<Control>,
+    /// The grid that it gives.
+    meshed: OnceLock<Grid>,
     vertical: Vertical,
     height_scaling: Option<Scaling>,
     pub tags: BTreeMap<String, String>,
@@ -110,8 +111,19 @@ impl Properties {
         // The CRS of a file that has only control points is theirs, and not that of its pixels' numbers.
         let has_control_points =
             transform.is_none() && directory.field(tag::TIE_POINTS).is_some_and(|field| field.count >= 6);
-        let crs = match if has_control_points { Ok(None) } else { crs::of(&keys) } {
-            Ok(crs) => crs,
+        let (crs, control) = match crs::of(&keys) {
+            crs if has_control_points => {
+                // GDAL moves the points of a file whose pixels are points to the pixels' centres.
+                let inset = if keys.area_or_point() == Some("Point") { 0.5 } else { 0.0 };
+                let numbers = parser.numbers(directory, tag::TIE_POINTS).await?;
+                let points =
+                    numbers.as_chunks().0.iter().map(|&[column, row, _, x, y, _]| [column + inset, row + inset, x, y]);
+                (None, Some(Control::Points { points: points.collect(), crs: crs.ok().flatten() }))
+            }
+            Ok(crs) if transform.is_none() && directory.field(tag::RPC_COEFFICIENTS).is_some() => {
+                (crs, Some(Control::of_rpc_tag(&parser.numbers(directory, tag::RPC_COEFFICIENTS).await?)))
+            }
+            Ok(crs) => (crs, None),
             Err(reason) => return Ok(Err(reason)),
         };
         let nodata = parser.text(directory, tag::GDAL_NODATA).await?.and_then(|text| Number::parse(&text));
@@ -119,11 +131,10 @@ impl Properties {
         let alpha =
             (1..bands).rev().zip(extra.iter().rev()).find(|(_, kind)| matches!(kind, 1 | 2)).map(|(band, _)| band);
         let bands = vec![BandProperties { nodata, ..BandProperties::default() }; bands];
-        let polynomials = directory.field(tag::RPC_COEFFICIENTS).map(|_| POLYNOMIALS);
-        let other_placement = has_control_points.then_some(CONTROL_POINTS).or(polynomials);
         let height_scaling = keys.height_scaling(parser, directory).await?.filter(|_| bands.len() == 1);
         let (vertical, tags) = (keys.vertical(), BTreeMap::new());
-        let mut properties = Self { transform, crs, other_placement, vertical, height_scaling, tags, bands, alpha };
+        let mut properties =
+            Self { transform, crs, control, meshed: OnceLock::new(), vertical, height_scaling, tags, bands, alpha };
 
         properties.tags.extend(keys.area_or_point().map(|value| ("AREA_OR_POINT".into(), value.into())));
         match properties.add_descriptions(parser, directory).await {
@@ -202,13 +213,18 @@ impl Properties {
         of_tags(&self.tags)
             + self.bands.iter().map(of_band).sum::<usize>()
             + self.crs.as_ref().map_or(0, |crs| crs.as_str().len())
+            + self.control.as_ref().map_or(0, Control::bytes)
     }
 
-    /// The file's CRS or, if only control points or RPCs place it, one that says so.
-    pub fn crs_of_grid(&self, location: &str) -> Option<Crs> {
-        match (self.transform, self.other_placement) {
-            (None, Some(other)) => Some(unplaced::pixels(location, &format!("it has only {other}"))),
-            _ => self.crs.clone(),
+    /// At full resolution.
+    pub fn grid(&self, (width, height): (i64, i64), location: &str) -> Grid {
+        match (self.transform, &self.control) {
+            (None, Some(control)) => {
+                self.meshed.get_or_init(|| control::grid(control, (width, height), location)).clone()
+            }
+            (transform, _) => {
+                Grid { width, height, transform: transform.unwrap_or(GeoTransform::UNIT), crs: self.crs.clone() }
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use futures::future::try_join_all;
 use itertools::Itertools;
 use sedonaj_model::{Block, Error, PixelBuffer, PixelType, Region, Result, Shape, with_pixel_type};
 use sedonaj_reader::{Counter, Scope};
-use sedonaj_store::{File, Part, is_remote, join, redact};
+use sedonaj_store::{File, Part, redact};
 use serde::Deserialize;
 use serde_json::Value;
 use zarrs::array::{DataType, FillValue, FillValueMetadata};
@@ -19,6 +19,7 @@ use super::codecs::Codecs;
 use super::element::Element;
 use super::header::{CodecSpec, Header};
 use super::shard::Shards;
+use super::shelf::Shelf;
 use crate::cf::{missing_value, nodata};
 
 const MOST_CHUNK_BYTES: usize = 1 << 30;
@@ -28,8 +29,7 @@ const MOST_LABEL_BYTES: usize = 256 << 20;
 #[derive(Debug)]
 pub(super) struct Array {
     pub header: Arc<Header>,
-    /// The folder that holds the chunks.
-    location: String,
+    shelf: Shelf,
     /// What one file holds: a chunk, or a shard.
     pub file_shape: Shape,
     /// What is decoded in one piece.
@@ -41,7 +41,7 @@ pub(super) struct Array {
 }
 
 impl Array {
-    pub fn new(header: Arc<Header>, location: String) -> Result<Self> {
+    pub fn new(header: Arc<Header>, shelf: Shelf) -> Result<Self> {
         let unsupported = || Error::data(format!("the data type {} is not supported", header.data_type));
         let data_type = DataType::from_metadata(&MetadataV3::new(header.element.stored_as().ok_or_else(unsupported)?));
         let data_type = data_type.map_err(|_| unsupported())?;
@@ -52,7 +52,7 @@ impl Array {
         let (chunk_shape, specs, shards) = match &header.codecs[..] {
             [CodecSpec { name, configuration }] if name == "sharding_indexed" => {
                 let inner = chunk_shape(&configuration["chunk_shape"], rank)?;
-                let shards = Shards::new(configuration, &file_shape, &inner)?;
+                let shards = Shards::new(configuration, &file_shape, &inner, shelf.is_compressed())?;
                 (inner, CodecSpec::list(&configuration["codecs"]), Some(shards))
             }
             specs => (file_shape.clone(), specs.to_vec(), None),
@@ -64,11 +64,11 @@ impl Array {
             )));
         }
         let codecs = Codecs::new(&specs, &chunk_shape, data_type, fill.clone())?;
-        Ok(Self { header, location, file_shape, chunk_shape, codecs, shards, fill })
+        Ok(Self { header, shelf, file_shape, chunk_shape, codecs, shards, fill })
     }
 
     pub fn is_remote(&self) -> bool {
-        is_remote(&self.location)
+        self.shelf.is_remote()
     }
 
     /// The pixels of regions that each lie in one chunk, which they may overhang the array with.
@@ -144,17 +144,23 @@ impl Array {
         };
         let read_file = |(file, indices): (Shape, Vec<usize>)| {
             let (header, decode) = (&self.header, &decode);
-            let location =
-                join(&self.location, &format!("{}{}", header.key_prefix, file.iter().join(&header.key_separator)));
+            // Zarr 2 numbers the one chunk of an array without axes.
+            let indices_text = if file.is_empty() && header.key_prefix.is_empty() {
+                "0".into()
+            } else {
+                file.iter().join(&header.key_separator)
+            };
+            let key =
+                format!("{}/{}{indices_text}", header.variable.path, header.key_prefix).trim_matches('/').to_owned();
             async move {
                 let decoded = match &self.shards {
-                    Some(shards) => self.read_shard(shards, &location, positions, &indices, scope, decode).await,
+                    Some(shards) => self.read_shard(shards, &key, positions, &indices, scope, decode).await,
                     None => self
-                        .read_chunk(&location, scope)
+                        .read_chunk(&key, scope)
                         .await
                         .and_then(|stored| indices.iter().map(|&index| decode(index, stored.clone())).collect()),
                 };
-                decoded.map_err(|error| error.within(redact(&location)))
+                decoded.map_err(|error| error.within(redact(&self.shelf.name_of(&key))))
             }
         };
         let files = (0..positions.len()).into_group_map_by(file_of).into_iter().map(read_file).collect_vec();
@@ -162,26 +168,30 @@ impl Array {
         Ok(decoded.sorted_by_key(|(index, _)| *index).map(|(_, decoded)| decoded).collect())
     }
 
-    async fn read_chunk(&self, location: &str, scope: &Scope) -> Result<Option<Buffer>> {
-        if self.is_remote() {
-            let whole = Part::Whole { most: self.codecs.most_stored_bytes() as u64 };
-            return Ok(scope.stores().read(location, whole).await?.map(|piece| piece.bytes.into()));
+    async fn read_chunk(&self, key: &str, scope: &Scope) -> Result<Option<Buffer>> {
+        if self.is_remote() || !self.shelf.is_folder() {
+            let stored = self.shelf.read(key, self.codecs.most_stored_bytes() as u64, scope).await?;
+            // Part of a larger buffer may lie at any address, and a chunk that is not compressed stays where it is.
+            let aligned = |bytes: bytes::Bytes| match bytes.as_ptr().addr() % 8 {
+                0 => Ok(bytes.into()),
+                _ => PixelBuffer::copy_of(&bytes).map(Buffer::from),
+            };
+            return stored.map(aligned).transpose();
         }
-        let Some((file, _)) = scope.stores().try_open(location, Part::Range(0..0)).await? else { return Ok(None) };
-        let whole = 0..file.size();
-        Ok(self.read_ranges(&file, &[whole], |_, stored| Ok(stored)).await?.pop())
+        let Some((value, _)) = self.shelf.open(key, Part::Range(0..0), scope).await? else { return Ok(None) };
+        Ok(self.read_ranges(&value.file, &[value.range], |_, stored| Ok(stored)).await?.pop())
     }
 
     async fn read_shard<T: Send>(
         &self,
         shards: &Shards,
-        location: &str,
+        key: &str,
         positions: &[Shape],
         indices: &[usize],
         scope: &Scope,
         decode: &(impl Fn(usize, Option<Buffer>) -> Result<T> + Sync),
     ) -> Result<Vec<T>> {
-        let shard = shards.open(location, scope).await?;
+        let shard = shards.open(&self.shelf, key, scope).await?;
         let (mut decoded, mut present, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
         for &index in indices {
             let number =
@@ -195,8 +205,9 @@ impl Array {
             }
         }
         if let Some(shard) = shard {
-            decoded
-                .extend(self.read_ranges(&shard.file, &ranges, |at, stored| decode(present[at], Some(stored))).await?);
+            decoded.extend(
+                self.read_ranges(&shard.value.file, &ranges, |at, stored| decode(present[at], Some(stored))).await?,
+            );
         }
         Ok(decoded)
     }

@@ -81,7 +81,7 @@ impl Chunks {
             position[axis] * self.chunk_shape[axis]..position[axis] * self.chunk_shape[axis] + lengths[axis]
         };
         let grid = self.place.grid.cropped(&Window::spanning(range(self.place.x_axis), range(self.place.y_axis)));
-        Place { grid, ..self.place }.raster(self.bands.iter().map(band))
+        Raster { grid, ..self.place.raster(self.bands.iter().map(band)) }
     }
 }
 

@@ -11,9 +11,9 @@ use zarrs::array::{
 };
 use zarrs::metadata::v3::MetadataV3;
 
-use super::compression::Compression;
 use super::element::Element;
 use super::header::CodecSpec;
+use crate::compression::Compression;
 
 /// For a chunk of text, whose size the metadata does not tell.
 const MOST_TEXT_BYTES: usize = 64 << 20;

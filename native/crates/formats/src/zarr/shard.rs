@@ -9,13 +9,14 @@ use lru::LruCache;
 use parking_lot::Mutex;
 use sedonaj_model::{Error, PixelType, Region, Result, Shape};
 use sedonaj_reader::{Counter, Scope};
-use sedonaj_store::{File, Part};
+use sedonaj_store::Part;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use zarrs::array::{FillValue, data_type};
 
 use super::codecs::Codecs;
 use super::header::CodecSpec;
+use super::shelf::{self, Shelf};
 
 const MOST_CHUNKS: usize = 1 << 22;
 /// The indexes that one array keeps take about this much.
@@ -37,13 +38,13 @@ pub(super) struct Shards {
 
 #[derive(Debug)]
 pub(super) struct Shard {
-    pub file: File,
+    pub value: shelf::Value,
     index: Buffer,
 }
 
 impl Shards {
     /// `configuration` is that of the codec `sharding_indexed`.
-    pub fn new(configuration: &Value, shard: &[i64], chunk: &[i64]) -> Result<Self> {
+    pub fn new(configuration: &Value, shard: &[i64], chunk: &[i64], are_held_whole: bool) -> Result<Self> {
         if shard.iter().zip(chunk).any(|(shard, chunk)| shard % chunk != 0) {
             return Err(Error::data(format!("chunks of {chunk:?} do not divide shards of {shard:?}")));
         }
@@ -59,20 +60,24 @@ impl Shards {
             index_codecs.fixed_stored_bytes().ok_or_else(|| Error::data("a shard's index cannot be compressed"))?;
         let index =
             if configuration["index_location"] == "start" { Part::Range(0..length) } else { Part::Suffix(length) };
-        let kept = NonZeroUsize::new((KEPT_INDEX_BYTES / ENTRY_BYTES / count).min(MOST_KEPT_INDEXES));
+        let kept = NonZeroUsize::new((KEPT_INDEX_BYTES / ENTRY_BYTES / count).min(if are_held_whole {
+            1
+        } else {
+            MOST_KEPT_INDEXES
+        }));
         Ok(Self { chunks, index_codecs, index, opened: Mutex::new(LruCache::new(kept.unwrap_or(NonZeroUsize::MIN))) })
     }
 
     /// Reads the index, with one request however many ask. `None` for a shard that was never written.
-    pub async fn open(&self, location: &str, scope: &Scope) -> Result<Option<Arc<Shard>>> {
-        let cell = self.opened.lock().get_or_insert_ref(location, Arc::default).clone();
+    pub async fn open(&self, shelf: &Shelf, key: &str, scope: &Scope) -> Result<Option<Arc<Shard>>> {
+        let cell = self.opened.lock().get_or_insert_ref(key, Arc::default).clone();
         let open = || async {
-            let Some((file, stored)) = scope.stores().try_open(location, self.index.clone()).await? else {
+            let Some((value, stored)) = shelf.open(key, self.index.clone(), scope).await? else {
                 return Ok(None);
             };
             scope.metrics().add(Counter::BytesFetched, stored.len());
             let index = self.index_codecs.decode(stored.into()).map_err(|error| error.within("the shard's index"))?;
-            Ok(Some(Arc::new(Shard { file, index })))
+            Ok(Some(Arc::new(Shard { value, index })))
         };
         cell.get_or_try_init(open).await.cloned()
     }
@@ -83,6 +88,7 @@ impl Shard {
     pub fn range(&self, number: usize) -> Option<Range<u64>> {
         let [offset, length]: [u64; 2] =
             bytemuck::pod_read_unaligned(&self.index[number * ENTRY_BYTES..][..ENTRY_BYTES]);
-        ([offset, length] != [u64::MAX; 2]).then(|| offset..offset.saturating_add(length))
+        let start = self.value.range.start.saturating_add(offset);
+        ([offset, length] != [u64::MAX; 2]).then(|| start..start.saturating_add(length))
     }
 }

@@ -9,15 +9,16 @@ use arrow::array::ArrayRef;
 use async_trait::async_trait;
 use futures::future::try_join_all;
 use itertools::Itertools;
-use sedonaj_model::{Error, Item, Result, Stored};
+use sedonaj_model::{Error, Item, Region, Result, Stored};
 use sedonaj_reader::Scope;
 use sedonaj_reader::format::{Attributes, Variable, Variables};
-use sedonaj_store::{Part, is_remote, join, local_path, not_found, redact};
+use sedonaj_store::{Probe, is_remote, join, local_path, not_found, redact};
 use serde_json::{Map, Value};
 
 use super::array::Array;
 use super::header::Header;
-use super::{FORMAT, json};
+use super::shelf::Shelf;
+use super::{ARCHIVE_FORMAT, FORMAT, has_file_ending, json};
 use crate::cf::Arrays;
 
 const MOST_DOCUMENT_BYTES: u64 = 64 << 20;
@@ -26,7 +27,7 @@ const DEEPEST_GROUP: usize = 8;
 const MOST_NODES: usize = 100_000;
 
 pub(super) struct Store {
-    location: Arc<str>,
+    shelf: Shelf,
     root: Arc<Root>,
 }
 
@@ -47,7 +48,12 @@ enum Node {
 
 impl Store {
     pub async fn open(location: &str, scope: &Scope) -> Result<Self> {
-        Self::try_open(location, scope).await?.ok_or_else(|| Self::absence(location))
+        let mut probe = Probe::new(scope.stores(), location);
+        let is_file = probe.path().map_or_else(|| has_file_ending(location), |path| path.is_file());
+        let shelf = if is_file { Shelf::in_file(&mut probe, scope).await? } else { Some(Shelf::folder(location)) };
+        Self::try_open(shelf.ok_or_else(|| Self::absence(location))?, scope)
+            .await?
+            .ok_or_else(|| Self::absence(location))
     }
 
     /// The error for a location that holds no store.
@@ -62,19 +68,20 @@ impl Store {
         }
     }
 
-    /// `None` if there is no group or array at `location`.
-    pub async fn try_open(location: &str, scope: &Scope) -> Result<Option<Self>> {
-        let root = scope.once(location, async { Ok(Root::read(location, scope).await?.map(Arc::new)) }).await?;
-        Ok(Option::clone(&root).map(|root| Self { location: location.into(), root }))
+    /// `None` if there is no group or array there.
+    pub async fn try_open(shelf: Shelf, scope: &Scope) -> Result<Option<Self>> {
+        let key = format!("{}\0{}", shelf.location, shelf.is_folder());
+        let root = scope.once(&key, async { Ok(Root::read(&shelf, scope).await?.map(Arc::new)) }).await?;
+        Ok(Option::clone(&root).map(|root| Self { shelf, root }))
     }
 
     pub(super) async fn array(&self, path: &str, scope: &Scope) -> Result<Arc<Array>> {
-        let location = if path.is_empty() { self.location.to_string() } else { join(&self.location, path) };
+        let location = self.shelf.name_of(path);
         let open = async {
             let Node::Array(header) = &*self.node(path, scope).await? else {
-                return Err(Arrays::new(self, scope).missing(path).await.within(redact(&self.location)));
+                return Err(Arrays::new(self, scope).missing(path).await.within(redact(&self.shelf.location)));
             };
-            Array::new(header.clone(), location.clone()).map_err(|error| error.within(redact(&location)))
+            Array::new(header.clone(), self.shelf.clone()).map_err(|error| error.within(redact(&location)))
         };
         scope.once(&location, open).await
     }
@@ -113,9 +120,9 @@ impl Store {
                     None => return Ok(Node::Absent),
                 }
             };
-            Ok(Node::Array(Arc::new(header.map_err(|error| error.within(redact(&join(&self.location, path))))?)))
+            Ok(Node::Array(Arc::new(header.map_err(|error| error.within(redact(&join(&self.shelf.location, path))))?)))
         };
-        scope.once(&format!("{}\0{path}", self.location), read).await
+        scope.once(&format!("{}\0{path}", self.shelf.location), read).await
     }
 
     /// Consolidated metadata spares a server its requests. On disk, where they are cheap, an array's own files
@@ -124,9 +131,13 @@ impl Store {
         let key = child(path, name);
         let copy = self.root.consolidated.as_ref().map(|documents| documents.get(&key).cloned());
         match copy {
-            Some(copy) if is_remote(&self.location) => Ok(copy),
-            _ => Ok(read_document(&self.location, &key, scope).await?.0.clone().or(copy.flatten())),
+            Some(copy) if self.asks_server() => Ok(copy),
+            _ => Ok(read_document(&self.shelf, &key, scope).await?.0.clone().or(copy.flatten())),
         }
+    }
+
+    fn asks_server(&self) -> bool {
+        is_remote(&self.shelf.location)
     }
 
     /// The paths of what may be arrays or groups directly in a group.
@@ -135,21 +146,19 @@ impl Store {
         let keys = self.root.consolidated.iter().flat_map(Map::keys);
         let mut paths: BTreeSet<_> =
             keys.map(|key| parent(key)).filter(|path| !path.is_empty() && parent(path) == group).collect();
-        if self.root.consolidated.is_none() || !is_remote(&self.location) {
-            let folder = if group.is_empty() { self.location.to_string() } else { join(&self.location, group) };
+        if self.root.consolidated.is_none() || !self.asks_server() {
             let hint = |error: Error| {
                 Error::new(error.kind(), format!("{error}; name the arrays, or consolidate the metadata"))
             };
-            let entries = scope.stores().list(&folder).await.map_err(hint)?;
-            paths.extend(entries.iter().filter(|entry| entry.is_folder).map(|entry| child(group, &entry.name)));
+            paths.extend(self.shelf.folders(group, scope).await.map_err(hint)?.iter().map(|name| child(group, name)));
         }
         Ok(paths.into_iter().collect())
     }
 }
 
 impl Root {
-    async fn read(location: &str, scope: &Scope) -> Result<Option<Self>> {
-        let read = |key| read_document(location, key, scope);
+    async fn read(shelf: &Shelf, scope: &Scope) -> Result<Option<Self>> {
+        let read = |key| read_document(shelf, key, scope);
         // A bucket that may not be listed answers "forbidden" for what is absent, so one failure does not decide.
         let v3 = read("zarr.json").await;
         if let Ok(Some(root)) = v3.as_ref().map(|document| &document.0) {
@@ -172,14 +181,13 @@ impl Root {
     }
 }
 
-async fn read_document(store: &str, key: &str, scope: &Scope) -> Result<Arc<Document>> {
-    let location = join(store, key);
+async fn read_document(shelf: &Shelf, key: &str, scope: &Scope) -> Result<Arc<Document>> {
+    let location = shelf.name_of(key);
     let read = async {
-        let piece = scope.stores().read(&location, Part::Whole { most: MOST_DOCUMENT_BYTES }).await?;
-        let parsed = piece.map(|piece| json::parse(&piece.bytes)).transpose();
+        let parsed = shelf.read(key, MOST_DOCUMENT_BYTES, scope).await?.map(|bytes| json::parse(&bytes)).transpose();
         parsed.map(Document).map_err(|error| error.within(redact(&location)))
     };
-    scope.once(&location, read).await
+    scope.once(&format!("{location}\0{}", shelf.is_folder()), read).await
 }
 
 fn child(path: &str, name: &str) -> String {
@@ -242,12 +250,16 @@ impl Variables for Store {
 
     async fn values(&self, variable: &Variable, scope: &Scope) -> Result<ArrayRef> {
         match variable.pixel_type {
-            Some(_) => self.numbers(variable, scope).await,
+            Some(_) => self.numbers(variable, Region::whole(&variable.shape), scope).await,
             None => self.array(&variable.path, scope).await?.labels(scope).await,
         }
     }
 
     fn source(&self, path: &str) -> Stored {
-        Stored::new(FORMAT, self.location.clone(), Item::array(path))
+        Stored::new(
+            if self.shelf.is_folder() { FORMAT } else { ARCHIVE_FORMAT },
+            self.shelf.location.clone(),
+            Item::array(path),
+        )
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use arrow::array::AsArray;
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
-use sedonaj_formats::cf::{Cube, CubeOptions, grids_at};
+use sedonaj_formats::cube::{Cube, CubeOptions, grids_at};
 use sedonaj_model::{ErrorKind, GeoTransform, Raster, Result};
 use sedonaj_reader::{OpenOptions, Query, Reader};
 use sedonaj_store::{Allowed, Stores};
@@ -81,11 +81,11 @@ async fn a_new_format_gives_a_cube() {
     let context = Context::new();
     let (location, query) = (context.write("a", FILE), context.query());
     assert_eq!(grids_at(&location, &query).await.unwrap().iter().map(|grid| &grid.path).collect::<Vec<_>>(), ["rain"]);
-    let cube = Cube::open(&location, "rain", CubeOptions::parse("").unwrap(), &query).await.unwrap();
-    let times = cast(&cube.axes[0].1, &DataType::Utf8).unwrap();
+    let cube = Cube::open(&[location], &["rain".into()], CubeOptions::parse("").unwrap(), &query).await.unwrap();
+    let times = cast(&cube.axis(0, &[0, 1]).unwrap(), &DataType::Utf8).unwrap();
     let times: Vec<_> = times.as_string::<i32>().iter().flatten().collect();
     assert_eq!(times, ["1970-01-01T00:00:00", "1970-02-01T00:00:00"]);
-    assert_eq!(values(&query.load_raster(&cube.plane(&[1])).await.unwrap()), "[[3.5, NaN]]");
+    assert_eq!(values(&query.load_raster(&cube.raster(0, 1).unwrap()).await.unwrap()), "[[3.5, NaN]]");
 }
 
 #[tokio::test]

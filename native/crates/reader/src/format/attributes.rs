@@ -11,6 +11,21 @@ use crate::Scaling;
 pub struct Attributes(pub Map<String, Value>);
 
 impl Attributes {
+    /// Those of the root group and of each group that holds the variable at `path`. `groups` are by their paths.
+    pub fn of_groups(groups: &BTreeMap<String, Self>, path: &str) -> Self {
+        let holders = [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]));
+        Self(holders.filter_map(|group| groups.get(group)).flat_map(|own| own.0.clone()).collect())
+    }
+
+    /// About the memory that they take.
+    pub fn bytes(&self) -> usize {
+        let of_item = |item: &Value| size_of::<Value>() + item.as_str().map_or(0, str::len);
+        self.0
+            .keys()
+            .map(|key| 2 * size_of::<String>() + key.len() + self.items(key).iter().map(of_item).sum::<usize>())
+            .sum()
+    }
+
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.get(key).filter(|value| !value.is_null())
     }

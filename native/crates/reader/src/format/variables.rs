@@ -19,6 +19,11 @@ pub trait Variables: Dataset {
     /// Where the whole of the variable at `path` is loaded from.
     fn source(&self, path: &str) -> Stored;
 
+    /// Changes whenever anything in the dataset does. With one, what is worked out of it outlives a query.
+    fn version(&self) -> Option<&str> {
+        None
+    }
+
     /// The paths of the variables, sorted.
     async fn paths(&self, scope: &Scope) -> Result<Vec<String>>;
 
@@ -37,19 +42,19 @@ pub trait Variables: Dataset {
 
     /// All values of a variable with one axis, as they are stored. A format that has text must provide this.
     async fn values(&self, variable: &Variable, scope: &Scope) -> Result<ArrayRef> {
-        self.numbers(variable, scope).await
+        self.numbers(variable, Region::whole(&variable.shape), scope).await
     }
 
-    /// All stored numbers of a small variable, in C order.
-    async fn numbers(&self, variable: &Variable, scope: &Scope) -> Result<ArrayRef> {
+    /// The stored numbers in a small region of a variable, in C order.
+    async fn numbers(&self, variable: &Variable, region: Region, scope: &Scope) -> Result<ArrayRef> {
         let Variable { path, dimensions, shape, .. } = variable;
         let pixel_type = variable.pixel_type.ok_or_else(|| Error::data(format!("'{path}' does not hold numbers")))?;
-        let (whole, mut blocks) = (Region::whole(shape), Vec::new());
+        let mut blocks = Vec::new();
         if !shape.contains(&0) {
             let (source, dim_names) = (self.source(path).into(), dimensions.clone());
             let source = Arc::new(Claimed { source, dim_names, shape: shape.clone(), pixel_type });
             let Layout { access, version, .. } = self.layout(&source, scope).await?;
-            let regions = whole.blocks(access.block_shape().unwrap_or(shape), shape);
+            let regions = region.blocks(access.block_shape().unwrap_or(shape), shape);
             let request = |region| LoadRequest { source: source.clone(), version: version.clone(), region };
             let requests = regions.map(request).collect_vec();
             for requests in requests.chunks(BLOCKS_AT_ONCE) {
@@ -58,7 +63,7 @@ pub trait Variables: Dataset {
                 blocks.extend(loaded);
             }
         }
-        let numbers: Buffer = Block::assemble(&blocks.iter().collect_vec(), whole, pixel_type)?.data;
+        let numbers: Buffer = Block::assemble(&blocks.iter().collect_vec(), region, pixel_type)?.data;
         let count = numbers.len() / pixel_type.size();
         let data = ArrayData::builder(arrow_type(pixel_type)).len(count).add_buffer(numbers).align_buffers(true);
         Ok(make_array(data.build()?))

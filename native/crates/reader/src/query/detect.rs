@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use sedonaj_model::memory::Reservation;
-use sedonaj_model::{Error, Result, Source};
+use sedonaj_model::{Error, ErrorKind, Result, Source};
 use sedonaj_store::{Evidence, Probe, redact};
 
 use super::Query;
@@ -21,6 +21,15 @@ pub(super) enum Found {
     Loader(u64, Arc<dyn Loader>),
 }
 
+impl Found {
+    fn dataset(self, location: &str) -> Result<Arc<dyn Dataset>> {
+        match self {
+            Self::Dataset(_, dataset) => Ok(dataset),
+            Self::Loader(..) => Err(Error::query(format!("{}: it is left to a loader", redact(location)))),
+        }
+    }
+}
+
 /// A dataset that an earlier query opened.
 struct Kept {
     dataset: Arc<dyn Dataset>,
@@ -31,10 +40,12 @@ struct Kept {
 impl Query {
     /// The dataset at `location`, in whichever format it is.
     pub async fn dataset(&self, location: &str, wanted: Wanted) -> Result<Arc<dyn Dataset>> {
-        match self.detect(location, wanted).await? {
-            Found::Dataset(_, dataset) => Ok(dataset),
-            Found::Loader(..) => Err(Error::query(format!("{}: it is left to a loader", redact(location)))),
-        }
+        self.detect(location, wanted).await?.dataset(location)
+    }
+
+    /// The same, in the format with this key.
+    pub async fn dataset_in(&self, key: &str, location: &str) -> Result<Arc<dyn Dataset>> {
+        self.find(Some(key), location).await?.dataset(location)
     }
 
     /// Whether the location is a folder that is one dataset, as far as that can be told without a request.
@@ -65,6 +76,9 @@ impl Query {
             Some(Provider::Loader(registration, loader)) => Ok(Found::Loader(registration, loader)),
             Some(Provider::Format(format)) => match self.opened(&*format, location, None).await? {
                 Opened::Dataset(dataset) => Ok(Found::Dataset(format, dataset)),
+                Opened::Foreign => {
+                    Err(Error::data(format!("{}: it is not in the format '{}'", redact(location), format.key())))
+                }
                 Opened::Declined(reason) => Err(reason.within(redact(location))),
             },
         }
@@ -74,7 +88,7 @@ impl Query {
         let (mut probe, formats) = (self.probe(location), self.reader().formats());
         let claims = formats.iter().map(|format| (format, format.claims(&probe, wanted))).collect_vec();
         let is_sure = claims.iter().any(|(_, claim)| *claim == Claim::Yes);
-        let mut reason = None;
+        let mut reasons = Vec::new();
         for (format, claim) in claims {
             if claim != if is_sure { Claim::Yes } else { Claim::Maybe } {
                 continue;
@@ -87,10 +101,14 @@ impl Query {
             }
             match self.opened(&**format, location, Some(&mut probe)).await? {
                 Opened::Dataset(dataset) => return Ok(Found::Dataset(format.clone(), dataset)),
-                Opened::Declined(why) => reason = Some(why),
+                Opened::Foreign => {}
+                Opened::Declined(why) => reasons.push(why),
             }
         }
-        Err(reason.unwrap_or_else(|| Error::data("no format of this context reads it")).within(redact(location)))
+        let kind = reasons.last().map_or(ErrorKind::Data, Error::kind);
+        let reasons =
+            if reasons.is_empty() { "no format of this context reads it".into() } else { reasons.iter().join("; ") };
+        Err(Error::new(kind, reasons).within(redact(location)))
     }
 
     fn probe(&self, location: &str) -> Probe {

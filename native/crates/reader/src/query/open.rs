@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use itertools::Itertools;
 use sedonaj_model::packing::Output;
-use sedonaj_model::{Band, Error, Item, Raster, Recipe, Result, Source, Values};
+use sedonaj_model::{Band, Error, ErrorKind, GeoTransform, Item, Raster, Recipe, Result, Source, Values};
 use sedonaj_store::redact;
 
 use super::Query;
@@ -16,10 +16,33 @@ impl Query {
     /// Reads the header at `location`, and gives a raster of unloaded bands.
     pub async fn open(&self, location: &str, options: &OpenOptions) -> Result<Raster> {
         let raster = match self.find(options.format.as_deref(), location).await? {
-            Found::Dataset(_, dataset) => dataset.raster(options, self).await,
+            Found::Dataset(_, dataset) => {
+                let own = dataset.raster(options, self).await;
+                match dataset.adviser().filter(|_| options.format.is_none()) {
+                    Some(adviser) => Box::pin(self.advised(own, adviser, location, options)).await,
+                    None => own,
+                }
+            }
             Found::Loader(_, loader) => loader.describe(location, options, self).await,
         };
         raster.map_err(|error| error.within(redact(location)))
+    }
+
+    async fn advised(
+        &self,
+        own: Result<Raster>,
+        adviser: &str,
+        location: &str,
+        options: &OpenOptions,
+    ) -> Result<Raster> {
+        if own.as_ref().map_or_else(|error| error.kind() != ErrorKind::Query, |own| own.grid.crs.is_some()) {
+            return own;
+        }
+        let options = OpenOptions { format: Some(adviser.to_owned()), ..options.clone() };
+        let Ok(other) = self.open(location, &options).await else { return own };
+        let is_unmoved = |raster: &Raster| raster.grid.transform == GeoTransform::UNIT;
+        let says_more = |own: &Raster| other.grid.crs.is_some() || is_unmoved(own) && !is_unmoved(&other);
+        own.ok().filter(|own| !says_more(own)).map_or(Ok(other), Ok)
     }
 
     /// The loaded raster in the bytes of a whole file, of any format that is told by its content.

@@ -15,7 +15,7 @@ use crate::dropped::DroppedTables;
 use crate::files::{Registry, adapt_formats};
 use crate::pool::OperatorPool;
 use crate::settings::Settings;
-use crate::udf::{AnyYear, FunctionUdaf, SCALAR_FUNCTIONS};
+use crate::udf::{AnyYear, CalendarPart, FunctionUdaf, SCALAR_FUNCTIONS};
 use crate::{exec, plan, tables};
 
 const ROW_GROUP_BYTES: usize = 32 << 20;
@@ -51,7 +51,10 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
     // DataFusion's own nvl would turn a geometry or a raster into text.
     let coalesce = ScalarUDF::clone(&datafusion::functions::core::coalesce()).with_aliases(["nvl", "ifnull"]);
     builder.scalar_functions().get_or_insert_default().push(Arc::new(coalesce));
-    builder.scalar_functions().get_or_insert_default().extend(AnyYear::functions());
+    builder
+        .scalar_functions()
+        .get_or_insert_default()
+        .extend(AnyYear::functions().into_iter().chain(CalendarPart::functions()));
     builder
         .aggregate_functions()
         .get_or_insert_default()

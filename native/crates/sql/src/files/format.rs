@@ -22,14 +22,14 @@ use sedonaj_model::Error;
 
 use super::geoparquet;
 use crate::copy::signed::UnsignedSink;
-use crate::copy::{FEATURE_FORMATS, csv, take_flag};
+use crate::copy::{CUBE_FORMATS, FEATURE_FORMATS, csv, take_flag};
 use crate::error::to_datafusion;
 
 /// Puts ours in the place of DataFusion's own.
 pub fn adapt_formats(formats: &mut Vec<Arc<dyn FileFormatFactory>>) {
     let parquet = formats.iter().find(|format| format.get_ext() == "parquet").cloned();
     let own = formats.drain(..).map(|format| (format.get_ext(), Some(format)));
-    let added = FEATURE_FORMATS.map(|extension| (extension.to_owned(), None));
+    let added = FEATURE_FORMATS.into_iter().chain(CUBE_FORMATS).map(|extension| (extension.to_owned(), None));
     let all = own.chain([("geoparquet".to_owned(), parquet)]).chain(added);
     *formats = all.map(|(extension, plain)| Arc::new(Factory { extension, plain }) as _).collect();
 }
@@ -37,7 +37,7 @@ pub fn adapt_formats(formats: &mut Vec<Arc<dyn FileFormatFactory>>) {
 #[derive(Debug)]
 struct Factory {
     extension: String,
-    /// `None` for a format of features, of which DataFusion only learns the name.
+    /// `None` for a format of features or cubes, of which DataFusion only learns the name.
     plain: Option<Arc<dyn FileFormatFactory>>,
 }
 
@@ -49,7 +49,12 @@ impl GetExt for Factory {
 
 impl FileFormatFactory for Factory {
     fn create(&self, session: &dyn Session, options: &HashMap<String, String>) -> Result<Arc<dyn FileFormat>> {
-        let refuse = || Error::query(format!("read a .{} file with read_vector(location)", self.extension));
+        let reader = if CUBE_FORMATS.contains(&&*self.extension) {
+            "read_cube(location, variable)"
+        } else {
+            "read_vector(location)"
+        };
+        let refuse = || Error::query(format!("read a .{} file with {reader}", self.extension));
         let (plain, mut options) = (self.plain.as_ref().ok_or_else(refuse).map_err(to_datafusion)?, options.clone());
         let guards_formulas = self.extension == "csv" && take_flag(&mut options, "formulas")? != Some(true);
         Ok(Arc::new(Guarded { format: plain.create(session, &options)?, guards_formulas }))

@@ -6,17 +6,21 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
+use datafusion::functions::core::expr_fn::coalesce;
 use datafusion::functions::regex::expr_fn::regexp_replace;
+use datafusion::logical_expr::expr::ScalarFunction;
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::utils::merge_schema;
-use datafusion::logical_expr::{Cast, Expr, ExprSchemable, LogicalPlan, Operator, cast, lit};
+use datafusion::logical_expr::{Cast, Expr, ExprSchemable, LogicalPlan, Operator, cast, lit, try_cast};
 use datafusion::optimizer::AnalyzerRule;
 
+use sedonaj_formats::cube::CALENDAR;
+
 use super::search::has_expression;
-use crate::udf::constant_of;
+use crate::udf::{CalendarPart, constant_of};
 
 /// The days that some calendars of cubes have and ours may lack, in the text that stands for their times.
-const LATE_FEBRUARY: &str = r"^(\d+-02-)(?:29|30)(T[\d:.]+)$";
+const LATE_FEBRUARY: &str = r"^(\d+-)02-(?:29|30)(T[\d:.]+)$";
 
 #[derive(Debug)]
 pub struct FitOperands;
@@ -74,6 +78,15 @@ fn fit(mut expr: Expr, schema: &DFSchema) -> Transformed<Expr> {
     if !is_candidate(&expr) {
         return Transformed::no(expr);
     }
+    let is_read = match &mut expr {
+        Expr::BinaryExpr(binary) => {
+            read_as_time(&mut binary.left, [&*binary.right], schema)
+                || read_as_time(&mut binary.right, [&*binary.left], schema)
+        }
+        Expr::Between(between) => read_as_time(&mut between.expr, [&*between.low, &*between.high], schema),
+        Expr::InList(list) => read_as_time(&mut list.expr, &list.list, schema),
+        _ => false,
+    };
     let changed = match &mut expr {
         Expr::BinaryExpr(binary) => {
             fit_to(&binary.left, [&mut *binary.right], schema) || fit_to(&binary.right, [&mut *binary.left], schema)
@@ -82,13 +95,13 @@ fn fit(mut expr: Expr, schema: &DFSchema) -> Transformed<Expr> {
         Expr::InList(list) => fit_to(&list.expr, &mut list.list, schema),
         Expr::Case(case) => (case.expr.as_ref())
             .is_some_and(|value| fit_to(value, case.when_then_expr.iter_mut().map(|(when, _)| &mut **when), schema)),
-        Expr::ScalarFunction(call) => match &mut call.args[..] {
-            [unit, time] => fit_text_time(unit, time, schema),
-            _ => false,
+        Expr::ScalarFunction(call) => match of_text_time(call, schema) {
+            Some(fitted) => return Transformed::yes(fitted),
+            None => false,
         },
         _ => false,
     };
-    Transformed::new_transformed(expr, changed)
+    Transformed::new_transformed(expr, changed || is_read)
 }
 
 /// Gives each of `others` the type in which to compare it with `value`, and says whether any has changed.
@@ -135,15 +148,46 @@ fn as_microseconds(time: &Expr, wanted: &DataType, schema: &DFSchema) -> Option<
     }
 }
 
-/// Lets the year, quarter and month be taken of a time that is text, in any year and on 30 February.
-fn fit_text_time(unit: &Expr, time: &mut Expr, schema: &DFSchema) -> bool {
-    let is_coarse = |unit: &str| ["year", "quarter", "month"].iter().any(|coarse| unit.eq_ignore_ascii_case(coarse));
-    let fits = unit.as_literal().and_then(|unit| unit.try_as_str()?).is_some_and(is_coarse)
-        && time.any_column_refs()
-        && time.get_type(schema).is_ok_and(|text| text.is_string());
-    if fits {
-        let day_that_exists = regexp_replace(time.clone(), lit(LATE_FEBRUARY), lit("${1}28${2}"), None);
-        *time = cast(day_that_exists, DataType::Timestamp(TimeUnit::Microsecond, None));
+fn is_text_column(time: &Expr, schema: &DFSchema) -> bool {
+    time.any_column_refs() && time.get_type(schema).is_ok_and(|text| text.is_string())
+}
+
+fn as_time(text: Expr) -> Expr {
+    cast(text, DataType::Timestamp(TimeUnit::Microsecond, None))
+}
+
+/// Lets a time that is text be compared with dates and timestamps, and says whether it is one. A day that our February
+/// lacks comes after all of its own.
+fn read_as_time<'a>(text: &mut Expr, others: impl IntoIterator<Item = &'a Expr>, schema: &DFSchema) -> bool {
+    let is_time = |other: &Expr| {
+        matches!(other.get_type(schema), Ok(DataType::Timestamp(_, None) | DataType::Date32 | DataType::Date64))
+    };
+    let is_read = is_text_column(text, schema) && others.into_iter().any(is_time);
+    if is_read {
+        let march = as_time(regexp_replace(text.clone(), lit(LATE_FEBRUARY), lit("${1}03-01T00:00:00"), None));
+        let own = try_cast(text.clone(), DataType::Timestamp(TimeUnit::Microsecond, None));
+        *text = coalesce(vec![own, march - lit(ScalarValue::DurationMicrosecond(Some(1)))]);
     }
-    fits
+    is_read
+}
+
+/// `date_part` or `date_trunc` of a time that is text, such that it works in any year and on 30 February.
+fn of_text_time(call: &ScalarFunction, schema: &DFSchema) -> Option<Expr> {
+    let [unit, time] = &call.args[..] else { return None };
+    let (name, truncates) = (unit.as_literal()?.try_as_str()??.to_ascii_lowercase(), call.name() == "date_trunc");
+    let own_function =
+        || Some(CalendarPart::functions().into_iter().find(|own| own.name() == name)?.call(vec![time.clone()]));
+    let replaced = |pattern: &str, by: &str| regexp_replace(time.clone(), lit(pattern), lit(by), None);
+    let is_of_calendar = || time.metadata(schema).is_ok_and(|metadata| metadata.inner().contains_key(CALENDAR));
+    match (&*name, truncates) {
+        _ if !is_text_column(time, schema) => None,
+        ("day", false) => own_function(),
+        ("year" | "quarter" | "month", _) | ("hour" | "minute" | "second", false) => {
+            Some(call.func.call(vec![unit.clone(), as_time(replaced(LATE_FEBRUARY, "${1}02-28${2}"))]))
+        }
+        // No timestamp could stand for such a day, so it stays text.
+        ("day", true) if is_of_calendar() => Some(replaced("T.*", "T00:00:00")),
+        ("hour", true) if is_of_calendar() => Some(replaced(":.*", ":00:00")),
+        _ => None,
+    }
 }

@@ -6,13 +6,14 @@ use arrow::array::{ArrayRef, ListArray, ListBuilder, RecordBatch, StringArray, S
 use arrow::compute::take;
 use arrow::datatypes::{Field, Int64Type, Schema};
 use itertools::Itertools;
-use sedonaj_formats::cf::{Cube, CubeOptions, grids_at};
+use sedonaj_formats::cube::{Cube, CubeOptions, grids_at};
 use sedonaj_formats::zarr::Chunks;
 use sedonaj_model::layout::{raster_field, write_rasters};
 use sedonaj_model::{Error, PixelType, Result, Shape};
 use sedonaj_reader::format::Variable;
 use sedonaj_store::redact;
 
+use super::files::cubes_at;
 use super::generated::generated;
 use super::table::{Call, Table};
 
@@ -42,21 +43,28 @@ impl Positions {
 }
 
 pub async fn planes(call: Call<'_>) -> Result<Arc<dyn Table>> {
-    let (location, options) = (call.location(), CubeOptions::parse(&call.arguments[2])?);
-    let cube = Cube::open(location, &call.arguments[1], options, &call.query()).await?;
-    let all = Positions::of(cube.axes.iter().map(|(_, values)| values.len() as i64).collect(), location)?;
-    let field = |(name, values): &(Arc<str>, ArrayRef)| {
-        Field::new(if &**name == RASTER { "raster_" } else { name }, values.data_type().clone(), true)
-    };
-    let schema = Schema::new(cube.axes.iter().map(field).chain([raster_field(RASTER)]).collect_vec());
-    generated(schema, all.count, move |place, rows| {
-        let positions = rows.iter().map(|&row| all.at(row));
-        match cube.axes.get(place) {
-            Some((_, values)) => {
-                Ok(take(values, &positions.map(|at| at[place] as u64).collect::<UInt64Array>(), None)?)
-            }
-            None => write_rasters(positions.map(|position| Some(cube.plane(&position)))),
+    let (location, options, query) = (call.location(), CubeOptions::parse(&call.arguments[2])?, call.query());
+    let listed = call.list(1);
+    let variables = listed.clone().unwrap_or_else(|| vec![call.arguments[1].clone()]);
+    if variables.is_empty()
+        || listed.is_some() && !(variables.iter().all_unique() && variables.iter().all(|name| !name.is_empty()))
+    {
+        return Err(Error::query("a list of variables names one or more, each once"));
+    }
+    let cube = Cube::open(&cubes_at(location, &query).await?, &variables, options, &query).await?;
+    let rasters = listed.unwrap_or_else(|| vec![RASTER.to_owned()]);
+    let axis = |field: &Field| {
+        if rasters.contains(field.name()) {
+            field.clone().with_name(format!("{}_", field.name()))
+        } else {
+            field.clone()
         }
+    };
+    let schema =
+        Schema::new(cube.axes().iter().map(axis).chain(rasters.iter().map(|name| raster_field(name))).collect_vec());
+    generated(schema, cube.rows(), move |place, rows| match place.checked_sub(cube.axes().len()) {
+        None => cube.axis(place, rows),
+        Some(variable) => write_rasters(rows.iter().map(|&row| cube.raster(variable, row))),
     })
 }
 

@@ -51,6 +51,9 @@ pub trait Table: Send + Sync {
     }
 }
 
+/// A list among the arguments is one text, with this before each item.
+pub const BEFORE_ITEM: char = '\0';
+
 /// The arguments of a table function, of which the first is a location.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
@@ -62,6 +65,13 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     pub fn location(self) -> &'a str {
         &self.arguments[0]
+    }
+
+    /// The items of the argument at this place, if it is a list.
+    pub fn list(self, place: usize) -> Option<Vec<String>> {
+        self.arguments[place]
+            .starts_with(BEFORE_ITEM)
+            .then(|| self.arguments[place].split(BEFORE_ITEM).skip(1).map(String::from).collect())
     }
 
     /// From the last argument.

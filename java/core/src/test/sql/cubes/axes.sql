@@ -83,12 +83,6 @@ FROM read_cube('{testdata}/cubes/axes.nc', 'projected')
 ----
 500000 | -1000 | 12
 
-error InvalidDataException
-SELECT * FROM read_cube('{testdata}/cubes/axes.nc', 'uneven')
-----
-uneven_lat
-georeference=false
-
 query
 SELECT RS_ScaleY(raster), RS_SummaryStats(raster, 'sum')
 FROM read_cube('{testdata}/cubes/axes.nc', 'uneven', 'georeference=false')

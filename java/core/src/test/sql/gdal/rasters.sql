@@ -80,7 +80,7 @@ error InvalidQueryException
 SELECT RS_FromPath('{testdata}/cubes/weather4.nc')
 ----
 variable=
-t, packed
+packed, t
 
 error InvalidQueryException
 SELECT RS_FromPath('{testdata}/gdal/two.grib2', 'variable=TMP')

@@ -33,34 +33,22 @@ FROM (SELECT raster AS r FROM read_cube('{testdata}/values/globe.grib2', '')
 0 | 3 | 21
 
 error
-SELECT RS_Value(RS_FromPath('{testdata}/values/points.tif'), ST_Point(1.5, -1.5, 4326))
-----
-points.tif
-ground control points
-
-error
 SELECT RS_ZonalStats(RS_FromPath('{testdata}/values/points.tif', 'format=gdal'), ST_MakeEnvelope(0, -3, 4, 0, 4326), 'sum')
 ----
 points.tif
 ground control points
 
 error
+SELECT RS_Value(RS_FromPath('{testdata}/values/points.tif'), ST_Point(1.5, -1.5, 4326))
+----
+points.tif
+one line
+
+error
 SELECT RS_Intersects(RS_FromPath('{testdata}/values/polynomials.tif'), ST_Point(1.5, -1.5, 4326))
 ----
 polynomials.tif
 RPC
-
-error
-SELECT RS_Value(RS_FromPath('{testdata}/values/curved.nc', 'variable=v'), ST_Point(1.5, -1.5, 4326))
-----
-curved.nc
-curvilinear
-
-error
-SELECT * FROM read_cube('{testdata}/values/curved.nc', 'v')
-----
-curvilinear
-georeference=false
 
 error
 SELECT RS_Value(RS_FromPath('{testdata}/values/site.tif'), ST_Point(11.5, 51.5, 4326))

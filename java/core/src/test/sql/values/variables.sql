@@ -13,7 +13,7 @@ FROM fills ORDER BY name
 ----
 flags | REAL_64BITS | 10 | 68.5 | 11
 flags_in_values | REAL_64BITS | 10 | 13.7 | 2.2
-flags_without_fill | SIGNED_16BITS | 10 | 137 | 22
+flags_without_fill | SIGNED_8BITS | 10 | 137 | 22
 floats_in_range | REAL_32BITS | 10 | 137 | 22
 nodata | SIGNED_16BITS | 10 | 137 | 22
 two_fills | SIGNED_16BITS | 10 | 137 | 22

@@ -175,7 +175,10 @@ impl Directory {
     fn describe_place(&mut self, image: &Image) {
         let transform = image.grid.transform;
         let GeoTransform { origin_x, scale_x, skew_x, origin_y, skew_y, scale_y } = transform;
-        if transform.is_skewed() || scale_x <= 0.0 || scale_y >= 0.0 {
+        if !image.control_points.is_empty() {
+            let points = image.control_points.iter().flat_map(|&[column, row, x, y]| [column, row, 0.0, x, y, 0.0]);
+            self.set(TIE_POINT, Values::doubles(&points.collect::<Vec<_>>()));
+        } else if transform.is_skewed() || scale_x <= 0.0 || scale_y >= 0.0 {
             let matrix =
                 [[scale_x, skew_x, 0.0, origin_x], [skew_y, scale_y, 0.0, origin_y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
             self.set(TRANSFORMATION, Values::doubles(matrix.as_flattened()));

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
-use sedonaj_model::{Error, Grid, PixelType, Raster, Result, Window};
+use sedonaj_model::{Crs, Error, Grid, PixelType, Raster, Result, Window};
 use sedonaj_reader::{Query, Scaling};
 
 use super::geokeys::GeoKeys;
 use super::samples::Samples;
 use super::{Compression, Layout, Resampling, TiffOptions};
+use crate::control;
 use crate::output::{metadata, palette};
 
 const DESCRIBED_AT_ONCE: usize = 16;
@@ -34,6 +35,8 @@ pub(super) struct Image {
     /// For each plane.
     pub scalings: Vec<Option<Scaling>>,
     pub geokeys: Arc<GeoKeys>,
+    /// In place of a transform, for a grid that is not affine.
+    pub control_points: Vec<control::Point>,
 }
 
 #[derive(Clone, Copy)]
@@ -80,9 +83,20 @@ impl Image {
                 .then(|| level((finer.width + 1) / 2, (finer.height + 1) / 2))
         };
         let levels = std::iter::successors(Some(level(grid.width, grid.height)), reduced).collect();
-        let (palette, scalings, geokeys) = Default::default();
-        let image =
-            Self { grid, samples, compression, layout, block_width, block_height, levels, palette, scalings, geokeys };
+        let (palette, scalings, geokeys, control_points) = Default::default();
+        let image = Self {
+            grid,
+            samples,
+            compression,
+            layout,
+            block_width,
+            block_height,
+            levels,
+            palette,
+            scalings,
+            geokeys,
+            control_points,
+        };
         image.check().map(|()| image)
     }
 
@@ -114,7 +128,16 @@ impl Image {
 
     /// With the palette, the scales and the keys of the CRS, which take time to find.
     pub async fn described(mut self, query: &Query) -> Result<Self> {
-        if let Some(crs) = &self.grid.crs {
+        let mesh = self.grid.crs.as_ref().map(Crs::mesh).transpose()?.flatten();
+        if let Some(mesh) = &mesh {
+            let refuse = || {
+                Error::query(
+                    "a GeoTIFF cannot hold this grid, which is not affine; put the raster on one that is with RS_Transform, or COPY it to NetCDF or Zarr",
+                )
+            };
+            self.control_points = control::points_of(&self.grid, mesh).ok_or_else(refuse)?;
+        }
+        if let Some(crs) = mesh.as_ref().map_or(self.grid.crs.as_ref(), |mesh| mesh.base()) {
             self.geokeys = query.once(crs.as_str(), async { GeoKeys::of(crs) }).await?;
         }
         if let [plane] = &self.samples.planes[..]

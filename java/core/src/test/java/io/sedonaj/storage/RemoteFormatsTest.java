@@ -2,6 +2,8 @@ package io.sedonaj.storage;
 
 import static io.sedonaj.testing.Checks.fails;
 import static io.sedonaj.testing.Checks.row;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -31,7 +33,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Zarr and GDAL's formats on servers. The scripts in testdata say what the files hold. */
+/** Cubes and GDAL's formats on servers. The scripts in testdata say what the files hold. */
 class RemoteFormatsTest {
   private static final Path TESTDATA = Path.of(System.getProperty("sedonaj.root"), "testdata");
   private static final String SUM = "SELECT RS_SummaryStats(RS_FromPath($1), 'sum', 1)";
@@ -82,6 +84,74 @@ class RemoteFormatsTest {
     assertEquals(3 * 16 + 4, requests.get(0).bytes());
     long shard = Files.size(TESTDATA.resolve("cubes/codecs3.zarr/sharded/c/0/0"));
     assertEquals((shard - requests.get(0).bytes()) / 3, requests.get(1).bytes());
+  }
+
+  @Test
+  void aPointsSeriesTakesASmallPartOfANetCdfFile(@TempDir Path folder) throws IOException {
+    String noise = "RS_Calc('sin(b1 * ' || value || ')', RS_PixelArea(grid))";
+    String grid = "RS_MakeEmptyRaster(1, 'B', 4000, 1000, 0, 3e6, 500, -500, 90, 70, 32633)";
+    Path file = folder.resolve("a.nc");
+    sedona.sql(
+        "COPY (SELECT value, %s AS v FROM range(1, 3), (SELECT %s AS grid)) TO '%s'"
+            .formatted(noise, grid, file));
+    String series =
+        "SELECT sum(RS_Value(raster, 700, 700, 1)) FROM read_cube($1, 'v', 'georeference=false')";
+
+    double local = row(sedona, series, file).getDouble(0);
+
+    String url = server.put("/a.nc", Files.readAllBytes(file));
+    assertEquals(local, row(sedona, series, url).getDouble(0));
+    assertTrue(server.hits().stream().mapToLong(Request::bytes).sum() < Files.size(file) / 12);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"store.zip", "inline.json", "ranges.json"})
+  void aStoreInOneFileIsReadFromAServer(String name) throws IOException {
+    String url = serve("weather") + "/" + name;
+    assertEquals(138 + 1338, row(sedona, PLANES, url, "").getDouble(0));
+  }
+
+  @Test
+  void referencesOnAServerReachNoLocalFile() throws IOException {
+    Path references = TESTDATA.resolve("weather/ranges.json");
+    String target = references.resolveSibling("latest.h5").toUri().toString();
+    byte[] text = Files.readString(references).replace("latest.h5", target).getBytes(UTF_8);
+    String url = server.put("/ranges.json", text);
+    fails(SedonaException.class, () -> row(sedona, PLANES, url, ""), "refers to a local one");
+  }
+
+  @Test
+  void referencesObeyAllowedLocations(@TempDir Path folder) throws IOException {
+    Path references = TESTDATA.resolve("weather/ranges.json");
+    String target = references.resolveSibling("latest.h5").toString();
+    Path copy = folder.resolve("ranges.json");
+    Files.writeString(copy, Files.readString(references).replace("latest.h5", target));
+    assertEquals(138 + 1338, row(sedona, PLANES, copy, "").getDouble(0));
+    try (var confined = SedonaContext.builder().allowLocations(folder.toString()).build()) {
+      fails(SedonaException.class, () -> row(confined, PLANES, copy, ""), "latest.h5");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anIndexLeadsToTheWantedMessagesUnlessItIsStale(boolean isCurrent) throws IOException {
+    String forecast = Files.readString(TESTDATA.resolve("weather/forecast.grib2"), ISO_8859_1);
+    String[] messages = forecast.split("(?<=7777)", -1);
+    String winds = messages[1].repeat(20_000);
+    var index = new StringBuilder();
+    for (int i = 0; i < 20_000; i++) {
+      index.append("%d:%d:d=2024022812:UGRD:10 m:anl:\n".formatted(i, i * messages[1].length()));
+    }
+    index.append("20000:%d:d=2024022812:TMP:2 m:anl:\n".formatted(winds.length()));
+    String file = winds + messages[0] + (isCurrent ? "" : messages[2]);
+    String url = server.put("/a.grib2", file.getBytes(ISO_8859_1));
+    server.put("/a.grib2.idx", index.toString().getBytes(UTF_8));
+
+    String sum = "SELECT sum(RS_SummaryStats(raster, 'sum')) FROM read_grib($1) WHERE variable = $2";
+    assertEquals(isCurrent ? 138 : 138 + 1338, row(sedona, sum, url, "TMP").getDouble(0));
+
+    Stream<Request> ofData = server.hits().stream().filter(hit -> url.endsWith(hit.path()));
+    assertEquals(isCurrent, ofData.mapToLong(Request::bytes).sum() < file.length() / 10);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.sedonaj.internal.gdal;
 
+import jnr.ffi.Pointer;
 import jnr.ffi.annotations.Delegate;
 import jnr.ffi.annotations.Encoding;
 import jnr.ffi.annotations.IgnoreError;
@@ -116,6 +117,10 @@ public interface GdalApi {
   long GDALGetSpatialRef(long dataset);
 
   int GDALGetGCPCount(long dataset);
+
+  Pointer GDALGetGCPs(long dataset);
+
+  long GDALGetGCPSpatialRef(long dataset);
 
   int GDALGetRasterCount(long dataset);
 

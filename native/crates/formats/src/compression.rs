@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io::{self, Read};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Compression {
+pub(crate) enum Compression {
     Blosc,
     Gzip,
     Lz4,
