@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from pathlib import Path
 
 from contenders import engine, started
@@ -41,6 +42,22 @@ def times_decoded(folder: Path) -> float:
     return sum(float(number) * UNITS[unit] for number, unit in counts) / size
 
 
+def cube_ratios(runs: int) -> list[tuple[str, float, float]]:
+    """On cubes that we write ourselves: a point's series through more files and more steps."""
+    grid = "RS_MakeEmptyRaster(1, 'F', 90, 60, 0, 60, 1, -1, 0, 0, 4326)"
+    series = "SELECT sum(RS_Value(raster, ST_Point(9, 9, 4326))) FROM read_cube('{{dir}}/{}', 'v')"
+    with tempfile.TemporaryDirectory() as tmp:
+        with started(engine("sedonaj")) as ours:
+            copy = f"COPY (SELECT value AS step, {grid} AS v FROM range({{}}, {{}})) TO '{tmp}/{{}}.nc'"
+            ours.sql([copy.format(number, number + 1, f"files/{number:03}") for number in range(1000)])
+            ours.sql([copy.format(0, steps, steps) for steps in (500, 5000)])
+        files, steps = (
+            [best_ms(query(series.format(name)), Path(tmp), runs) for name in names]
+            for names in (("files/*.nc", "files/0*.nc"), ("5000.nc", "500.nc"))
+        )
+    return [("10 times a cube's files", files[0] / files[1], 11), ("10 times a cube's steps", steps[0] / steps[1], 11)]
+
+
 def measure(folder: Path, runs: int) -> bool:
     def ratio(large: Workload, small: Workload) -> float:
         return best_ms(large, folder, runs) / best_ms(small, folder, runs)
@@ -55,6 +72,7 @@ def measure(folder: Path, runs: int) -> bool:
         ("10 times the pixels", ratio(square_mean(0.5), square_mean(0.05)), 11),
         ("500,000 vertices for 500", ratio(coast, circle), 2),
         ("decodings of each block", times_decoded(folder), 1.2),
+        *cube_ratios(runs),
     ]
     for name, found, most in limits:
         print(f"  {name:26} {found:5.2f}x (wanted at most {most:g})", flush=True)

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 
 from differ.families import (
+    archives,
     chains,
     clips,
     coverage,
+    grib,
     joins,
     maths,
+    meshes,
     mosaics,
     opening,
     parts,
@@ -41,4 +44,7 @@ FAMILIES: dict[str, Callable[[Job], None]] = {
     "writing": writing.run,
     "tables": tables.run,
     "shapes": shapes.run,
+    "meshes": meshes.run,
+    "grib": grib.run,
+    "archives": archives.run,
 }
