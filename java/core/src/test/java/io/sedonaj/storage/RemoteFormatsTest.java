@@ -2,8 +2,8 @@ package io.sedonaj.storage;
 
 import static io.sedonaj.testing.Checks.fails;
 import static io.sedonaj.testing.Checks.row;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -147,7 +147,8 @@ class RemoteFormatsTest {
     String url = server.put("/a.grib2", file.getBytes(ISO_8859_1));
     server.put("/a.grib2.idx", index.toString().getBytes(UTF_8));
 
-    String sum = "SELECT sum(RS_SummaryStats(raster, 'sum')) FROM read_grib($1) WHERE variable = $2";
+    String sum =
+        "SELECT sum(RS_SummaryStats(raster, 'sum')) FROM read_grib($1) WHERE variable = $2";
     assertEquals(isCurrent ? 138 : 138 + 1338, row(sedona, sum, url, "TMP").getDouble(0));
 
     Stream<Request> ofData = server.hits().stream().filter(hit -> url.endsWith(hit.path()));

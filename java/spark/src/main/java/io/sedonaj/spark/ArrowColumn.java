@@ -53,7 +53,8 @@ record ArrowColumn(DataType type, BiFunction<FieldVector, Seal, Values> present)
   }
 
   static IntFunction<InternalRow> rowsOf(List<FieldVector> vectors, Seal seal) {
-    Values[] columns = vectors.stream().map(vector -> valuesOf(vector, seal)).toArray(Values[]::new);
+    Values[] columns =
+        vectors.stream().map(vector -> valuesOf(vector, seal)).toArray(Values[]::new);
     return index -> {
       @Nullable Object[] row = new Object[columns.length];
       for (int i = 0; i < row.length; i++) {
@@ -196,7 +197,8 @@ record ArrowColumn(DataType type, BiFunction<FieldVector, Seal, Values> present)
         });
   }
 
-  private static IntFunction<GenericArrayData> slices(FieldVector lists, FieldVector items, Seal seal) {
+  private static IntFunction<GenericArrayData> slices(
+      FieldVector lists, FieldVector items, Seal seal) {
     IntUnaryOperator starts = ((BaseListVector) lists)::getElementStartIndex;
     IntUnaryOperator ends = ((BaseListVector) lists)::getElementEndIndex;
     Values values = valuesOf(items, seal);

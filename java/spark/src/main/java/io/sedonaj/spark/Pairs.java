@@ -45,7 +45,7 @@ final class Pairs implements Serializable {
   private static final long TABLE_BYTES = 32 << 20;
 
   private static final String MATCH =
-          """
+      """
           SELECT shape_id, raster_id, RS_WorldToRasterCoordY(raster, ST_Centroid(shape)) - 1
           FROM rasters JOIN shapes ON RS_Intersects(raster, shape)""";
 

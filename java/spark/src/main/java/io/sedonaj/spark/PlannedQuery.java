@@ -24,7 +24,8 @@ final class PlannedQuery implements AutoCloseable {
   PlannedQuery(Query query, Map<String, Table> tables) {
     try {
       var with = new StringJoiner(", ", "WITH ", " ").setEmptyValue("");
-      tables.forEach((name, table) -> with.add(name + " AS (SELECT * FROM " + add(table, query) + ")"));
+      tables.forEach(
+          (name, table) -> with.add(name + " AS (SELECT * FROM " + add(table, query) + ")"));
       // The parentheses let the query have its own WITH; the line break ends a last comment.
       String body = "(" + query.sql().replaceFirst(";\\s*\\z", "") + "\n)";
       frame = context.sql(with + body, query.parameters().toArray());

@@ -52,7 +52,8 @@ class SignedUrlsTest extends ClusterTest {
   @Test
   void sparkNeverSeesASignatureThatItsRastersStillUse(@TempDir Path folder) {
     Dataset<Row> rasters = reader().load(url + SIGNATURE);
-    Dataset<Row> derived = SedonaSpark.sql(rasters, "SELECT RS_Calc('b1', raster) raster FROM input");
+    Dataset<Row> derived =
+        SedonaSpark.sql(rasters, "SELECT RS_Calc('b1', raster) raster FROM input");
     derived.write().parquet(folder + "/derived");
     Dataset<Row> stored = SPARK.read().parquet(folder + "/derived");
 
@@ -62,7 +63,9 @@ class SignedUrlsTest extends ClusterTest {
         SedonaSpark.sql(stored.repartition(2), MEAN + "input"));
     List<String> by = List.of("name");
     assertEquals(
-        SedonaSpark.zonalStats(reader().load(DEM), fields(), 1, by, "count").orderBy("name").first(),
+        SedonaSpark.zonalStats(reader().load(DEM), fields(), 1, by, "count")
+            .orderBy("name")
+            .first(),
         SedonaSpark.zonalStats(rasters, fields(), 1, by, "count").orderBy("name").first());
   }
 
