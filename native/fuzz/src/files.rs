@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures::TryStreamExt;
 use sedonaj_formats::cube::{self, Cube, CubeOptions};
 use sedonaj_formats::text::{self, Syntax};
-use sedonaj_formats::{geojson, stac};
+use sedonaj_formats::{features, geojson, stac};
 use sedonaj_model::Result;
 use sedonaj_reader::{OpenOptions, Query};
 use serde_json::Value;
@@ -36,6 +36,39 @@ async fn read_raster(location: String, query: &Query) -> Result<()> {
         read_corner(&raster.spatial_last(band), query).await?;
     }
     Ok(())
+}
+
+async fn read_features(location: String, query: &Query) -> Result<()> {
+    let (file, head) = query.stores().open(&location, 1024).await.map(|(file, head)| (Arc::new(file), head))?;
+    let opened = |layer| features::open((Arc::clone(&file), head.clone()), layer, query);
+    let layer = if let Ok(layer) = opened(Some("towns")).await { layer } else { opened(None).await? };
+    let layer = layer.ok_or_else(|| sedonaj_model::Error::data("it is left to GDAL"))?;
+    for sought in [None, Some(features::Sought { bounds: geo::Rect::new((0.0, 0.0), (1e7, 1e7)), strip: None })] {
+        layer.source.clone().read((0..=layer.fields.len()).collect(), sought).try_for_each(async |_| Ok(())).await?;
+    }
+    Ok(())
+}
+
+pub fn features(input: &[u8]) -> Result<()> {
+    with_files(&[("a", input)], "a", read_features)
+}
+
+const SHAPEFILE: [&str; 4] = ["towns.shp", "towns.shx", "towns.dbf", "towns.qix"];
+const BETWEEN_FILES: u8 = 0xa7;
+
+/// The input is its files, parted by one byte.
+pub fn shapefile(input: &[u8]) -> Result<()> {
+    let files: Vec<_> = SHAPEFILE.into_iter().zip(input.split(|&byte| byte == BETWEEN_FILES)).collect();
+    with_files(&files, SHAPEFILE[0], read_features)
+}
+
+pub fn shapefiles() -> Vec<Vec<u8>> {
+    let of = |stem: &str| {
+        SHAPEFILE
+            .map(|name| crate::read(&format!("testdata/features/{stem}{}", &name[5..])).concat())
+            .join(&BETWEEN_FILES)
+    };
+    vec![of("areas"), of("tracks")]
 }
 
 pub fn tiff(input: &[u8]) -> Result<()> {

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
+use sedonaj_functions::Jts;
 use sedonaj_functions::function::{Args, Function, Signature, Work};
 use sedonaj_functions::geometry::{GeometryBuilder, geometry_type};
 use sedonaj_model::layout::{is_raster, raster_type, read_rasters, write_rasters, write_whole};
@@ -158,6 +159,19 @@ pub fn register_function<'local>(
         let declared: Declared = serde_json::from_slice(&bytes(env, &declaration)?)
             .map_err(|error| Error::query(format!("a malformed function: {error}")))?;
         session.context.register_function(declared.into_function(Callback::new(&session, callback)));
+        Ok(())
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
+pub fn serve_jts<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, callback: Id) {
+    enter(env, &class, |_| {
+        let session = Session::get(session)?;
+        let callback = Arc::new(Callback::new(&session, callback));
+        session.context.serve_jts(Jts(Box::new(move |questions| {
+            let callback = callback.clone();
+            Box::pin(async move { callback.batch(questions).await })
+        })));
         Ok(())
     })
 }

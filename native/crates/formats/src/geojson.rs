@@ -19,8 +19,9 @@ use sedonaj_store::{Stores, changed, redact, tasks};
 
 use self::columns::{Builders, Columns};
 use self::feature::Feature;
+pub use self::feature::read_geometry;
 use self::split::{Chunk, Splitter};
-pub use self::write::write_geometry;
+pub use self::write::{in_degrees, write_geometry};
 use crate::json_geometry::CrsNames;
 
 /// What a set of files holds.

@@ -4,6 +4,7 @@ pub mod cf;
 mod compression;
 mod control;
 pub mod cube;
+pub mod features;
 pub mod gdal;
 pub mod geojson;
 pub mod grib;
@@ -21,6 +22,7 @@ pub mod tiff;
 pub mod unplaced;
 mod xml;
 pub mod zarr;
+mod zip;
 
 use std::sync::Arc;
 

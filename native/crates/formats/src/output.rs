@@ -49,3 +49,19 @@ pub(crate) fn fits_a_value(bytes: usize) -> Result<usize> {
     }
     Ok(bytes)
 }
+
+/// The files that readers would apply to a new raster at `location`.
+pub(crate) fn sidecars(location: &str, overwrite: bool) -> Vec<String> {
+    let mut names =
+        [".aux.xml", ".aux", ".msk", ".msk.ovr", ".ovr"].map(|ending| (location, ending.to_owned())).to_vec();
+    // A world file lacks the raster's extension, so it may be another file's, unless that raster is being replaced.
+    if let Some((stem, extension)) = location.rsplit_once('.').filter(|(_, end)| overwrite && !end.contains('/')) {
+        let ends = extension.chars().next().zip(extension.chars().next_back());
+        names.extend(ends.map(|(first, last)| (stem, format!(".{first}{last}w"))));
+        names.push((stem, format!(".{extension}w")));
+    }
+    let cases = |(stem, ending): (&str, String)| {
+        [ending.to_lowercase(), ending.to_uppercase()].map(|end| format!("{stem}{end}"))
+    };
+    names.into_iter().flat_map(cases).filter(|name| !name.eq_ignore_ascii_case(location)).collect()
+}

@@ -2,6 +2,7 @@
 
 mod orientation;
 
+use std::io::Write;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
@@ -13,7 +14,7 @@ use sedonaj_reader::Query;
 use sedonaj_store::tasks;
 
 use self::orientation::Orientation;
-use crate::output::{fits_a_value, palette, planes};
+use crate::output::{fits_a_value, palette, planes, sidecars};
 
 /// The side of the cells in which a larger raster is read.
 const CELL: i64 = 512;
@@ -78,6 +79,12 @@ impl Picture {
             with_pixel_type!(tile.pixel_type, T => paint::<T>(tile, role, colours.as_chunks_mut().0).await);
         }
         self.encode(&self.orientation.turn(colours, self.width as usize)?)
+    }
+
+    pub async fn write(self, location: &str, overwrite: bool, query: &Query) -> Result<()> {
+        let upload = query.stores().create(location, overwrite).await?;
+        upload.file().write_all(&self.into_bytes(query).await?).map_err(|error| upload.error(error))?;
+        upload.commit_without(|name| sidecars(name, overwrite)).await
     }
 
     fn encode(&self, colours: &[u8]) -> Result<Vec<u8>> {

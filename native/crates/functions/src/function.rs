@@ -98,9 +98,12 @@ pub struct Example {
 /// All of a function but its body.
 pub struct Declaration {
     pub name: String,
+    pub aliases: Vec<String>,
     pub description: String,
     pub signatures: Vec<Signature>,
     pub returns: Field,
+    /// For each signature, if they do not all return the same type.
+    pub returns_by_overload: Vec<DataType>,
     pub example: Option<Example>,
     pub whole_bands: Vec<WholeBands>,
     /// The bytes that each row's result will take.
@@ -108,6 +111,10 @@ pub struct Declaration {
     /// Lets a join or a table search an index for this predicate.
     pub link: Option<Link>,
     pub folds: bool,
+    /// The function that an aggregate's result goes through, by its name in lower case.
+    pub then: Option<&'static str>,
+    /// Whether it may ask JTS, and so needs a JVM.
+    pub asks_java: bool,
     pub tells_if_loaded: bool,
     pub in_parts: Option<InParts>,
 }
@@ -123,14 +130,18 @@ impl Function {
     pub fn new(name: impl Into<String>, description: impl Into<String>) -> Declaration {
         Declaration {
             name: name.into(),
+            aliases: Vec::new(),
             description: description.into(),
             signatures: Vec::new(),
             returns: Field::new("", DataType::Null, true),
+            returns_by_overload: Vec::new(),
             example: None,
             whole_bands: Vec::new(),
             estimate: None,
             link: None,
             folds: false,
+            then: None,
+            asks_java: false,
             tells_if_loaded: false,
             in_parts: None,
         }
@@ -165,8 +176,18 @@ impl Declaration {
         self
     }
 
+    /// Gives it further names.
+    pub fn also(mut self, names: &[&str]) -> Self {
+        self.aliases.extend(names.iter().copied().map(String::from));
+        self
+    }
+
     pub fn returns(self, data_type: DataType) -> Self {
         self.returns_field(Field::new("", data_type, true))
+    }
+
+    pub fn returns_by_overload(self, types: Vec<DataType>) -> Self {
+        Self { returns_by_overload: types.clone(), ..self.returns(types[0].clone()) }
     }
 
     pub fn returns_raster(self) -> Self {
@@ -200,6 +221,10 @@ impl Declaration {
     /// For an aggregate whose result over some rows may stand in for them, so that a group holds few.
     pub fn folds(self) -> Self {
         Self { folds: true, ..self }
+    }
+
+    pub fn then(self, function: &'static str) -> Self {
+        Self { then: Some(function), ..self }
     }
 
     /// Lets `unnest` stream the list that the function returns.

@@ -10,10 +10,13 @@ mod edges;
 mod import;
 mod index;
 mod relation;
+mod shape;
+pub mod spheroid;
 
 pub use builder::{GeometryBuilder, extension_field, geometry_type, with_crs, wkb_field};
 pub use column::{GeometryColumn, field_crs, is_geometry, is_item_level};
 pub use edges::Edges;
 pub use import::{import, imported_field};
-pub use index::{Frames, Others, Probes, Shapes, SpatialIndex, Test};
+pub use index::{Frames, Nearby, Others, Probes, Search, Shapes, SpatialIndex, Test};
 pub use relation::{Link, Operand, Relation, footprint};
+pub use shape::{Shape, Vertex};

@@ -8,6 +8,7 @@ mod st;
 
 use crate::function::Function;
 pub use rs::ensure_loaded::load_together;
+pub use st::Jts;
 
 type Module = fn() -> Vec<Function>;
 

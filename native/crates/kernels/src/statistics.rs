@@ -20,7 +20,8 @@ use std::sync::Arc;
 use sedonaj_model::{Band, Cut, Error, Result, Window};
 
 use crate::selection::Selection;
-pub use counts::{quantiles, value_counts};
+pub(crate) use counts::between;
+pub use counts::{quantiles, value_counts, weighed_counts};
 pub use histogram::histogram;
 pub use statistic::{Needs, Statistic, Summary};
 pub use summary::{coverage_summary, summary};

@@ -1,9 +1,11 @@
 //! From pixels to values and geometries.
 
+mod contours;
 mod regions;
 mod runs;
 mod values;
 
+pub use contours::{Levels, Lines, contours};
 pub use regions::Regions;
 pub use runs::regions;
 use sedonaj_model::GeoTransform;

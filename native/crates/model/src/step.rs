@@ -2,13 +2,15 @@
 
 mod methods;
 mod program;
+mod series;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub use self::methods::{Algorithm, Composite, Focal, Measure, by_name};
+pub use self::methods::{Algorithm, Composite, Focal, Measure, by_name, statistic};
 pub use self::program::{Binary, Instruction, Program, Register, Unary};
+pub use self::series::{Aggregate, Series};
 use crate::{Crs, GeoTransform, Grid};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,9 +31,34 @@ pub enum Step {
     },
     Mosaic,
     Composite(Composite),
+    Series(Series),
     Focal {
         statistic: Focal,
         radius: i64,
+    },
+    /// Rows of weights, odd in both directions.
+    Convolve(Vec<Vec<f64>>),
+    /// Gaps get the mean of the valid pixels within the radius, weighed by inverse distance squared.
+    FillGaps {
+        radius: i64,
+    },
+    Reclassify {
+        classes: Vec<(f64, f64)>,
+        otherwise: Option<f64>,
+    },
+    Distance {
+        grid: Grid,
+        most: Option<f64>,
+    },
+    RegionSize,
+    /// Regions of fewer pixels take a neighbour's value.
+    Sieve {
+        least: u64,
+    },
+    /// Each point is an x and a y in the grid's CRS, or in the base of its mesh, and a value.
+    Interpolate {
+        grid: Grid,
+        points: Vec<[f64; 3]>,
     },
     Terrain {
         measure: Measure,
@@ -56,26 +83,46 @@ pub enum Step {
 }
 
 impl Step {
-    /// Of a [`Self::Focal`].
+    /// Of a neighbourhood.
     pub const LARGEST_RADIUS: i64 = 500;
+
+    /// How many pixels are looked at one by one for each pixel, where those can be many.
+    pub fn cost(&self) -> usize {
+        let square = |radius: i64| (2 * radius.clamp(0, Self::LARGEST_RADIUS) as usize + 1).pow(2);
+        match self {
+            Self::Focal { statistic, radius } if !statistic.is_separable() => square(*radius),
+            Self::FillGaps { radius } => square(*radius),
+            Self::Convolve(weights) => weights.iter().map(Vec::len).sum::<usize>().max(1),
+            _ => 1,
+        }
+    }
 
     /// Whether it only moves values about, so that the palette of its first layer applies.
     pub fn keeps_palette(&self) -> bool {
         matches!(
             self,
-            Self::Fill { .. } | Self::Mosaic | Self::Warp { algorithm: Algorithm::Nearest | Algorithm::Mode, .. }
+            Self::Fill { .. }
+                | Self::Mosaic
+                | Self::Sieve { .. }
+                | Self::Focal { statistic: Focal::Mode, .. }
+                | Self::Warp { algorithm: Algorithm::Nearest | Algorithm::Mode, .. }
         )
     }
 
     /// Whether it only picks or blends values, so that the scale, offset and unit of its first layer apply.
     pub fn keeps_unit(&self) -> bool {
-        use Composite::{Max, Mean, Median, Min};
+        use Composite::{Max, Mean, Median, Min, Mode, Quantile};
         match self {
             Self::Warp { algorithm, .. } => *algorithm != Algorithm::Sum,
-            Self::Focal { statistic, .. } => *statistic != Focal::Sum,
+            Self::Focal { statistic, .. } => !matches!(statistic, Focal::Sum | Focal::Stddev),
             _ => matches!(
                 self,
-                Self::Fill { .. } | Self::Mosaic | Self::Convert | Self::Composite(Mean | Median | Min | Max)
+                Self::Fill { .. }
+                    | Self::Mosaic
+                    | Self::Convert
+                    | Self::FillGaps { .. }
+                    | Self::Sieve { .. }
+                    | Self::Composite(Mean | Median | Min | Max | Mode | Quantile(_))
             ),
         }
     }
@@ -83,7 +130,17 @@ impl Step {
     /// Whether a pixel follows from the same pixel of each layer, wherever that lies, so that it suits overviews too.
     pub fn is_pointwise(&self) -> bool {
         use Step::*;
-        matches!(self, Calc(_) | Convert | Validity | Color { .. } | Composite(_) | Fill { zone: None })
+        matches!(
+            self,
+            Calc(_)
+                | Convert
+                | Validity
+                | Color { .. }
+                | Composite(_)
+                | Series(_)
+                | Reclassify { .. }
+                | Fill { zone: None }
+        )
     }
 }
 

@@ -10,6 +10,7 @@ mod maker;
 mod overviews;
 mod refill;
 mod regrid;
+mod surfaces;
 
 use std::sync::Arc;
 

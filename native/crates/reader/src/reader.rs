@@ -27,6 +27,7 @@ pub struct Reader {
     formats: RwLock<Arc<[Arc<dyn Format>]>>,
     providers: RwLock<BTreeMap<String, Provider>>,
     registrations: AtomicU64,
+    services: RwLock<Vec<Arc<dyn Any + Send + Sync>>>,
     pub(crate) cache: Arc<Cache>,
     memory: Arc<Memory>,
 }
@@ -41,8 +42,8 @@ impl Reader {
     pub fn within(allowance: Arc<Allowance>) -> Self {
         let cache = Arc::<Cache>::default();
         let memory = Memory::new(allowance, Arc::<Cache>::downgrade(&cache));
-        let (formats, providers) = Default::default();
-        Self { formats, providers, registrations: AtomicU64::new(1), cache, memory }
+        let (formats, providers, services) = Default::default();
+        Self { formats, providers, services, registrations: AtomicU64::new(1), cache, memory }
     }
 
     /// A location is tried with the formats in this order.
@@ -84,6 +85,15 @@ impl Reader {
         self.formats().iter().find_map(|format| (format.clone() as Arc<dyn Any + Send + Sync>).downcast().ok())
     }
 
+    /// Keeps something that the host does for functions.
+    pub fn provide<S: Any + Send + Sync>(&self, service: S) {
+        self.services.write().push(Arc::new(service));
+    }
+
+    pub fn service<S: Any + Send + Sync>(&self) -> Option<Arc<S>> {
+        self.services.read().iter().find_map(|service| service.clone().downcast().ok())
+    }
+
     pub(crate) fn formats(&self) -> Arc<[Arc<dyn Format>]> {
         self.formats.read().clone()
     }
@@ -96,9 +106,10 @@ impl Reader {
         found.cloned().ok_or_else(|| Error::unknown("raster format", key, providers.keys()))
     }
 
-    /// Lets go of every format, loader and block.
+    /// Lets go of every format, loader, service and block.
     pub fn clear(&self) {
         self.providers.write().clear();
+        self.services.write().clear();
         *self.formats.write() = Arc::default();
         self.cache.set_capacity(0);
     }

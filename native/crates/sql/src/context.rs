@@ -197,6 +197,10 @@ impl Context {
         self.reader.register(format, loader);
     }
 
+    pub fn serve_jts(&self, jts: sedonaj_functions::Jts) {
+        self.reader.provide(jts);
+    }
+
     /// Once the context is closed, one that nobody serves.
     pub fn gdal(&self) -> Arc<GdalFormat> {
         self.reader.format().unwrap_or_default()

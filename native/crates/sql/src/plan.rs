@@ -15,6 +15,7 @@ mod outcome;
 mod rewrite;
 mod search;
 mod shared;
+mod short_forms;
 mod table_calls;
 mod values;
 mod whole;
@@ -36,6 +37,7 @@ use crate::exec::count_kept_rows;
 use crate::session::dropped_tables_of;
 use crate::settings::Settings;
 pub use search::has_writes;
+pub use short_forms::ShortForms;
 pub use table_calls::TableCallPlanner;
 pub use writes::ProtectWrites;
 

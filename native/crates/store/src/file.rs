@@ -72,6 +72,11 @@ impl File {
         Ok(Self { location: self.location.clone(), info, content: Content::Copy(copy) })
     }
 
+    /// Where what [`Self::with_content`] made lies, for a library that reads by name.
+    pub fn path_of_copy(&self) -> Option<&std::path::Path> {
+        if let Content::Copy(copy) = &self.content { Some(copy) } else { None }
+    }
+
     /// All of it, piece by piece.
     pub fn stream(self: Arc<Self>) -> super::Chunks {
         const PIECE: u64 = 1 << 20;

@@ -85,3 +85,14 @@ impl<'de: 'a, 'a> Deserialize<'de> for Properties<'a> {
         deserializer.deserialize_any(Members)
     }
 }
+
+/// The WKB and the CRS of a geometry or of a feature, unless that has none.
+pub fn read_geometry(text: &str) -> Result<Option<(Vec<u8>, Option<Crs>)>> {
+    // This text is no fragment, so serde's line and column are right.
+    serde_json::from_str::<serde::de::IgnoredAny>(text)
+        .map_err(|error| Error::data(format!("not valid GeoJSON: {error}")))?;
+    let (feature, mut wkb) = (Feature::parse(text)?, Vec::new());
+    let Some(geometry) = &feature.geometry else { return Ok(None) };
+    geometry.write_wkb(&mut wkb)?;
+    Ok(Some((wkb, feature.crs(&mut CrsNames::default())?.unwrap_or_else(|| Some(Crs::lon_lat())))))
+}

@@ -1,7 +1,9 @@
 //! WKB to a GeoJSON geometry.
 
-use sedonaj_model::geometry::{Header, Kind, WkbVisitor, visit};
-use sedonaj_model::{Error, Result};
+use std::borrow::Cow;
+
+use sedonaj_model::geometry::{Header, Kind, WkbVisitor, bounds, to_degrees, visit};
+use sedonaj_model::{Crs, Error, Result};
 
 /// Appends JSON as RFC 7946 has it: shells run counter-clockwise, heights are kept and measures dropped.
 pub fn write_geometry(wkb: &[u8], out: &mut Vec<u8>) -> Result<()> {
@@ -81,5 +83,19 @@ impl WkbVisitor for Writer<'_> {
         if self.is_object() {
             self.out.push(b'}');
         }
+    }
+}
+
+/// The geometry as GeoJSON must have it.
+pub fn in_degrees<'a>(wkb: &'a [u8], crs: Option<&Crs>) -> Result<Cow<'a, [u8]>> {
+    if let Some(crs) = crs {
+        return Ok(to_degrees(wkb, crs)?.map_or(wkb.into(), Cow::Owned));
+    }
+    let corners = bounds(wkb)?.map(|bounds| [bounds.min(), bounds.max()]);
+    match corners.into_iter().flatten().find(|corner| corner.x.abs() > 360.0 || corner.y.abs() > 90.0) {
+        Some(geo::Coord { x, y }) => Err(Error::query(format!(
+            "GeoJSON is in longitude and latitude, but a geometry without a CRS reaches ({x} {y}); give it one with ST_SetSRID"
+        ))),
+        None => Ok(wkb.into()),
     }
 }

@@ -105,22 +105,9 @@ impl Tiff {
         let upload = Arc::new(query.stores().create(location, overwrite).await?);
         let blocks = blocks::encode(image.clone(), Spool::in_file(upload.scratch()?, location), query).await?;
         container::to_file(&image, blocks, upload.clone()).await?;
-        Arc::into_inner(upload).expect("every copy has ended").commit_without(|name| sidecars(name, overwrite)).await
+        Arc::into_inner(upload)
+            .expect("every copy has ended")
+            .commit_without(|name| crate::output::sidecars(name, overwrite))
+            .await
     }
-}
-
-/// The files that readers would apply to a new TIFF at `location`.
-fn sidecars(location: &str, overwrite: bool) -> Vec<String> {
-    let mut names =
-        [".aux.xml", ".aux", ".msk", ".msk.ovr", ".ovr"].map(|ending| (location, ending.to_owned())).to_vec();
-    // A world file lacks the TIFF's extension, so it may be another file's, unless that TIFF is being replaced.
-    if let Some((stem, extension)) = location.rsplit_once('.').filter(|(_, end)| overwrite && !end.contains('/')) {
-        let ends = extension.chars().next().zip(extension.chars().next_back());
-        names.extend(ends.map(|(first, last)| (stem, format!(".{first}{last}w"))));
-        names.push((stem, format!(".{extension}w")));
-    }
-    let cases = |(stem, ending): (&str, String)| {
-        [ending.to_lowercase(), ending.to_uppercase()].map(|end| format!("{stem}{end}"))
-    };
-    names.into_iter().flat_map(cases).filter(|name| !name.eq_ignore_ascii_case(location)).collect()
 }

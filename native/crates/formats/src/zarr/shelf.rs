@@ -1,12 +1,13 @@
 //! Where a store's keys are: in a folder, in a zip file, or wherever Kerchunk's references say.
 
 mod references;
-mod zip;
+mod zipped;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::zip;
 use bytes::Bytes;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Scope;
@@ -56,7 +57,7 @@ impl Shelf {
         let version = probe.version().filter(|_| !is_zip);
         let list = async {
             let entries =
-                if is_zip { zip::entries(head, scope).await? } else { references::entries(probe, scope).await? };
+                if is_zip { zipped::entries(head, scope).await? } else { references::entries(probe, scope).await? };
             let is_remote = |entry: &Entry| match entry {
                 Entry::Inline(_) => false,
                 Entry::Elsewhere(target, _) => is_remote(target),
@@ -131,7 +132,9 @@ impl Shelf {
                     .await?
                     .map(|(file, bytes)| (whole(file), bytes)));
             }
-            Some(Some(Entry::Zipped(member))) if !member.is_compressed() => member.value().await?,
+            Some(Some(Entry::Zipped(member))) if !member.is_compressed() => {
+                member.stored().await.map(|(file, range)| Value { file, range })?
+            }
             Some(Some(Entry::Elsewhere(target, range))) => {
                 let all = whole(scope.stores().open(target, 0).await?.0);
                 Value { range: range.clone().unwrap_or(all.range), file: all.file }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, ArrowPrimitiveType, AsArray};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, FieldRef, Float64Type, Int64Type};
+use arrow::datatypes::{DataType, Field, FieldRef, Float64Type, Int64Type};
 use geo::Geometry;
 use itertools::Itertools;
 use sedonaj_kernels::selection::{SelectionCache, Zones};
@@ -52,6 +52,14 @@ impl<T> Column<T> {
     }
 }
 
+impl TryFrom<&ArrayRef> for Column<Arc<Raster>> {
+    type Error = Error;
+
+    fn try_from(array: &ArrayRef) -> Result<Self> {
+        Ok(Self { values: read_rasters(array)? })
+    }
+}
+
 impl Column<i64> {
     /// The band in this argument or, if the call leaves it out, by the single-band rule.
     pub fn band_of(&self, raster: &Raster, row: usize) -> Result<Option<i64>> {
@@ -78,6 +86,13 @@ impl Function {
             let wanted = signatures.iter().map(|signature| signature.text).join(") or (");
             Error::query(format!("{} does not take ({given}); it takes ({wanted})", self.declared.name))
         })
+    }
+}
+
+impl Declaration {
+    pub fn result_of(&self, overload: usize) -> Field {
+        let own = self.returns_by_overload.get(overload).unwrap_or(self.returns.data_type());
+        self.returns.clone().with_data_type(own.clone())
     }
 }
 
@@ -170,12 +185,30 @@ impl Args {
         self.numbers::<Float64Type>(name)
     }
 
+    /// For each row, all the numbers and truths among its arguments, in order; `None` if any is NULL.
+    pub fn all_numbers(&self) -> Result<impl Fn(usize) -> Option<Vec<f64>> + Send + use<>> {
+        let given = self.signature().parameters.iter().take(self.values.len());
+        let numeric = given.filter(|(_, kind)| matches!(kind, Kind::Int | Kind::Double | Kind::Bool));
+        let columns: Vec<_> = numeric.map(|(name, _)| self.doubles(name)).try_collect()?;
+        Ok(move |row| columns.iter().map(|column| column.at(row)).collect())
+    }
+
     pub fn int_lists(&self, name: &str) -> Result<Column<Vec<i64>>> {
         self.lists::<Int64Type>(name)
     }
 
     pub fn double_lists(&self, name: &str) -> Result<Column<Vec<f64>>> {
         self.lists::<Float64Type>(name)
+    }
+
+    /// Of a list of lists.
+    pub fn double_rows(&self, name: &str) -> Result<Column<Vec<Vec<f64>>>> {
+        let row = DataType::new_list(DataType::Float64, true);
+        let tables =
+            self.column(name, DataType::new_list(row, true), |array| array.as_list::<i32>().iter().collect())?;
+        let numbers = |row: Option<ArrayRef>| row?.as_primitive::<Float64Type>().iter().collect();
+        let rows = |table: &ArrayRef| table.as_list::<i32>().iter().map(numbers).collect::<Option<_>>();
+        tables.parse(|table| rows(table).ok_or_else(|| Error::query(format!("the list of {name} holds a NULL"))))
     }
 
     pub fn bools(&self, name: &str) -> Result<Column<bool>> {
@@ -201,7 +234,7 @@ impl Args {
     }
 
     pub fn repeated_rasters(&self, name: &str) -> Result<Vec<Column<Arc<Raster>>>> {
-        self.arrays(name).iter().map(|(array, _)| Ok(Column { values: read_rasters(array)? })).collect()
+        self.arrays(name).iter().map(|(array, _)| array.try_into()).collect()
     }
 
     pub fn geometries(&self, name: &str) -> Result<GeometryColumn> {

@@ -2,6 +2,7 @@
 //! as [`super::Relation`] does, so that a join and the scalar function agree.
 
 mod frames;
+mod nearby;
 mod others;
 mod reach;
 mod shapes;
@@ -12,6 +13,7 @@ use sedonaj_model::geometry::{Brought, Frame, Predicate, Way};
 
 use super::relation::Operand;
 pub use frames::Frames;
+pub use nearby::{Nearby, Search};
 pub use others::Others;
 pub use shapes::Shapes;
 
@@ -21,6 +23,7 @@ pub enum Test {
     Holds(Predicate),
     /// Only that the boxes lie within this distance, in the frame's units.
     Near(f64),
+    Ranked(Search),
 }
 
 impl Test {
@@ -42,6 +45,7 @@ fn grown(bounds: Rect, margin: f64) -> Rect {
 pub enum SpatialIndex {
     Frames(Frames),
     Others(Others),
+    Nearby(Nearby),
 }
 
 /// A batch of the opposite argument.
@@ -65,6 +69,7 @@ impl SpatialIndex {
         found.clear();
         match self {
             Self::Frames(frames) => frames.find(probes, row, found)?,
+            Self::Nearby(nearby) => nearby.find(&probes.operand, row, found)?,
             Self::Others(others) => others.find(&probes.operand, row, found)?,
         }
         found.sort_unstable();

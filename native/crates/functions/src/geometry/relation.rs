@@ -89,6 +89,9 @@ pub enum Link {
     Related(Predicate),
     /// The distance is the third argument.
     WithinDistance,
+    WithinMetres,
+    /// Their number is the third argument, and a fourth says whether they are measured on the spheroid.
+    Nearest,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd)]

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use arrow::array::Float64Array;
 use arrow::datatypes::{DataType, Fields};
+use geo::MapCoordsInPlace;
+use itertools::Itertools;
 use sedonaj_kernels::rasterize::Drawing;
 use sedonaj_kernels::selection::Rule;
-use sedonaj_kernels::vectorize::regions;
-use sedonaj_model::{Band, Nodata, PixelType, Result};
+use sedonaj_kernels::vectorize::{Levels, contours, regions};
+use sedonaj_model::{Band, Error, Nodata, PixelType, Result};
 
 use crate::function::nested::{fields, list_of_structs, lists, structs};
 use crate::function::{Args, BlockPlan, Function, some};
@@ -57,14 +59,22 @@ pub fn functions() -> Vec<Function> {
         .signature("r: raster, band: int")
         .returns(list_of_structs(region_fields()))
         .example("cardinality(RS_Polygonize(RS_Example(), 1))", "1")
-        .estimates(|args| {
-            let rasters = args.rasters("r")?;
-            let pixels = |row| rasters.get(row).map_or(0, |raster| raster.grid.window().pixels());
-            Ok((0..args.rows())
-                .map(|row| pixels(row).saturating_mul(POLYGON_BYTES_PER_PIXEL).min(MOST_GUESSED_BYTES))
-                .collect())
-        })
+        .estimates(guess)
         .blocks(plan_regions),
+        Function::new(
+            "RS_Contours",
+            "A list of `{geom, value}`: the lines along which band 1 has each of the `levels`, or each multiple of \
+             `interval`. They run through the grid of centres, and end beside invalid pixels.",
+        )
+        .signature("r: raster, interval: double")
+        .signature("r: raster, levels: doubles")
+        .returns(list_of_structs(region_fields()))
+        .example(
+            "ST_NPoints(RS_Contours(RS_SetValue(RS_MakeEmptyRaster(1, 3, 3, 0, 0, 1), 2, 2, 4), [2])[1]['geom'])",
+            "5",
+        )
+        .estimates(guess)
+        .blocks(plan_contours),
     ]
 }
 
@@ -103,5 +113,46 @@ fn plan_regions(args: &Args) -> Result<BlockPlan> {
         }
         let items = structs(region_fields(), vec![polygons.finish(), Arc::new(Float64Array::from(values))], None)?;
         lists(items, lengths.into_iter())
+    })
+}
+
+fn guess(args: &Args) -> Result<Vec<usize>> {
+    let rasters = args.rasters("r")?;
+    let pixels = |row| rasters.get(row).map_or(0, |raster| raster.grid.window().pixels());
+    Ok((0..args.rows())
+        .map(|row| pixels(row).saturating_mul(POLYGON_BYTES_PER_PIXEL).min(MOST_GUESSED_BYTES))
+        .collect())
+}
+
+fn plan_contours(args: &Args) -> Result<BlockPlan> {
+    let rasters = args.rasters("r")?;
+    let levels = match args.has("levels") {
+        true => args.double_lists("levels")?.parse(|levels| {
+            Ok(Levels::Listed(
+                levels.iter().copied().filter(|level| level.is_finite()).sorted_by(f64::total_cmp).dedup().collect(),
+            ))
+        })?,
+        false => args.doubles("interval")?.parse(|&step| match step > 0.0 && step.is_finite() {
+            true => Ok(Levels::Every(step)),
+            false => Err(Error::query(format!("the interval must be more than 0, not {step}"))),
+        })?,
+    };
+    let planned = rasters.clone();
+    let task = |row| contours(some!(planned.get(row)).plane(1)?, some!(levels.get(row)).clone()).map(Some);
+    args.plan_rows(task, move |rows| {
+        let lengths = rows.iter().map(|lines| lines.as_ref().map(Vec::len)).collect_vec();
+        let (mut geometries, mut values) = (GeometryBuilder::default(), Vec::new());
+        for (raster, lines) in rows.into_iter().enumerate().filter_map(|(row, lines)| rasters.get(row).zip(lines)) {
+            let transform = raster.grid.transform;
+            for (level, mut line) in lines {
+                line.map_coords_in_place(|at| transform.to_world(at.x, at.y).into());
+                geometries.push_geometry(&line.into(), raster.grid.crs.as_ref());
+                values.push(level);
+            }
+        }
+        lists(
+            structs(region_fields(), vec![geometries.finish(), Arc::new(Float64Array::from(values))], None)?,
+            lengths.into_iter(),
+        )
     })
 }

@@ -3,7 +3,9 @@
 mod aggregates;
 mod analysis;
 mod expression;
+mod maths;
 mod regrid;
+mod surfaces;
 mod terrain;
 mod values;
 
@@ -12,7 +14,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use sedonaj_model::layout::{is_raster, loaded_bytes, write_rasters};
-use sedonaj_model::{Raster, Result};
+use sedonaj_model::{Error, Raster, Result};
 use sedonaj_reader::derived::Maker;
 
 use crate::function::{Args, Declaration, Function};
@@ -21,7 +23,10 @@ pub use aggregates::aggregates;
 const OPENED_AT_ONCE: usize = 64;
 
 pub fn functions() -> Vec<Function> {
-    [values::functions(), regrid::functions(), analysis::functions()].into_iter().flatten().collect()
+    [maths::functions(), values::functions(), regrid::functions(), analysis::functions(), surfaces::functions()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// Reads its arguments, and then calls [`Rows::each`].
@@ -36,6 +41,19 @@ impl Declaration {
         self.returns_raster().estimates(move |args| estimate(args, body)).computes(move |args| {
             write_rasters(body(args, Rows { args, maker: Maker::default() })?.into_iter().map(|(raster, _)| raster))
         })
+    }
+
+    /// A body that makes one of all the rows.
+    fn gathers(self, body: fn(&Args) -> Result<Option<Raster>>) -> Function {
+        self.returns_raster().computes(move |args| write_rasters([body(args)?]))
+    }
+}
+
+fn the_same<T: PartialEq>(what: &str, mut values: impl Iterator<Item = T>) -> Result<Option<T>> {
+    match values.all_equal_value() {
+        Ok(value) => Ok(Some(value)),
+        Err(None) => Ok(None),
+        Err(Some(_)) => Err(Error::query(format!("the {what} must be the same in all rows of a group"))),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Float64Array, Int64Array};
 use arrow::datatypes::{DataType, Fields};
 use sedonaj_kernels::selection::Rule;
-use sedonaj_kernels::statistics::{Counts, Population, histogram, quantiles, value_counts};
+use sedonaj_kernels::statistics::{Counts, Population, histogram, quantiles, value_counts, weighed_counts};
 use sedonaj_model::{Outcome, Result};
 
 use crate::function::nested::{fields, list_of_structs, lists, structs};
@@ -21,18 +21,21 @@ pub fn functions() -> Vec<Function> {
         .signature("r: raster, [zone: geometry], [band: int]")
         .returns(list_of_structs(count_fields(DataType::Int64)))
         .example("RS_ValueCounts(RS_Example())", "[{value: 1.0, count: 2047}]")
-        .blocks(|args| plan_counts(args, Rule::Centre)),
+        .blocks(|args| plan(args, |_, pixels| value_counts(pixels).map(Some), |rows| listed(&rows, Rule::Centre))),
         Function::new(
             "RS_CoverageCounts",
-            "As `RS_ValueCounts`, but each pixel counts as the exact fraction of it inside the zone.",
+            "As `RS_ValueCounts`, but each pixel counts as the exact fraction of it inside the zone, times its value in `weights`. With `RS_PixelArea(r)` as those, the counts are square metres.",
         )
-        .signature("r: raster, zone: geometry, [band: int]")
+        .signature("r: raster, zone: geometry, [band: int], [weights: raster]")
         .returns(list_of_structs(count_fields(DataType::Float64)))
         .example(
             "RS_CoverageCounts(RS_MakeEmptyRaster(1, 4, 3, 0, 3, 1), ST_GeomFromText('POLYGON((0 0, 1 0, 0 1, 0 0))'))",
             "[{value: 0.0, count: 0.5}]",
         )
-        .blocks(|args| plan_counts(args, Rule::Coverage)),
+        .blocks(|args| {
+            let task = |pixels: &Population, weights: Option<_>| weights.map_or_else(|| value_counts(pixels), |weights| weighed_counts(pixels, weights));
+            super::zonal::plan_covered(args, task, |rows| listed(&rows, Rule::Coverage))
+        }),
         Function::new(
             "RS_Quantiles",
             "The exact quantile for each fraction from 0 to 1, interpolated between the two nearest ranks. The \
@@ -44,7 +47,7 @@ pub fn functions() -> Vec<Function> {
         .blocks(|args| {
             let fractions = args.double_lists("fractions")?;
             let task = |row, pixels: &Population| fractions.get(row).map(|own| quantiles(pixels, own)).transpose();
-            plan(args, Rule::Centre, task, |rows| {
+            plan(args, task, |rows| {
                 let values = Float64Array::from_iter_values(rows.iter().flatten().flatten().flatten().copied());
                 lists(Arc::new(values), rows.iter().map(|row| Some(row.as_ref()?.as_ref()?.len())))
             })
@@ -60,7 +63,7 @@ pub fn functions() -> Vec<Function> {
         .blocks(|args| {
             let edges = args.double_lists("edges")?;
             let task = |row, pixels: &Population| edges.get(row).map(|own| histogram(pixels, own)).transpose();
-            plan(args, Rule::Centre, task, |rows| {
+            plan(args, task, |rows| {
                 let counts = Int64Array::from_iter_values(rows.iter().flatten().flatten().copied());
                 lists(Arc::new(counts), rows.iter().map(|row| row.as_ref().map(Vec::len)))
             })
@@ -72,23 +75,19 @@ fn count_fields(count: DataType) -> Fields {
     fields([("value", DataType::Float64), ("count", count)])
 }
 
-fn plan_counts(args: &Args, rule: Rule) -> Result<BlockPlan> {
-    let build = move |rows: Vec<Option<Arc<Counts>>>| {
-        let pairs = || rows.iter().flatten().flat_map(|counts| counts.iter());
-        let values = Arc::new(Float64Array::from_iter_values(pairs().map(|(value, _)| *value)));
-        let counts: ArrayRef = match rule {
-            Rule::Coverage => Arc::new(Float64Array::from_iter_values(pairs().map(|(_, count)| *count))),
-            _ => Arc::new(Int64Array::from_iter_values(pairs().map(|(_, count)| *count as i64))),
-        };
-        let items = structs(count_fields(counts.data_type().clone()), vec![values, counts], None)?;
-        lists(items, rows.iter().map(|row| row.as_ref().map(|counts| counts.len())))
+fn listed(rows: &[Option<Arc<Counts>>], rule: Rule) -> Result<ArrayRef> {
+    let pairs = || rows.iter().flatten().flat_map(|counts| counts.iter());
+    let values = Arc::new(Float64Array::from_iter_values(pairs().map(|(value, _)| *value)));
+    let counts: ArrayRef = match rule {
+        Rule::Coverage => Arc::new(Float64Array::from_iter_values(pairs().map(|(_, count)| *count))),
+        _ => Arc::new(Int64Array::from_iter_values(pairs().map(|(_, count)| *count as i64))),
     };
-    plan(args, rule, |_, pixels| value_counts(pixels).map(Some), build)
+    let items = structs(count_fields(counts.data_type().clone()), vec![values, counts], None)?;
+    lists(items, rows.iter().map(|row| row.as_ref().map(|counts| counts.len())))
 }
 
 fn plan<T: 'static>(
     args: &Args,
-    rule: Rule,
     task: impl Fn(usize, &Population) -> Result<Option<Arc<dyn Outcome<T>>>>,
     build: impl FnOnce(Vec<Option<T>>) -> Result<ArrayRef> + Send + 'static,
 ) -> Result<BlockPlan> {
@@ -98,7 +97,7 @@ fn plan<T: 'static>(
     let task = |row| {
         let raster = some!(rasters.get(row));
         let zone = match zones.get(row) {
-            Some((wkb, crs)) => Some(selections.get(wkb, crs, &raster.grid, rule)?),
+            Some((wkb, crs)) => Some(selections.get(wkb, crs, &raster.grid, Rule::Centre)?),
             None if has_zone => return Ok(None),
             None => None,
         };

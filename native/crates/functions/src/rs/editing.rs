@@ -28,6 +28,26 @@ pub fn functions() -> Vec<Function> {
                     stack(&some!(rasters)).map(Some)
                 })
             }),
+        Function::new(
+            "RS_SetBandName",
+            "Names a band, for band maths and for the files that are written. NULL clears the name.",
+        )
+        .signature("r: raster, band: int, name: text")
+        .returns_raster()
+        .example("RS_BandName(RS_SetBandName(RS_Example(), 2, 'nir'), 2)", "nir")
+        .computes(|args| {
+            let (rasters, bands) = (args.rasters("r")?, args.ints("band")?);
+            let names = args.texts("name")?.parse(|name| match name.starts_with("sedonaj:") {
+                true => Err(Error::query(format!("the name '{name}' is kept for masks and alpha bands"))),
+                false => Ok(Arc::<str>::from(&**name)),
+            })?;
+            args.build_rasters(|row| {
+                let mut raster = Raster::clone(some!(rasters.get(row)));
+                let index = raster.band_index(some!(bands.at(row)))?;
+                Arc::make_mut(&mut raster.bands[index]).name = names.get(row).cloned();
+                Ok(Some(raster))
+            })
+        }),
         Function::new("RS_SetBandNoDataValue", "Declares a band's nodata, and leaves its pixels. NULL clears it.")
             .signature("r: raster, value: double")
             .signature("r: raster, band: int, value: double")

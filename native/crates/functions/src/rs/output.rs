@@ -6,12 +6,12 @@ use arrow::array::builder::make_view;
 use arrow::array::{ArrayRef, BinaryViewArray, StringArray};
 use arrow::buffer::Buffer;
 use arrow::datatypes::DataType;
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use sedonaj_formats::png::Picture;
 use sedonaj_formats::tiff::write::{Compression, Layout, Tiff, TiffOptions};
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::{Options, Query};
-use sedonaj_store::tasks;
+use sedonaj_store::{split_query, tasks};
 
 use crate::function::{Args, Declaration, Function, Work, some};
 
@@ -109,7 +109,7 @@ fn write() -> Function {
     Function::new(
         "RS_Write",
         "Streams a cloud-optimised GeoTIFF of any size to a file or a bucket, all or nothing, and gives the location. \
-         The options are `compression`, `level`, `blocksize`, `resampling` and `overwrite`: see \
+         A name that ends in `.png` gets the picture of `RS_AsPNG` instead. The options are `compression`, `level`, `blocksize`, `resampling` and `overwrite`: see \
          [Writing rasters](output.md).",
     )
     .signature("r: raster, location: text, [options: text]")
@@ -124,11 +124,19 @@ fn write() -> Function {
         let files = args.each(|row| {
             let (raster, location, (options, overwrite)) =
                 (some!(rasters.get(row)), some!(locations.get(row)), some!(options.at(row)));
-            Ok(Some((Tiff::new(raster, options)?, location.clone(), overwrite)))
+            let file = match split_query(location).0.to_ascii_lowercase().ends_with(".png") {
+                true => Either::Right(Picture::new(raster, None)?),
+                false => Either::Left(Tiff::new(raster, options)?),
+            };
+            Ok(Some((file, location.clone(), overwrite)))
         })?;
-        let at_once = rows_at_once(files.iter().flatten().map(|(tiff, ..)| tiff), &query);
-        let write = |(tiff, location, overwrite): (Tiff, String, bool), query: Query| async move {
-            tiff.write(&location, overwrite, &query).await.map(|()| location)
+        let at_once = rows_at_once(files.iter().flatten().filter_map(|(file, ..)| file.as_ref().left()), &query);
+        let write = |(file, location, overwrite): (Either<Tiff, Picture>, String, bool), query: Query| async move {
+            match file {
+                Either::Left(tiff) => tiff.write(&location, overwrite, &query).await?,
+                Either::Right(picture) => picture.write(&location, overwrite, &query).await?,
+            }
+            Ok(location)
         };
         Ok(Arc::new(StringArray::from(each(files, at_once, &query, write).await?)) as ArrayRef)
     })

@@ -1,11 +1,13 @@
 //! Pixels as lists, which `unnest` turns into rows.
 
+mod table;
+
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Float64Array, Int64Array};
 use arrow::datatypes::{DataType, Fields};
 use sedonaj_kernels::vectorize::{Figure, Invalid, plane_values};
-use sedonaj_model::{Band, Error, Grid, Raster, Result, Window};
+use sedonaj_model::{Band, Error, Raster, Result, Window};
 
 use crate::function::nested::{fields, list_of_structs, lists, structs};
 use crate::function::{Args, BlockPlan, Declaration, Function, some};
@@ -13,6 +15,8 @@ use crate::geometry::{GeometryBuilder, geometry_type};
 
 /// Under `unnest`, a raster is listed in parts of at most this many pixels.
 const PART_PIXELS: i64 = 1 << 16;
+/// And of at most this many in all its bands.
+const PART_VALUES: i64 = 1 << 20;
 const MOST_PARTS: i64 = 1 << 24;
 /// What a listed pixel takes beside its WKB: two views, x, y, and its value as read and as listed.
 const ITEM_BYTES: usize = 64;
@@ -46,26 +50,31 @@ pub fn functions() -> Vec<Function> {
         .signature("r: raster, band: int")
         .returns(DataType::new_list(DataType::Float64, true))
         .example("RS_BandAsArray(RS_MakeEmptyRaster(1, 2, 1, 0, 0, 1), 1)", "[0.0, 0.0]")
-        .estimates(|args| estimate(args, size_of::<f64>()))
+        .estimates(|args| estimate(args, |_| size_of::<f64>()))
         .blocks(plan_arrays);
     let figures = FIGURES.map(|(name, figure, shape, sql, result)| {
         let description = format!(
             "A list of `{{geom, value, x, y}}` for the valid pixels of a band, row by row: the pixel's {shape}, \
              its value, and its column and row from 1. Directly under `unnest` it streams, for a raster of any size."
         );
-        let parts =
-            Function::new("RS_Parts", "").signature("r: raster").returns(DataType::new_list(DataType::Int64, true));
         let of_part = listing(Function::new(name, "").signature("r: raster, band: int, part: int"), figure);
         let whole = Function::new(name, description).signature("r: raster, band: int").example(sql, result);
-        listing(whole.in_parts(parts.computes(list_parts), of_part), figure)
+        listing(whole.in_parts(parts(), of_part), figure)
     });
-    std::iter::once(array).chain(figures).collect()
+    std::iter::once(array).chain(figures).chain([table::function()]).collect()
+}
+
+fn parts() -> Function {
+    Function::new("RS_Parts", "")
+        .signature("r: raster")
+        .returns(DataType::new_list(DataType::Int64, true))
+        .computes(list_parts)
 }
 
 fn listing(declared: Declaration, figure: Figure) -> Function {
     declared
         .returns(list_of_structs(item_fields()))
-        .estimates(move |args| estimate(args, ITEM_BYTES + figure.wkb_bytes()))
+        .estimates(move |args| estimate(args, |_| ITEM_BYTES + figure.wkb_bytes()))
         .blocks(move |args| plan_figures(args, figure))
 }
 
@@ -82,9 +91,10 @@ struct Parts {
 }
 
 impl Parts {
-    fn of(grid: &Grid) -> Self {
-        let width = grid.width.clamp(1, PART_PIXELS);
-        Self { grid: grid.window(), width, height: PART_PIXELS / width, per_row: (grid.width - 1).max(0) / width + 1 }
+    fn of(Raster { grid, bands, .. }: &Raster) -> Self {
+        let pixels = (PART_VALUES / bands.len().max(1) as i64).min(PART_PIXELS);
+        let width = grid.width.clamp(1, pixels);
+        Self { grid: grid.window(), width, height: pixels / width, per_row: (grid.width - 1).max(0) / width + 1 }
     }
 
     /// At least one, so that a wrong band is refused for an empty raster too.
@@ -108,7 +118,7 @@ impl Parts {
 
 fn list_parts(args: &Args) -> Result<ArrayRef> {
     let rasters = args.rasters("r")?;
-    let counts = args.each(|row| Parts::of(&some!(rasters.get(row)).grid).count().map(Some))?;
+    let counts = args.each(|row| Parts::of(some!(rasters.get(row))).count().map(Some))?;
     let parts = Int64Array::from_iter_values(counts.iter().flatten().flat_map(|&count| 0..count));
     lists(Arc::new(parts), counts.iter().map(|count| count.map(|count| count as usize)))
 }
@@ -121,23 +131,23 @@ struct Wanted {
 }
 
 fn wanted(args: &Args) -> Result<Vec<Option<Wanted>>> {
-    let (rasters, bands, parts) = (args.rasters("r")?, args.ints("band")?, args.ints("part")?);
+    let (rasters, bands, parts) = (args.rasters("r")?, args.ints("band")?.or(1), args.ints("part")?);
     args.each(|row| {
         let raster = some!(rasters.get(row)).clone();
-        let window = parts.at(row).map_or(raster.grid.window(), |part| Parts::of(&raster.grid).window(part));
+        let window = parts.at(row).map_or(raster.grid.window(), |part| Parts::of(&raster).window(part));
         Ok(Some(Wanted { plane: raster.plane(some!(bands.at(row)))?, raster, window }))
     })
 }
 
-fn estimate(args: &Args, pixel_bytes: usize) -> Result<Vec<usize>> {
-    let bytes = |window: Window| match window.pixels().saturating_mul(pixel_bytes) {
+fn estimate(args: &Args, pixel_bytes: impl Fn(&Raster) -> usize) -> Result<Vec<usize>> {
+    let bytes = |Wanted { raster, window, .. }| match window.pixels().saturating_mul(pixel_bytes(&raster)) {
         bytes @ ..=Band::MOST_LOADED_BYTES => Ok(bytes),
         _ => Err(Error::memory(format!(
             "a list of {} by {} pixels is 2 GiB or more, too large to hold; cut the raster with RS_Tile",
             window.width, window.height
         ))),
     };
-    wanted(args)?.into_iter().map(|row| row.map_or(Ok(0), |row| bytes(row.window))).collect()
+    wanted(args)?.into_iter().map(|row| row.map_or(Ok(0), bytes)).collect()
 }
 
 fn plan_arrays(args: &Args) -> Result<BlockPlan> {

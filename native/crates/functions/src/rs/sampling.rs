@@ -33,6 +33,19 @@ pub fn functions() -> Vec<Function> {
         .returns(DataType::new_list(DataType::Float64, true))
         .example("RS_Values(RS_Example(), ST_GeomFromText('MULTIPOINT(120 140, 130 150)'), 3)", "[3.0, 3.0]")
         .blocks(plan_values),
+        Function::new("RS_BandValues", "`RS_Value` for each band, as a list.")
+            .signature("r: raster, point: geometry, [interpolation: text]")
+            .returns(DataType::new_list(DataType::Float64, true))
+            .example("RS_BandValues(RS_Example(), ST_Point(120, 140))", "[1.0, 2.0, 3.0]")
+            .estimates(|args| {
+                /// A value, and what sampling holds for it.
+                const BYTES_PER_BAND: usize = 96;
+                let rasters = args.rasters("r")?;
+                Ok((0..args.rows())
+                    .map(|row| rasters.get(row).map_or(0, |raster| raster.bands.len() * BYTES_PER_BAND))
+                    .collect())
+            })
+            .blocks(plan_bands),
     ]
 }
 
@@ -78,6 +91,27 @@ fn plan_values(args: &Args) -> Result<BlockPlan> {
         points.found.iter().for_each(|&point| _ = sampler.push(Some(point)));
         Ok(Some(points.found.len()))
     })?;
+    plan_lists(sampler, lengths)
+}
+
+fn plan_bands(args: &Args) -> Result<BlockPlan> {
+    let (rasters, points) = (args.rasters("r")?, args.geometries("point")?);
+    let interpolations = args.texts("interpolation")?.or("nearest").parse(|name| Interpolation::parse(name))?;
+    let mut sampler = Sampler::default();
+    let lengths = args.each(|row| {
+        let (raster, (wkb, crs), interpolation) =
+            (some!(rasters.get(row)), some!(points.get(row)), some!(interpolations.at(row)));
+        let point = point_from_wkb(wkb)?;
+        for band in 1..=raster.bands.len() as i64 {
+            sampler.select(raster, band, Coordinates::World(crs), interpolation)?;
+            sampler.push(point);
+        }
+        Ok(Some(raster.bands.len()))
+    })?;
+    plan_lists(sampler, lengths)
+}
+
+fn plan_lists(sampler: Sampler, lengths: Vec<Option<usize>>) -> Result<BlockPlan> {
     let sampling = sampler.plan()?;
     let tasks = sampling.tasks();
     let finish = move || lists(Arc::new(Float64Array::from(sampling.values())), lengths.into_iter());

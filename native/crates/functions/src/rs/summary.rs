@@ -25,7 +25,7 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::new(
             "RS_SummaryStats",
-            "The `count`, `sum`, `mean`, `stddev` (the population's), `min` or `max` of the valid pixels of a \
+            "The `count`, `sum`, `mean`, `stddev` (the population's), `min`, `max`, `median` or a percentile such as `p90` of the valid pixels of a \
              band, the first by default. With `excludeNoData` false, of every pixel. Of no pixel, the count \
              and the sum are 0 and the others NaN.",
         )
@@ -33,7 +33,7 @@ pub fn functions() -> Vec<Function> {
         .returns(DataType::Float64)
         .example("RS_SummaryStats(RS_Example(), 'mean', 2)", "2.0")
         .blocks(|args| {
-            let statistics = args.texts("stat")?.parse(|name| Statistic::parse(name, &STATISTICS))?;
+            let statistics = args.texts("stat")?.parse(|name| Statistic::parse(name, &[&STATISTICS[..], &[("median", Statistic::Median)]].concat()))?;
             let wanted = statistics.clone();
             plan(
                 args,
@@ -45,7 +45,7 @@ pub fn functions() -> Vec<Function> {
                 },
             )
         }),
-        Function::new("RS_SummaryStatsAll", "All statistics of `RS_SummaryStats`, as a struct, in one pass.")
+        Function::new("RS_SummaryStatsAll", "The first six statistics of `RS_SummaryStats`, as a struct, in one pass.")
             .signature("r: raster, [band: int], [excludeNoData: bool]")
             .returns(DataType::Struct(all_fields()))
             .example("RS_SummaryStatsAll(RS_Example(), 3)['sum']", "6141.0")

@@ -8,7 +8,7 @@ use arrow::datatypes::{DataType, Fields};
 use sedonaj_kernels::derived::warp::Mapping;
 use sedonaj_kernels::selection::Rule;
 use sedonaj_kernels::statistics::{Needs, Population, Statistic, Summary, coverage_summary, summary};
-use sedonaj_model::{Band, Error, Grid, Raster, Result};
+use sedonaj_model::{Band, Error, Grid, Outcome, Raster, Result};
 use sedonaj_reader::derived::align;
 
 use crate::function::nested::{fields, structs};
@@ -44,8 +44,8 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::new(
             "RS_ZonalStats",
-            "The `count`, `sum`, `mean` (`avg`, `average`), `median`, `mode`, `stddev` (`sd`), `variance`, `min` \
-             or `max` of the valid pixels whose centre is in the zone, or with `allTouched` that it reaches \
+            "The `count`, `sum`, `mean` (`avg`, `average`), `median`, `mode`, `stddev` (`sd`), `variance`, `min`, \
+             `max` or a percentile such as `p90` of the valid pixels whose centre is in the zone, or with `allTouched` that it reaches \
              into. Variance and stddev are the sample's. A zone that misses the raster gives NULL, or an error \
              if not `lenient`. Of no pixel, the count is 0 and the others NULL. The band may be left out if \
              there is only one.",
@@ -65,7 +65,7 @@ pub fn functions() -> Vec<Function> {
                 Ok(Arc::new(rows.iter().enumerate().map(value).collect::<Float64Array>()))
             })
         }),
-        Function::new("RS_ZonalStatsAll", "All statistics of `RS_ZonalStats`, as a struct, in one pass.")
+        Function::new("RS_ZonalStatsAll", "All statistics of `RS_ZonalStats` but percentiles, as a struct, in one pass.")
             .signature("r: raster, zone: geometry, [band: int], [allTouched: bool], [excludeNoData: bool], [lenient: bool]")
             .returns(DataType::Struct(zonal_fields(&ZONAL)))
             .example("RS_ZonalStatsAll(RS_Example(), RS_ConvexHull(RS_Example()), 1)['count']", "2047")
@@ -155,6 +155,18 @@ fn plan_zonal(
 }
 
 fn plan_coverage(args: &Args) -> Result<BlockPlan> {
+    plan_covered(args, coverage_summary, |rows| {
+        let columns = COVERAGE.map(|(_, statistic)| column(&rows, statistic));
+        structs(coverage_fields(), columns.into(), Some(rows.iter().map(Option::is_some).collect()))
+    })
+}
+
+/// `task` takes the pixels of a row's zone, and their weights if it has any.
+pub(super) fn plan_covered<T: 'static>(
+    args: &Args,
+    task: impl Fn(&Population, Option<Arc<Band>>) -> Result<Arc<dyn Outcome<T>>>,
+    build: impl FnOnce(Vec<Option<T>>) -> Result<ArrayRef> + Send + 'static,
+) -> Result<BlockPlan> {
     let (rasters, zones, bands) = (args.rasters("r")?, args.geometries("zone")?, args.ints("band")?.or(1));
     let weights = args.rasters("weights")?;
     let mut known = HashMap::new();
@@ -175,12 +187,9 @@ fn plan_coverage(args: &Args) -> Result<BlockPlan> {
         // A zone without a CRS is in that of the values, on whichever grid.
         let crs = crs.or(bases[row].as_ref().or(raster.grid.crs.as_ref()).filter(|_| grid.crs != raster.grid.crs));
         let zone = selections.get(wkb, crs, grid, Rule::Coverage)?;
-        coverage_summary(&Population::new(plane, Some(zone)), weights).map(Some)
+        task(&Population::new(plane, Some(zone)), weights).map(Some)
     };
-    args.plan_rows(task, |rows| {
-        let columns = COVERAGE.map(|(_, statistic)| column(&rows, statistic));
-        structs(coverage_fields(), columns.into(), Some(rows.iter().map(Option::is_some).collect()))
-    })
+    args.plan_rows(task, build)
 }
 
 /// Values and their weights on the finer of their grids, so that no weight is passed over.

@@ -1,5 +1,8 @@
 //! Boxes around many geometries, and in three dimensions.
 
+use arrow::array::{ArrayRef, Float64Array};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, FieldRef, Fields};
 use geo::Rect;
 use sedonaj_model::crs::Transformer;
 use sedonaj_model::geometry::{Dimensions, Kind, bounds, box_around, write_header};
@@ -7,8 +10,9 @@ use sedonaj_model::{Crs, Error, Result};
 
 use super::envelope;
 use super::measures::height;
-use crate::function::{Declaration, Function};
-use crate::geometry::{GeometryBuilder, geometry_type};
+use crate::function::nested::{fields, structs};
+use crate::function::{Args, Declaration, Function};
+use crate::geometry::{GeometryBuilder, Shape, geometry_type};
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -25,6 +29,7 @@ pub fn functions() -> Vec<Function> {
 
 pub fn aggregates() -> Vec<Function> {
     let extent = Function::new("ST_Extent", "The box around all the rows, as a polygon. They must share a CRS.")
+        .also(&["ST_Envelope_Aggr", "ST_Envelope_Agg"])
         .signature("g: geometry")
         .returns(geometry_type())
         .example("SELECT ST_XMax(ST_Extent(ST_Point(x, 0))) FROM (VALUES (1), (6)) t(x)", "6.0")
@@ -37,7 +42,43 @@ pub fn aggregates() -> Vec<Function> {
             }
             Ok(builder.finish())
         });
-    vec![extent]
+    let analyze = Function::new(
+        "ST_Analyze_Aggr",
+        "A struct of the rows' count, their box, their kinds, and their mean bytes, vertices and boxes.",
+    )
+    .signature("g: geometry")
+    .returns(DataType::Struct(analysis_fields()))
+    .example("SELECT ST_Analyze_Aggr(ST_Point(x, 0))['maxx'] FROM (VALUES (1), (6)) t(x)", "6.0")
+    .computes(analyze);
+    vec![extent, analyze]
+}
+
+fn analysis_fields() -> Fields {
+    let names = "count minx miny maxx maxy mean_size_in_bytes mean_points_per_geometry puntal_count lineal_count polygonal_count \
+                 geometrycollection_count mean_envelope_width mean_envelope_height mean_envelope_area";
+    let is_whole = |name: &str| name.ends_with("count") || name.ends_with("bytes");
+    fields(names.split(' ').map(|name| (name, if is_whole(name) { DataType::Int64 } else { DataType::Float64 })))
+}
+
+fn analyze(args: &Args) -> Result<ArrayRef> {
+    let geometries = args.geometries("g")?;
+    let rows = || (0..args.rows()).filter_map(|row| geometries.get(row));
+    let (mut sums, mut kinds, count) = ([0.0; 5], [0.0; 4], rows().count() as f64);
+    for (wkb, _) in rows() {
+        let (shape, (width, height)) =
+            (Shape::read(wkb)?, bounds(wkb)?.map_or((0.0, 0.0), |own| (own.width(), own.height())));
+        kinds[(shape.kind.part().unwrap_or(shape.kind) as usize - 1).min(3)] += 1.0;
+        let own = [wkb.len() as f64, shape.vertices().count() as f64, width, height, width * height];
+        sums = std::array::from_fn(|place| sums[place] + own[place]);
+    }
+    let corners =
+        around(rows())?.map_or([f64::NAN; 4], |(all, _)| [all.min().x, all.min().y, all.max().x, all.max().y]);
+    let (means, all) = (sums.map(|sum| sum / count), analysis_fields());
+    let numbers = [&[count][..], &corners, &means[..2], &kinds, &means[2..]].concat();
+    let column = |(number, field): (f64, &FieldRef)| {
+        cast(&Float64Array::from(vec![Some(number).filter(|number| !number.is_nan())]), field.data_type())
+    };
+    structs(all.clone(), numbers.into_iter().zip(&all).map(column).collect::<Result<_, _>>()?, None)
 }
 
 /// `None` if all are empty.

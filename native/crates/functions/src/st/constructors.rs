@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use geo::Rect;
 use itertools::Itertools;
+use sedonaj_formats::geojson::read_geometry;
 use sedonaj_model::geometry::{Dimensions, Header, Kind, MAX_DEPTH, into_crs, point_from_wkb, to_iso, write_header};
 use sedonaj_model::{Crs, Error, Result};
 use wkb::writer::{WriteOptions, write_geometry};
@@ -14,13 +15,15 @@ use crate::function::{Args, Declaration, Function, some};
 use crate::geometry::{GeometryBuilder, geometry_type};
 
 pub fn functions() -> Vec<Function> {
-    let from_text = |name: &str, sql| {
-        let declared = Function::new(name, "A geometry from well-known text.").signature("wkt: text, [crs: crs]");
-        parser(declared.example(sql, "POINT(1 2)"), Srid::Refused("ST_GeomFromEWKT"))
+    let from_text = |declared: Declaration, kind| {
+        parser(declared.signature("wkt: text, [crs: crs]"), Srid::Refused("ST_GeomFromEWKT"), kind)
     };
-    let from_bytes = |name: &str, sql| {
-        let declared = Function::new(name, "A geometry from well-known binary.").signature("wkb: bytes, [crs: crs]");
-        parser(declared.example(sql, "POINT(1 2)"), Srid::Refused("ST_GeomFromEWKB"))
+    let from_bytes = |declared: Declaration, kind| {
+        parser(declared.signature("wkb: bytes, [crs: crs]"), Srid::Refused("ST_GeomFromEWKB"), kind)
+    };
+    let typed_text = |name: &str, aliases, kind, sql| {
+        let declared = Function::new(name, format!("`ST_GeomFromText` of a {kind:?}; any other kind is an error."));
+        from_text(declared.also(aliases).example(sql, "true"), Some(kind))
     };
     let of_numbers = |name: &str, description: &str, signature, sql, result| {
         point(Function::new(name, description).signature(signature).example(sql, result))
@@ -68,23 +71,82 @@ pub fn functions() -> Vec<Function> {
             "ST_M(ST_MakePointM(1, 2, 3))",
             "3.0",
         ),
-        from_text("ST_GeomFromText", "ST_AsText(ST_GeomFromText('POINT (1 2)', 4326))"),
-        from_text("ST_GeomFromWKT", "ST_AsText(ST_GeomFromWKT('POINT (1 2)'))"),
-        from_text("ST_GeometryFromText", "ST_AsText(ST_GeometryFromText('POINT (1 2)'))"),
-        from_text("ST_WKTToSQL", "ST_AsText(ST_WKTToSQL('POINT (1 2)'))"),
-        from_bytes("ST_GeomFromWKB", "ST_AsText(ST_GeomFromWKB(ST_AsBinary(ST_Point(1, 2)), 4326))"),
-        from_bytes("ST_WKBToSQL", "ST_AsText(ST_WKBToSQL(ST_AsBinary(ST_Point(1, 2))))"),
+        from_text(
+            Function::new("ST_GeomFromText", "A geometry from well-known text.")
+                .also(&["ST_GeomFromWKT", "ST_GeometryFromText", "ST_WKTToSQL"])
+                .example("ST_AsText(ST_GeomFromText('POINT (1 2)', 4326))", "POINT(1 2)"),
+            None,
+        ),
+        typed_text("ST_PointFromText", &[], Kind::Point, "ST_IsEmpty(ST_PointFromText('POINT EMPTY'))"),
+        typed_text(
+            "ST_LineFromText",
+            &["ST_LineStringFromText"],
+            Kind::LineString,
+            "ST_IsEmpty(ST_LineFromText('LINESTRING EMPTY'))",
+        ),
+        typed_text("ST_PolygonFromText", &[], Kind::Polygon, "ST_IsEmpty(ST_PolygonFromText('POLYGON EMPTY'))"),
+        typed_text("ST_MPointFromText", &[], Kind::MultiPoint, "ST_IsEmpty(ST_MPointFromText('MULTIPOINT EMPTY'))"),
+        typed_text(
+            "ST_MLineFromText",
+            &[],
+            Kind::MultiLineString,
+            "ST_IsEmpty(ST_MLineFromText('MULTILINESTRING EMPTY'))",
+        ),
+        typed_text("ST_MPolyFromText", &[], Kind::MultiPolygon, "ST_IsEmpty(ST_MPolyFromText('MULTIPOLYGON EMPTY'))"),
+        typed_text(
+            "ST_GeomCollFromText",
+            &[],
+            Kind::GeometryCollection,
+            "ST_IsEmpty(ST_GeomCollFromText('GEOMETRYCOLLECTION EMPTY'))",
+        ),
+        from_bytes(
+            Function::new("ST_GeomFromWKB", "A geometry from well-known binary.")
+                .also(&["ST_WKBToSQL", "ST_GeomFromWKBUnchecked"])
+                .example("ST_AsText(ST_GeomFromWKB(ST_AsBinary(ST_Point(1, 2)), 4326))", "POINT(1 2)"),
+            None,
+        ),
+        from_bytes(
+            Function::new("ST_PointFromWKB", "`ST_GeomFromWKB` of a Point; any other kind is an error.")
+                .example("ST_X(ST_PointFromWKB(ST_AsBinary(ST_Point(1, 2))))", "1.0"),
+            Some(Kind::Point),
+        ),
+        from_bytes(
+            Function::new("ST_LineFromWKB", "`ST_GeomFromWKB` of a LineString; any other kind is an error.")
+                .also(&["ST_LineStringFromWKB"])
+                .example("ST_Length(ST_LineFromWKB(ST_AsBinary(ST_GeomFromText('LINESTRING (0 0, 3 4)'))))", "5.0"),
+            Some(Kind::LineString),
+        ),
+        Function::new(
+            "ST_GeomFromGeoJSON",
+            "The geometry of GeoJSON, or of a feature: in longitude and latitude, unless it names a CRS.",
+        )
+        .signature("json: text")
+        .returns(geometry_type())
+        .example("ST_SRID(ST_GeomFromGeoJSON('{\"type\": \"Point\", \"coordinates\": [1, 2]}'))", "4326")
+        .computes(|args| {
+            let (read, mut builder) =
+                (args.texts("json")?.parse(|json| read_geometry(json))?, GeometryBuilder::default());
+            for row in 0..args.rows() {
+                match read.get(row) {
+                    Some(Some((wkb, crs))) => builder.push(wkb, crs.as_ref()),
+                    _ => builder.push_null(),
+                }
+            }
+            Ok(builder.finish())
+        }),
         parser(
             Function::new("ST_GeomFromEWKT", "A geometry from text that may begin with `SRID=n;`.")
                 .signature("wkt: text")
                 .example("ST_SRID(ST_GeomFromEWKT('SRID=3857;POINT (1 2)'))", "3857"),
             Srid::Taken,
+            None,
         ),
         parser(
             Function::new("ST_GeomFromEWKB", "A geometry from PostGIS's binary, which may hold an SRID.")
                 .signature("wkb: bytes")
                 .example("ST_SRID(ST_GeomFromEWKB(X'0101000020110F0000000000000000F03F0000000000000040'))", "3857"),
             Srid::Taken,
+            None,
         ),
         Function::new("ST_MakeEnvelope", "A box, as a polygon.")
             .signature("xmin: double, ymin: double, xmax: double, ymax: double, [crs: crs]")
@@ -148,11 +210,11 @@ enum Srid {
     Refused(&'static str),
 }
 
-fn parser(declared: Declaration, policy: Srid) -> Function {
-    declared.returns(geometry_type()).computes(move |args| parse(args, policy))
+fn parser(declared: Declaration, policy: Srid, kind: Option<Kind>) -> Function {
+    declared.returns(geometry_type()).computes(move |args| parse(args, policy, kind))
 }
 
-fn parse(args: &Args, policy: Srid) -> Result<arrow::array::ArrayRef> {
+fn parse(args: &Args, policy: Srid, kind: Option<Kind>) -> Result<arrow::array::ArrayRef> {
     let (texts, binaries, given) = (args.texts("wkt")?, args.geometries("wkb")?, crs_argument(args, "crs")?);
     let (mut builder, mut wkb) = (GeometryBuilder::default(), Vec::new());
     for row in 0..args.rows() {
@@ -165,6 +227,9 @@ fn parse(args: &Args, policy: Srid) -> Result<arrow::array::ArrayRef> {
                 continue;
             }
         };
+        if let Some((wanted, own)) = kind.zip(Some(Header::of(&wkb)?.kind)).filter(|(wanted, own)| wanted != own) {
+            return Err(Error::data(format!("the geometry is a {own:?}, not a {wanted:?}")));
+        }
         match (srid.filter(|srid| *srid != 0 && !args.has("crs")), policy) {
             (None, _) => builder.push(&wkb, crs.as_ref()),
             (Some(srid), Srid::Taken) => builder.push(&wkb, Some(&Crs::epsg(srid))),

@@ -2,28 +2,55 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, BinaryArray, Int32Builder, ListArray, ListBuilder, StringArray, StructArray};
-use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::array::{Array, ArrayRef, BinaryArray, Int32Builder, ListBuilder, StringArray};
 use arrow::datatypes::{DataType, Field, Fields};
 use geo::{Geometry, Point, Rect};
-use geo_traits::{
-    GeometryCollectionTrait, GeometryTrait, GeometryType, MultiLineStringTrait, MultiPointTrait, MultiPolygonTrait,
-};
-use sedonaj_model::geometry::{bounds, guarded, point_from_wkb, to_iso};
-use sedonaj_model::{Error, Result};
-use wkb::writer::{WriteOptions, write_geometry};
+use sedonaj_formats::geojson;
+use sedonaj_model::geometry::{Kind, guarded, point_from_wkb, to_iso};
+use sedonaj_model::{Crs, Error, Result};
 
+use crate::function::nested::{lists, structs};
 use crate::function::{Args, Declaration, Function, some};
-use crate::geometry::{GeometryBuilder, GeometryColumn, geometry_type};
+use crate::geometry::{GeometryBuilder, GeometryColumn, Shape, geometry_type};
 
 pub fn functions() -> Vec<Function> {
     vec![
         Function::new("ST_AsText", "Well-known text, without the CRS.")
+            .also(&["ST_AsWKT"])
             .signature("g: geometry")
             .returns(DataType::Utf8)
             .example("ST_AsText(ST_Point(1, 2.5))", "POINT(1 2.5)")
-            .computes(as_text),
+            .computes(|args| as_text(args, false)),
+        Function::new("ST_AsEWKT", "Well-known text after `SRID=n;`, if the CRS has an EPSG code.")
+            .signature("g: geometry")
+            .returns(DataType::Utf8)
+            .example("ST_AsEWKT(ST_Point(1, 2, 4326))", "SRID=4326;POINT(1 2)")
+            .computes(|args| as_text(args, true)),
+        Function::new("ST_AsGeoJSON", "A GeoJSON geometry: in longitude and latitude, and cut at the antimeridian.")
+            .signature("g: geometry")
+            .returns(DataType::Utf8)
+            .example("JSON_Get(ST_AsGeoJSON(ST_Point(1, 2)), 'type')", "Point")
+            .computes(|args| {
+                let geometries = args.geometries("g")?;
+                args.build::<StringArray, _>(|row| {
+                    let ((wkb, crs), mut json) = (some!(geometries.get(row)), Vec::new());
+                    geojson::write_geometry(&geojson::in_degrees(wkb, crs)?, &mut json)?;
+                    Ok(Some(String::from_utf8_lossy(&json).into_owned()))
+                })
+            }),
+        Function::new("ST_AsEWKB", "PostGIS's binary, with the CRS's EPSG code if it has one.")
+            .signature("g: geometry")
+            .returns(DataType::Binary)
+            .example("ST_SRID(ST_GeomFromEWKB(ST_AsEWKB(ST_Point(1, 2, 3857))))", "3857")
+            .computes(|args| {
+                let geometries = args.geometries("g")?;
+                args.build::<BinaryArray, _>(|row| {
+                    let (wkb, crs) = some!(geometries.get(row));
+                    Ok(Some(Shape::read(wkb)?.to_extended_wkb(crs.and_then(Crs::srid))))
+                })
+            }),
         Function::new("ST_AsBinary", "Little-endian ISO well-known binary, without the CRS.")
+            .also(&["ST_AsWKB"])
             .signature("g: geometry")
             .returns(DataType::Binary)
             .example("ST_AsBinary(ST_Point(1, 2))", "0101000000000000000000f03f0000000000000040")
@@ -50,7 +77,15 @@ pub fn functions() -> Vec<Function> {
         .signature("g: geometry")
         .returns(DataType::new_list(DataType::Struct(dump_fields()), true))
         .example("ST_AsText(ST_Dump(ST_GeomFromText('MULTIPOINT (1 2, 3 4)'))[2]['geom'])", "POINT(3 4)")
-        .computes(dump),
+        .computes(|args| dump(args, leaves)),
+        Function::new(
+            "ST_DumpPoints",
+            "A list of `{path, geom}`: each vertex, and its part, ring and place there, from 1.",
+        )
+        .signature("g: geometry")
+        .returns(DataType::new_list(DataType::Struct(dump_fields()), true))
+        .example("ST_DumpPoints(ST_MakeEnvelope(0, 0, 1, 1))[2]['path']", "[1, 2]")
+        .computes(|args| dump(args, vertices)),
     ]
 }
 
@@ -72,11 +107,13 @@ fn data_error(error: impl std::fmt::Display) -> Error {
     Error::data(error.to_string())
 }
 
-fn as_text(args: &Args) -> Result<ArrayRef> {
-    let sound = sound_wkb(args, &args.geometries("g")?)?;
+fn as_text(args: &Args, with_srid: bool) -> Result<ArrayRef> {
+    let geometries = args.geometries("g")?;
+    let sound = sound_wkb(args, &geometries)?;
     args.build::<StringArray, _>(|row| {
         let wkb = some!(sound.is_valid(row).then(|| sound.value(row)));
-        let (geometry, mut text) = (wkb::reader::read_wkb(wkb).map_err(data_error)?, String::new());
+        let srid = geometries.crs(row).filter(|_| with_srid).and_then(Crs::srid).map(|srid| format!("SRID={srid};"));
+        let (geometry, mut text) = (wkb::reader::read_wkb(wkb).map_err(data_error)?, srid.unwrap_or_default());
         guarded(|| wkt::to_wkt::write_geometry(&mut text, &geometry))?.map_err(data_error)?;
         Ok(Some(text))
     })
@@ -104,53 +141,36 @@ fn dump_fields() -> Fields {
     ])
 }
 
-fn dump(args: &Args) -> Result<ArrayRef> {
-    let geometries = args.geometries("g")?;
-    let sound = sound_wkb(args, &geometries)?;
-    let (mut paths, mut parts, mut counts) =
-        (ListBuilder::new(Int32Builder::new()), GeometryBuilder::default(), Vec::new());
-    for (row, wkb) in sound.iter().enumerate() {
-        let mut found = Vec::new();
-        if let Some(wkb) = wkb {
-            leaves(&wkb::reader::read_wkb(wkb).map_err(data_error)?, &[], &mut found)?;
-        }
-        counts.push(found.len());
-        for (path, wkb) in found {
-            paths.append_value(path.into_iter().map(Some));
-            parts.push(&wkb, geometries.crs(row));
-        }
-    }
-    let items = StructArray::try_new(dump_fields(), vec![Arc::new(paths.finish()), parts.finish()], None)?;
-    let item = Arc::new(Field::new_list_field(items.data_type().clone(), true));
-    let nulls: Option<NullBuffer> = sound.nulls().cloned();
-    Ok(Arc::new(ListArray::try_new(item, OffsetBuffer::from_lengths(counts), Arc::new(items), nulls)?))
+/// Takes a piece's path, and the piece.
+type Found<'a> = &'a mut dyn FnMut(&[i32], &Shape);
+
+fn dump(args: &Args, walk: fn(&Shape, &[i32], Found)) -> Result<ArrayRef> {
+    let (geometries, mut paths, mut pieces) =
+        (args.geometries("g")?, ListBuilder::new(Int32Builder::new()), GeometryBuilder::default());
+    let lengths = args.each(|row| {
+        let ((wkb, crs), mut count) = (some!(geometries.get(row)), 0);
+        walk(&Shape::read(wkb)?, &[], &mut |path, piece| {
+            paths.append_value(path.iter().copied().map(Some));
+            pieces.push(&piece.to_wkb(), crs);
+            count += 1;
+        });
+        Ok(Some(count))
+    })?;
+    lists(structs(dump_fields(), vec![Arc::new(paths.finish()), pieces.finish()], None)?, lengths.into_iter())
 }
 
-type Leaves = Vec<(Vec<i32>, Vec<u8>)>;
-
-fn leaves(geometry: &impl GeometryTrait<T = f64>, path: &[i32], found: &mut Leaves) -> Result<()> {
-    let below = |place: i32| [path, &[place]].concat();
-    match geometry.as_type() {
-        GeometryType::MultiPoint(all) => all.points().zip(1..).try_for_each(|(part, i)| leaf(&part, below(i), found)),
-        GeometryType::MultiLineString(all) => {
-            all.line_strings().zip(1..).try_for_each(|(part, i)| leaf(&part, below(i), found))
-        }
-        GeometryType::MultiPolygon(all) => {
-            all.polygons().zip(1..).try_for_each(|(part, i)| leaf(&part, below(i), found))
-        }
-        GeometryType::GeometryCollection(all) => {
-            all.geometries().zip(1..).try_for_each(|(part, i)| leaves(&part, &below(i), found))
-        }
-        _ => leaf(geometry, path.to_vec(), found),
+fn leaves(shape: &Shape, path: &[i32], found: Found) {
+    if shape.paths.iter().any(|own| !own.is_empty()) {
+        found(path, shape);
     }
+    shape.parts.iter().zip(1..).for_each(|(part, place)| leaves(part, &[path, &[place]].concat(), found));
 }
 
-fn leaf(geometry: &impl GeometryTrait<T = f64>, path: Vec<i32>, found: &mut Leaves) -> Result<()> {
-    let mut wkb = Vec::new();
-    write_geometry(&mut wkb, geometry, &WriteOptions { endianness: wkb::Endianness::LittleEndian })
-        .map_err(data_error)?;
-    if bounds(&wkb)?.is_some() {
-        found.push((path, wkb));
-    }
-    Ok(())
+fn vertices(shape: &Shape, path: &[i32], found: Found) {
+    leaves(shape, path, &mut |path, leaf| {
+        for (ring, own) in (1..).zip(&leaf.paths) {
+            let ring = if leaf.kind == Kind::Polygon { &[ring][..] } else { &[] };
+            (1..).zip(own).for_each(|(place, &at)| found(&[path, ring, &[place]].concat(), &leaf.point(at)));
+        }
+    });
 }

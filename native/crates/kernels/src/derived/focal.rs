@@ -1,4 +1,4 @@
-//! A statistic of the square around each pixel.
+//! The sum, mean or extreme of the square around each pixel.
 
 use itertools::izip;
 use multiversion::multiversion;
@@ -20,9 +20,9 @@ enum Fold {
 pub fn focal(tile: &Tile, window: Window, statistic: Statistic, radius: i64, turn: Option<i64>) -> Result<PixelBuffer> {
     let source = Doubles::of(tile, window.grown(radius))?;
     let fold = match statistic {
-        Statistic::Sum | Statistic::Mean => Fold::Sum,
         Statistic::Min => Fold::Min,
         Statistic::Max => Fold::Max,
+        _ => Fold::Sum,
     };
     let most_columns = turn.map_or(usize::MAX, |turn| turn as usize);
     let mut pixels = buffer_for(&window)?;

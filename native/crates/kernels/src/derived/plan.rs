@@ -4,8 +4,11 @@
 //! unloaded inputs, and the reads of several jobs can be made together.
 
 mod direct;
+mod distance;
 mod job;
-mod stack;
+mod mosaic;
+mod regions;
+mod series;
 mod steps;
 mod warp;
 
@@ -31,6 +34,14 @@ impl Plan {
     /// How many pixels of a layer around an output pixel bear on it.
     pub fn halo(&self) -> i64 {
         self.operation.halo()
+    }
+
+    /// That of the square windows in which it must be followed, whatever the blocks of its layers.
+    pub fn side(&self) -> Option<i64> {
+        /// The pixels that one window may look at, since a cancel waits for it.
+        const MOST_WORK: usize = 1 << 25;
+        let side = (MOST_WORK / self.recipe.step.cost()).isqrt().max(8);
+        self.operation.side().or((side < 512).then(|| 1 << side.ilog2()))
     }
 
     /// How many pixels of the layer lie along one of the output, if the two have different lattices.

@@ -2,20 +2,29 @@
 
 use std::sync::Arc;
 
-use sedonaj_model::{Error, Outcome, PixelType, Result, Tile, with_pixel_type};
+use sedonaj_model::{Band, Error, Outcome, PixelType, Result, Tile, with_pixel_type};
 
 use super::gather::gather;
 use super::lanes::Summand;
 use super::moments::{Sum, check_exact};
 use super::reduction::{Kernel, reduce};
 use super::tally::{Counts, Tally};
-use super::{Population, Summary};
+use super::{Needs, Population, Summary};
 use crate::selection::Rule;
 
 /// Each value with its number of pixels, or of fractions of pixels, by ascending value. Refuses a
 /// 64-bit integer that a double would round, and so merge with its neighbour.
 pub fn value_counts(population: &Population) -> Result<Arc<dyn Outcome<Arc<Counts>>>> {
     distribution(population, true, |counts, _| Arc::new(counts))
+}
+
+/// As [`value_counts`], with each pixel times its value in `weights`, a plane on the same grid.
+pub fn weighed_counts(population: &Population, weights: Arc<Band>) -> Result<Arc<dyn Outcome<Arc<Counts>>>> {
+    reduce(
+        population,
+        Some(weights),
+        Distribution { has_fractions: true, exact: true, finish: |counts, _| Arc::new(counts) },
+    )
 }
 
 /// Interpolated between the two nearest ranks. `None` if there is no valid pixel.
@@ -30,22 +39,32 @@ pub fn quantiles(population: &Population, fractions: &[f64]) -> Result<Arc<dyn O
     })
 }
 
-pub(super) fn summary(population: &Population, exact: bool) -> Result<Arc<dyn Outcome<Summary>>> {
+pub(super) fn summary(population: &Population, needs: Needs) -> Result<Arc<dyn Outcome<Summary>>> {
     let only_valid = population.only_valid;
-    distribution(population, exact, move |counts, pixels| {
-        let summary = summarise(counts).unwrap_or(Summary::EMPTY);
+    distribution(population, needs.exact, move |counts, pixels| {
+        let summary = summarise(counts, needs.quantile.map_or(0.5, f64::from_bits)).unwrap_or(Summary::EMPTY);
         if only_valid { summary } else { summary.of_every(pixels) }
     })
 }
 
-fn summarise(counts: Counts) -> Option<Summary> {
+fn summarise(counts: Counts, fraction: f64) -> Option<Summary> {
     let (min, max) = (counts.first()?.0, counts.last()?.0);
     let (count, sum) = (counts.iter().map(|(_, count)| count).sum(), total(&counts, |value| value));
     let mean = if min == max { min } else { sum / count };
     let squares = total(&counts, |value| (value - mean) * (value - mean));
     // Of equal counts this takes the last, which has the largest value.
     let mode = counts.iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0;
-    Some(Summary { count, sum, squares, min, max, mode, median: Ranks::new(counts)?.quantile(0.5) })
+    let ranks = Ranks::new(counts)?;
+    Some(Summary {
+        count,
+        sum,
+        squares,
+        min,
+        max,
+        mode,
+        median: ranks.quantile(0.5),
+        quantile: ranks.quantile(fraction),
+    })
 }
 
 fn total(counts: &Counts, term: impl Fn(f64) -> f64) -> f64 {
@@ -73,12 +92,17 @@ impl Ranks {
     fn quantile(&self, fraction: f64) -> f64 {
         let value = |rank: f64| self.cumulative[self.cumulative.partition_point(|(_, up_to)| *up_to <= rank)].0;
         let rank = (self.count - 1.0) * fraction;
-        let (below, above, share) = (value(rank.floor()), value(rank.ceil()), rank.fract());
-        match above - below {
-            _ if below == above => below,
-            step if step.is_finite() => below + step * share,
-            _ => below * (1.0 - share) + above * share,
-        }
+        between(value(rank.floor()), value(rank.ceil()), rank.fract())
+    }
+}
+
+/// A share of the way from one value to another.
+#[inline]
+pub(crate) fn between(below: f64, above: f64, share: f64) -> f64 {
+    match above - below {
+        _ if below == above => below,
+        step if step.is_finite() => below + step * share,
+        _ => below * (1.0 - share) + above * share,
     }
 }
 
@@ -116,7 +140,10 @@ impl<T: Clone + Send, F: Fn(Counts, u64) -> T + Send + Sync + 'static> Kernel fo
             if self.exact {
                 check_tile_exact::<P>(population, &tiles[0])?;
             }
-            Tally::of_tile::<P>(population, &tiles[0])
+            match tiles.get(1) {
+                Some(weights) => Tally::of_weighed::<P>(population, &tiles[0], weights),
+                None => Tally::of_tile::<P>(population, &tiles[0]),
+            }
         })
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use multiversion::multiversion;
-use sedonaj_model::{Pixel, Tile};
+use sedonaj_model::{Pixel, Tile, with_pixel_type};
 
 use super::Population;
 
@@ -52,6 +52,25 @@ pub(super) fn gather<T: Pixel>(
     );
     run.flush();
     pixels
+}
+
+/// Gives each value that is valid and has a valid weight, with that weight times its fraction.
+#[inline]
+pub(super) fn gather_weighed<T: Pixel>(
+    population: &Population,
+    tile: &Tile,
+    weights: &Tile,
+    mut take: impl FnMut(f64, f64),
+) {
+    let weight_at: fn(&Tile, i64, i64) -> Option<f64> =
+        with_pixel_type!(weights.pixel_type, W => |tile, column, row| tile.valid::<W>(column, row).map(W::to_f64));
+    population.for_each_fraction(tile.window, |row, columns, fraction| {
+        for column in columns {
+            if let (Some(value), Some(weight)) = (tile.valid::<T>(column, row), weight_at(weights, column, row)) {
+                take(value.to_f64(), fraction * weight);
+            }
+        }
+    });
 }
 
 struct Run<'a, T> {

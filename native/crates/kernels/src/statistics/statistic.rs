@@ -2,15 +2,17 @@
 
 use std::ops::BitOr;
 
+use sedonaj_model::Result;
 use sedonaj_model::packing::Scaling;
-use sedonaj_model::{Error, Result};
+use sedonaj_model::step::statistic;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Statistic {
     Count,
     Sum,
     Mean,
     Median,
+    Quantile(f64),
     Mode,
     PopulationStddev,
     SampleStddev,
@@ -20,12 +22,9 @@ pub enum Statistic {
 }
 
 impl Statistic {
-    /// Looks a name up among `known`, in any case.
+    /// Looks a name up among `known`, in any case, unless it is a percentile's.
     pub fn parse(name: &str, known: &[(&str, Self)]) -> Result<Self> {
-        let found = known.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        found
-            .map(|(_, statistic)| *statistic)
-            .ok_or_else(|| Error::unknown("statistic", name, known.iter().map(|(name, _)| name)))
+        statistic(name, known, Self::Quantile)
     }
 
     pub fn needs(self) -> Needs {
@@ -34,6 +33,7 @@ impl Statistic {
             Self::Count => none,
             Self::Sum | Self::Mean => Needs { sum: true, ..none },
             Self::Median => Needs { distribution: true, ..none },
+            Self::Quantile(fraction) => Needs { distribution: true, quantile: Some(fraction.to_bits()), ..none },
             // Rounding would merge different values, and name one that no pixel has.
             Self::Mode => Needs { distribution: true, exact: true, ..none },
             Self::PopulationStddev | Self::SampleStddev | Self::SampleVariance => Needs { spread: true, ..none },
@@ -50,6 +50,8 @@ pub struct Needs {
     pub(super) extremes: bool,
     pub(super) distribution: bool,
     pub(super) exact: bool,
+    /// The bits of a fraction. A summary has room for one.
+    pub(super) quantile: Option<u64>,
 }
 
 impl Needs {
@@ -73,6 +75,7 @@ impl BitOr for Needs {
             extremes: self.extremes | other.extremes,
             distribution: self.distribution | other.distribution,
             exact: self.exact | other.exact,
+            quantile: self.quantile.or(other.quantile),
         }
     }
 }
@@ -87,13 +90,14 @@ pub struct Summary {
     pub(super) min: f64,
     pub(super) max: f64,
     pub(super) median: f64,
+    pub(super) quantile: f64,
     pub(super) mode: f64,
 }
 
 impl Summary {
     pub(super) const EMPTY: Self = {
         let nan = f64::NAN;
-        Self { count: 0.0, sum: 0.0, squares: nan, min: nan, max: nan, median: nan, mode: nan }
+        Self { count: 0.0, sum: 0.0, squares: nan, min: nan, max: nan, median: nan, quantile: nan, mode: nan }
     };
 
     pub fn is_empty(&self) -> bool {
@@ -109,6 +113,7 @@ impl Summary {
             Statistic::Mean if self.is_empty() => f64::NAN,
             Statistic::Mean => self.sum / self.count,
             Statistic::Median => self.median,
+            Statistic::Quantile(_) => self.quantile,
             Statistic::Mode => self.mode,
             Statistic::PopulationStddev => (self.squares / self.count).sqrt(),
             Statistic::SampleStddev => sample_variance().sqrt(),

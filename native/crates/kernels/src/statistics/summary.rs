@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sedonaj_model::packing::Scaling;
 use sedonaj_model::{Band, Outcome, Pixel, Result, Tile, with_pixel_type};
 
-use super::gather::{RUN, gather};
+use super::gather::{RUN, gather, gather_weighed};
 use super::lanes::Summand;
 use super::moments::{self, Moments};
 use super::reduction::{Kernel, reduce};
@@ -13,7 +13,7 @@ use super::{Needs, Population, Summary, counts};
 
 pub fn summary(population: &Population, needs: Needs) -> Result<Arc<dyn Outcome<Summary>>> {
     if needs.distribution {
-        return counts::summary(population, needs.exact);
+        return counts::summary(population, needs);
     }
     let kernel = Summarise { needs, only_valid: population.only_valid, scaling: None };
     // The stored integers are a quarter of the bytes of their values, or less.
@@ -84,16 +84,8 @@ fn unweighted<T: Summand>(population: &Population, tile: &Tile, needs: Needs) ->
 }
 
 fn weighted<T: Pixel>(population: &Population, tile: &Tile, weights: &Tile) -> Moments {
-    let weight_at: fn(&Tile, i64, i64) -> Option<f64> =
-        with_pixel_type!(weights.pixel_type, W => |tile, column, row| tile.valid::<W>(column, row).map(W::to_f64));
     let mut weighted = Weighted::default();
-    population.for_each_fraction(tile.window, |row, columns, fraction| {
-        for column in columns {
-            if let (Some(value), Some(weight)) = (tile.valid::<T>(column, row), weight_at(weights, column, row)) {
-                weighted.push(value.to_f64(), fraction * weight);
-            }
-        }
-    });
+    gather_weighed::<T>(population, tile, weights, |value, weight| weighted.push(value, weight));
     weighted.finish().unwrap_or_default()
 }
 

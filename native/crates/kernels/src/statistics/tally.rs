@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sedonaj_model::{Error, Result, Tile};
 
 use super::Population;
-use super::gather::gather;
+use super::gather::{gather, gather_weighed};
 use super::lanes::Summand;
 
 /// Values with their counts, ascending. Doubles count exactly up to 2^53, and also hold fractions.
@@ -44,6 +44,16 @@ impl Tally {
         partly.sort_by(|a, b| a.0.total_cmp(&b.0));
         tally.add(joined(partly.into_iter()))?;
         Ok(Self { pixels, ..tally })
+    }
+
+    pub fn of_weighed<T: Summand>(population: &Population, tile: &Tile, weights: &Tile) -> Result<Self> {
+        let (mut tally, mut runs) = (Self::default(), Counts::new());
+        gather_weighed::<T>(population, tile, weights, |value, weight| match runs.last_mut() {
+            Some(last) if last.0 == value => last.1 += weight,
+            _ => runs.push((value + 0.0, weight)),
+        });
+        runs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        tally.add(joined(runs.into_iter())).map(|()| tally)
     }
 
     pub fn merge(&mut self, later: Self) -> Result<()> {

@@ -1,7 +1,8 @@
 //! Medians of stacks, with neighbouring values that a narrower type could not tell apart.
 
 use itertools::iproduct;
-use sedonaj_kernels::derived::composite::median;
+use sedonaj_kernels::derived::composite::{Row, Statistic, Totals};
+use sedonaj_model::step::Series;
 use sedonaj_model::{Pixel, Tile, Window};
 
 use crate::scene::plane_of;
@@ -13,9 +14,11 @@ fn layers<T: Pixel>(values: &[T]) -> Vec<Tile> {
 }
 
 fn median_of(stack: &[Tile]) -> f64 {
-    let mut out = [0.0];
-    median(stack, ONE, &mut out);
-    out[0]
+    let series = Series::of(Statistic::Median);
+    let rows: Vec<_> = stack.iter().map(|tile| Row { tiles: vec![tile.clone()], time: 0.0 }).collect();
+    let mut totals = Totals::new(&series, ONE).unwrap();
+    totals.rank(&rows, ONE).unwrap();
+    totals.finish().unwrap().pixels::<f64>()[0]
 }
 
 #[test]

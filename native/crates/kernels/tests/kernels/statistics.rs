@@ -16,7 +16,8 @@ use crate::scene::{
     Layout, Scene, assert_close, covered, holds_centre, layouts, pixels, plane_of, scenes, seeded, stars,
 };
 
-const ALL: [Statistic; 10] = [Count, Sum, Mean, Median, Mode, PopulationStddev, SampleStddev, SampleVariance, Min, Max];
+const ALL: [Statistic; 11] =
+    [Count, Sum, Mean, Median, Quantile(0.9), Mode, PopulationStddev, SampleStddev, SampleVariance, Min, Max];
 
 fn population(scene: &Scene, zone: Option<&Polygon>, rule: Rule) -> Population {
     let zone = zone.map(|zone| Arc::new(Selection::in_pixels(&zone.clone().into(), scene.grid, rule)));
@@ -42,6 +43,11 @@ fn plainly(sorted: &[f64], statistic: Statistic) -> f64 {
         SampleStddev => plainly(sorted, SampleVariance).sqrt(),
         SampleVariance if count == 1.0 => 0.0,
         SampleVariance => squares / (count - 1.0),
+        Quantile(share) => {
+            let place = share * (count - 1.0);
+            let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+            below + (above - below) * place.fract()
+        }
         Min => sorted[0],
         Max => sorted[sorted.len() - 1],
     }

@@ -48,25 +48,56 @@ impl Algorithm {
     }
 }
 
+/// The fraction that a name such as `p90` or `p2.5` stands for.
+pub fn percentile(name: &str) -> Option<f64> {
+    let digits =
+        name.strip_prefix(['p', 'P']).filter(|digits| digits.starts_with(|first: char| first.is_ascii_digit()))?;
+    digits.parse().ok().filter(|percent| *percent <= 100.0).map(|percent: f64| percent / 100.0)
+}
+
+/// As [`by_name`], or a percentile.
+pub fn statistic<T: Copy>(name: &str, known: &[(&str, T)], quantile: impl Fn(f64) -> T) -> Result<T> {
+    let listed = || by_name("statistic", name, &[known, &[("p90", quantile(0.9))]].concat());
+    percentile(name).map_or_else(listed, |fraction| Ok(quantile(fraction)))
+}
+
 /// A statistic of the square around a pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Focal {
     Sum,
     Mean,
     Min,
     Max,
+    Mode,
+    Stddev,
+    Quantile(f64),
 }
 
 impl Focal {
     pub fn parse(name: &str) -> Result<Self> {
-        by_name("statistic", name, &[("sum", Self::Sum), ("mean", Self::Mean), ("min", Self::Min), ("max", Self::Max)])
+        use Focal::*;
+        let known = [
+            ("sum", Sum),
+            ("mean", Mean),
+            ("min", Min),
+            ("max", Max),
+            ("median", Quantile(0.5)),
+            ("mode", Mode),
+            ("stddev", Stddev),
+        ];
+        statistic(name, &known, Quantile)
+    }
+
+    /// Whether it follows from the same statistic of each column.
+    pub fn is_separable(self) -> bool {
+        matches!(self, Self::Sum | Self::Mean | Self::Min | Self::Max)
     }
 }
 
-/// A statistic of a pixel in many layers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+/// A statistic of a pixel in many layers. Some take two values from each, of which the first is y.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Composite {
     Count,
     Sum,
@@ -74,10 +105,28 @@ pub enum Composite {
     Median,
     Min,
     Max,
+    /// The population's, as is `Variance`.
     Stddev,
+    Variance,
+    SampleStddev,
+    SampleVariance,
+    Quantile(f64),
+    Mode,
+    First,
+    Last,
+    Correlation,
+    Slope,
+    Intercept,
+    R2,
+    /// The first value, where the second is greatest.
+    ArgMax,
+    ArgMin,
+    /// The most layers in a row whose first value is true, among those whose second is.
+    LongestRun,
 }
 
 impl Composite {
+    /// Of one value.
     pub fn parse(name: &str) -> Result<Self> {
         use Composite::*;
         let known = [
@@ -85,11 +134,20 @@ impl Composite {
             ("sum", Sum),
             ("mean", Mean),
             ("median", Median),
+            ("mode", Mode),
             ("min", Min),
             ("max", Max),
             ("stddev", Stddev),
+            ("stddev_samp", SampleStddev),
+            ("var_pop", Variance),
+            ("var_samp", SampleVariance),
         ];
-        by_name("statistic", name, &known)
+        statistic(name, &known, Quantile)
+    }
+
+    /// Whether it needs all the values at once.
+    pub fn ranks(self) -> bool {
+        matches!(self, Self::Median | Self::Quantile(_) | Self::Mode)
     }
 }
 

@@ -42,6 +42,12 @@ impl Program {
         &self.instructions
     }
 
+    /// The same, with these in place of its inputs.
+    pub fn with_inputs(&self, inputs: &[Instruction]) -> Self {
+        let replaced = |&own: &Instruction| if let Instruction::Input(index) = own { inputs[index] } else { own };
+        Self { instructions: self.instructions.iter().map(replaced).collect(), result: self.result }
+    }
+
     /// Checks all that running relies on.
     pub fn check(&self, inputs: usize) -> Result<()> {
         let is_sound = |(place, instruction): (usize, &Instruction)| match *instruction {

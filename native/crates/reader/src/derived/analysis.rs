@@ -40,7 +40,12 @@ impl Maker {
         if !(1..=most).contains(&size) || size % 2 == 0 {
             return Err(Error::query(format!("the size {size} must be an odd number from 1 to {most}")));
         }
-        let (step, (pixel_type, nodata)) = (Step::Focal { statistic, radius: size / 2 }, doubles());
+        self.each_band(raster, &Step::Focal { statistic, radius: size / 2 })
+    }
+
+    /// A step that makes doubles of each band.
+    pub(super) fn each_band(&mut self, raster: &Raster, step: &Step) -> Result<Raster> {
+        let (pixel_type, nodata) = doubles();
         self.map_bands(raster, raster.grid.clone(), |maker, band| {
             let layers = vec![Layer::round(band.clone(), &raster.grid)];
             maker.band(Recipe { pixel_type, nodata: Some(nodata), layers, ..Recipe::over(band, step.clone()) }, band)

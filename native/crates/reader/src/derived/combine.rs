@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sedonaj_kernels::derived::calc::Program;
 use sedonaj_kernels::derived::composite::Statistic;
 use sedonaj_kernels::derived::warp::{Algorithm, grids};
-use sedonaj_model::step::Step;
+use sedonaj_model::step::{Series, Step};
 use sedonaj_model::{
     Band, Error, Grid, Layer, Nodata, Pixel, PixelType, Raster, Recipe, Result, Window, with_pixel_type,
 };
@@ -90,6 +90,15 @@ impl Maker {
         })
     }
 
+    /// One plane, on the grid of [`Self::mosaic`]. Each raster has just the planes that the series reads.
+    pub fn series(&mut self, rasters: &[&Raster], mut series: Series) -> Result<Raster> {
+        series.check(rasters.len() * series.bands)?;
+        let (grid, placed) = self.place(rasters)?;
+        series.times = placed.iter().filter_map(|own| series.times.get(own.number).copied()).collect();
+        let layers = placed.iter().flat_map(|own| (0..series.bands).map(|band| own.layer(band))).collect();
+        Ok(Raster::new(grid.clone(), [self.plane(Recipe::plane(&grid, doubles(), Step::Series(series), layers))?]))
+    }
+
     /// Puts the rasters on one grid, and makes each band from its layers there, which are never none.
     fn overlay(
         &mut self,
@@ -98,36 +107,53 @@ impl Maker {
     ) -> Result<Option<Raster>> {
         let Some(first) = rasters.first() else { return Ok(None) };
         rasters.iter().try_for_each(|raster| check_alike(first, raster))?;
-        let lattice = &first.grid;
-        let mut found: Vec<(&Raster, Window)> = Vec::new();
-        for &raster in rasters {
+        let ((grid, placed), mut index) = (self.place(rasters)?, 0);
+        let made = self.map_bands(first, grid.clone(), |maker, _| {
+            index += 1;
+            make(maker, &grid, placed.iter().map(|placed| placed.layer(index - 1)).collect())
+        });
+        made.map(Some)
+    }
+
+    /// The grid over all, on the lattice of the first, and those rasters that have a place on it.
+    fn place(&mut self, rasters: &[&Raster]) -> Result<(Grid, Vec<Placed>)> {
+        let lattice = &rasters[0].grid;
+        let mut found: Vec<((usize, &Raster), Window)> = Vec::new();
+        for (number, &raster) in rasters.iter().enumerate() {
             let window = match (found.last(), grids::coinciding(&raster.grid, lattice)) {
                 (_, Some(window)) => Some(window),
-                (Some((latest, window)), _) if latest.grid == raster.grid => Some(*window),
+                (Some(((_, latest), window)), _) if latest.grid == raster.grid => Some(*window),
                 _ => grids::covering(&raster.grid, lattice)?,
             };
-            found.extend(window.map(|window| (raster, window)));
+            found.extend(window.map(|window| ((number, raster), window)));
         }
         let all = one_turn_of(found.iter().fold(lattice.window(), |all, (_, window)| all.union(window)), lattice);
-        let mut placed: Vec<(Raster, Window)> = Vec::new();
-        for (raster, own) in found {
+        let mut placed = Vec::new();
+        for ((number, raster), own) in found {
             // What juts out at one end comes back in at the other.
             let juts_out = own.intersection(&all) != Some(own);
             let window = if juts_out { Window::spanning(all.columns(), own.rows()) } else { own };
-            placed.push(match grids::coinciding(&raster.grid, lattice) == Some(window) {
-                true => (raster.clone(), window),
-                false => (self.warp(raster, &lattice.cropped(&window), Algorithm::Nearest)?, window),
-            });
+            let raster = match grids::coinciding(&raster.grid, lattice) == Some(window) {
+                true => raster.clone(),
+                false => self.warp(raster, &lattice.cropped(&window), Algorithm::Nearest)?,
+            };
+            placed.push(Placed { number, raster, x: window.x - all.x, y: window.y - all.y });
         }
-        let (grid, mut index) = (lattice.cropped(&all), 0);
-        let layer = |(raster, window): &(Raster, Window), index: usize| {
-            Layer::at(raster.spatial_last(&raster.bands[index]), window.x - all.x, window.y - all.y)
-        };
-        let made = self.map_bands(first, grid.clone(), |maker, _| {
-            index += 1;
-            make(maker, &grid, placed.iter().map(|placed| layer(placed, index - 1)).collect())
-        });
-        made.map(Some)
+        Ok((lattice.cropped(&all), placed))
+    }
+}
+
+struct Placed {
+    /// Among those that were given.
+    number: usize,
+    raster: Raster,
+    x: i64,
+    y: i64,
+}
+
+impl Placed {
+    fn layer(&self, band: usize) -> Layer {
+        Layer::at(self.raster.spatial_last(&self.raster.bands[band]), self.x, self.y)
     }
 }
 

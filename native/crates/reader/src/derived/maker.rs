@@ -13,6 +13,9 @@ use crate::query::CELL;
 /// doubles. A larger one may well be sampled rather than held.
 const ALWAYS_AT_ONCE: usize = 64 << 20;
 
+/// The pixels that may be looked at for such a result, since nothing can cancel that.
+const MOST_WORK_AT_ONCE: usize = 1 << 27;
+
 /// The type and nodata of most results.
 pub(super) fn doubles() -> (PixelType, Nodata) {
     (PixelType::Float64, Nodata::of(f64::NAN))
@@ -59,7 +62,9 @@ impl Maker {
         let input_bytes = recipe.inputs().map(|band| band.visible_region().bytes(PixelType::Float64).unwrap_or(0));
         let least = if self.is_sparing { 0 } else { ALWAYS_AT_ONCE };
         let most = input_bytes.fold(0, usize::saturating_add).clamp(least, Band::MOST_LOADED_BYTES);
-        let at_hand = like.is_loaded() && recipe.inputs().all(|band| band.is_loaded());
+        let at_hand = like.is_loaded()
+            && recipe.inputs().all(|band| band.is_loaded())
+            && (recipe.step.cost() == 1 || window.pixels().saturating_mul(recipe.step.cost()) <= MOST_WORK_AT_ONCE);
         match view.estimated_bytes().ok().filter(|&bytes| at_hand && bytes <= most) {
             Some(bytes) => {
                 self.bytes = self.bytes.saturating_add(bytes);

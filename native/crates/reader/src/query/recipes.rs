@@ -67,6 +67,7 @@ async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
         None => None,
     };
     let (height, width) = match (reduction, &input) {
+        _ if let Some(side) = plan.side() => (side, side),
         (Some(reduction), _) => {
             let side = 1 << ((WARPED_SIDE / reduction) as i64).clamp(16, CELL).ilog2();
             (side, side)

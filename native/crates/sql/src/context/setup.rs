@@ -55,10 +55,11 @@ pub fn new_session(memory: &Arc<Memory>, registry: Arc<Registry>) -> Result<Sess
         .scalar_functions()
         .get_or_insert_default()
         .extend(AnyYear::functions().into_iter().chain(CalendarPart::functions()));
-    builder
-        .aggregate_functions()
-        .get_or_insert_default()
-        .extend(AGGREGATES.1().into_iter().map(|function| FunctionUdaf::udaf(function, memory.clone())));
+    let aggregates: Vec<_> =
+        AGGREGATES.1().into_iter().map(|function| FunctionUdaf::udaf(function, memory.clone())).collect();
+    let reduce = aggregates.iter().find(|own| own.name() == "rs_reduce_aggr").expect("it is among them").clone();
+    builder.expr_planners().get_or_insert_default().insert(0, Arc::new(plan::ShortForms { reduce }));
+    builder.aggregate_functions().get_or_insert_default().extend(aggregates);
     adapt_formats(builder.file_formats().get_or_insert_default());
     let session = SessionContext::new_with_state(builder.build());
     tables::register(&session);

@@ -1,16 +1,14 @@
 //! GeoJSON as RFC 7946 has it: in longitude and latitude, with a feature on each line.
 
-use std::borrow::Cow;
 use std::io::Write;
 
 use arrow::array::RecordBatch;
 use arrow::json::writer::{LineDelimited, WriterBuilder};
 use datafusion::execution::{SendableRecordBatchStream, SessionState};
 use futures::TryStreamExt;
-use sedonaj_formats::geojson::write_geometry;
+use sedonaj_formats::geojson::{in_degrees, write_geometry};
 use sedonaj_functions::geometry::GeometryColumn;
-use sedonaj_model::geometry::{bounds, to_degrees};
-use sedonaj_model::{Crs, Error, Result};
+use sedonaj_model::{Error, Result};
 use sedonaj_store::{redact, tasks};
 
 use crate::error::from_datafusion;
@@ -65,17 +63,4 @@ fn features(mut batch: RecordBatch, geometry: usize, separator: &str) -> Result<
         out.push(b'}');
     }
     Ok(out)
-}
-
-fn in_degrees<'a>(wkb: &'a [u8], crs: Option<&Crs>) -> Result<Cow<'a, [u8]>> {
-    if let Some(crs) = crs {
-        return Ok(to_degrees(wkb, crs)?.map_or(wkb.into(), Cow::Owned));
-    }
-    let corners = bounds(wkb)?.map(|bounds| [bounds.min(), bounds.max()]);
-    match corners.into_iter().flatten().find(|corner| corner.x.abs() > 360.0 || corner.y.abs() > 90.0) {
-        Some(geo::Coord { x, y }) => Err(Error::query(format!(
-            "GeoJSON is in longitude and latitude, but a geometry without a CRS reaches ({x} {y}); give it one with ST_SetSRID"
-        ))),
-        None => Ok(wkb.into()),
-    }
 }

@@ -19,7 +19,7 @@ use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::joins::utils::JoinFilter;
 use datafusion::physical_plan::{ExecutionPlan, StatisticsArgs, StatisticsContext};
 use itertools::Itertools;
-use sedonaj_functions::geometry::{Link, Relation, Test};
+use sedonaj_functions::geometry::{Link, Relation, Search, Test};
 use sedonaj_model::layout::is_raster;
 
 pub use self::exec::SpatialJoinExec;
@@ -46,12 +46,12 @@ pub struct SpatialJoinRule;
 
 impl PhysicalOptimizerRule for SpatialJoinRule {
     fn optimize(&self, plan: Arc<dyn ExecutionPlan>, options: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
-        if Settings::of(options).unoptimized {
-            return Ok(plan);
-        }
+        let optimizes = !Settings::of(options).unoptimized;
         let replace = |plan: Arc<dyn ExecutionPlan>| {
             let Some(join) = plan.downcast_ref::<NestedLoopJoinExec>() else { return Ok(Transformed::no(plan)) };
-            let Some(condition) = condition_of(join)? else { return Ok(Transformed::no(plan)) };
+            let Some(condition) = condition_of(join)?.filter(|own| optimizes || needs_index(own.test)) else {
+                return Ok(Transformed::no(plan));
+            };
             let (sides, projection) =
                 ([join.left().clone(), join.right().clone()], join.projection().as_deref().map(<[_]>::to_vec));
             Ok(Transformed::yes(Arc::new(SpatialJoinExec::new(
@@ -73,12 +73,16 @@ impl PhysicalOptimizerRule for SpatialJoinRule {
     }
 }
 
+/// No function of a pair can tell whether it is among the nearest.
+fn needs_index(test: Test) -> bool {
+    matches!(test, Test::Ranked(search) if search.count < usize::MAX)
+}
+
 fn condition_of(join: &NestedLoopJoinExec) -> Result<Option<Condition>> {
     let Some(filter) = join.filter() else { return Ok(None) };
     let conjuncts = split_conjunction(filter.expression());
-    let Some((place, (call, test))) =
-        conjuncts.iter().enumerate().find_map(|(place, conjunct)| Some((place, linking(conjunct, filter)?)))
-    else {
+    let links = conjuncts.iter().enumerate().filter_map(|(place, conjunct)| Some((place, linking(conjunct, filter)?)));
+    let Some((place, (call, test))) = links.min_by_key(|(_, (_, test))| !needs_index(*test)) else {
         return Ok(None);
     };
     let is_raster = |place: usize| call.args()[place].data_type(filter.schema()).map(|data_type| is_raster(&data_type));
@@ -89,7 +93,7 @@ fn condition_of(join: &NestedLoopJoinExec) -> Result<Option<Condition>> {
     };
     let Some(frame_side) = side_of(frame, filter) else { return Ok(None) };
     // Rasters are always indexed: they are small references, and often in many CRSs.
-    let indexes_frames = rasters.contains(&true) || smaller_side(join)? == frame_side;
+    let indexes_frames = rasters.contains(&true) || !needs_index(test) && smaller_side(join)? == frame_side;
     let (indexed_side, indexed, probing) =
         if indexes_frames { (frame_side, frame, other) } else { (frame_side.negate(), other, frame) };
     let is_left = |(own, _): &(usize, _)| *own != place || matches!(test, Test::Near(_));
@@ -100,7 +104,7 @@ fn condition_of(join: &NestedLoopJoinExec) -> Result<Option<Condition>> {
         indexed_side,
         indexed: over_own_side(indexed, filter)?,
         probing: over_own_side(probing, filter)?,
-        indexes_frames,
+        indexes_frames: indexes_frames && !matches!(test, Test::Ranked(_)),
         test,
         residual: residual
             .map(|residual| JoinFilter::new(residual, filter.column_indices().to_vec(), filter.schema().clone())),
@@ -110,13 +114,20 @@ fn condition_of(join: &NestedLoopJoinExec) -> Result<Option<Condition>> {
 /// The call, if it is a spatial predicate with one argument from each side.
 fn linking<'a>(conjunct: &'a Arc<dyn PhysicalExpr>, filter: &JoinFilter) -> Option<(&'a ScalarFunctionExpr, Test)> {
     let call = conjunct.downcast_ref::<ScalarFunctionExpr>()?;
+    let number = |place: usize, default: f64| {
+        let Some(given) = call.args().get(place) else { return Some(default) };
+        match given.downcast_ref::<Literal>()?.value().cast_to(&DataType::Float64).ok()? {
+            ScalarValue::Float64(number) => number.filter(|number| number.is_finite()),
+            _ => None,
+        }
+    };
     let test = match FunctionUdf::function_of(call.fun())?.declared.link? {
         Link::Related(predicate) => Test::Holds(predicate),
-        Link::WithinDistance => {
-            match call.args()[2].downcast_ref::<Literal>()?.value().cast_to(&DataType::Float64).ok()? {
-                ScalarValue::Float64(Some(distance)) if distance.is_finite() => Test::Near(distance),
-                _ => return None,
-            }
+        Link::WithinDistance => Test::Near(number(2, 0.0)?),
+        Link::WithinMetres => Test::Ranked(Search { count: usize::MAX, farthest: number(2, 0.0)?, on_spheroid: true }),
+        Link::Nearest => {
+            let count = number(2, 1.0).filter(|count| *count >= 1.0)?.min(u32::MAX.into()) as usize;
+            Test::Ranked(Search { count, farthest: f64::INFINITY, on_spheroid: number(3, 0.0)? == 1.0 })
         }
     };
     (side_of(&call.args()[0], filter)? != side_of(&call.args()[1], filter)?).then_some((call, test))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{Column, UnnestOptions};
 use datafusion::error::Result;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Projection, ScalarUDF, Unnest};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Projection, ScalarUDF, Unnest, lit};
 
 use super::rewrite::named;
 use super::search::call_of;
@@ -32,15 +32,15 @@ fn input_in_parts(unnest: &Unnest) -> Result<Option<LogicalPlan>> {
         return Ok(None);
     };
     let call = projection.expr[*listed].clone().unalias_nested().data;
-    let Some((function, [raster, band])) = call_of(&call) else { return Ok(None) };
+    let Some((function, [raster, band @ ..])) = call_of(&call) else { return Ok(None) };
     let Some(in_parts) = function.declared.in_parts.as_ref().filter(|_| !call.is_volatile()) else { return Ok(None) };
     let [parts, of_part] =
         [&in_parts.parts, &in_parts.of_part].map(|half| ScalarUDF::from(FunctionUdf::new(half.clone())));
 
-    // Every other expression is evaluated beneath, once for each row as before; the band takes the list's place.
+    // Every other expression is evaluated beneath, once for each row as before; any band takes the list's place.
     let columns = projection.schema.columns();
     let mut beneath = projection.expr.clone();
-    beneath[*listed] = named(band.clone(), columns[*listed].clone());
+    beneath[*listed] = named(band.first().cloned().unwrap_or(lit(1)), columns[*listed].clone());
     beneath.push(raster.clone().alias(RASTER));
     let (raster, part) = (Expr::Column(Column::from_name(RASTER)), Column::from_name(PART));
     let mut exprs: Vec<_> = columns.iter().cloned().map(Expr::Column).collect();
@@ -53,7 +53,9 @@ fn input_in_parts(unnest: &Unnest) -> Result<Option<LogicalPlan>> {
                 UnnestOptions { recursions: Vec::new(), ..unnest.options.clone() },
             )?
             .build()?;
-    let call = of_part.call(vec![raster, exprs[*listed].clone(), Expr::Column(part)]);
+    let call = of_part.call(
+        [raster].into_iter().chain(band.iter().map(|_| exprs[*listed].clone())).chain([Expr::Column(part)]).collect(),
+    );
     exprs[*listed] = named(call, columns[*listed].clone());
     Ok(Some(LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(input))?)))
 }

@@ -17,6 +17,7 @@ use datafusion::optimizer::AnalyzerRule;
 use sedonaj_formats::cube::CALENDAR;
 
 use super::search::has_expression;
+use super::short_forms::{decide, is_undecided};
 use crate::udf::{CalendarPart, constant_of};
 
 /// The days that some calendars of cubes have and ours may lack, in the text that stands for their times.
@@ -70,13 +71,17 @@ fn is_candidate(expr: &Expr) -> bool {
         Expr::Between(_) | Expr::InList(_) => true,
         Expr::Case(case) => case.expr.is_some(),
         Expr::ScalarFunction(call) => matches!(call.name(), "date_trunc" | "date_part"),
-        _ => false,
+        _ => is_undecided(expr),
     }
 }
 
 fn fit(mut expr: Expr, schema: &DFSchema) -> Transformed<Expr> {
     if !is_candidate(&expr) {
         return Transformed::no(expr);
+    }
+    if is_undecided(&expr) {
+        decide(&mut expr, schema);
+        return Transformed::yes(expr);
     }
     let is_read = match &mut expr {
         Expr::BinaryExpr(binary) => {

@@ -1,7 +1,8 @@
 //! The box that a filter confines a geometry column to, so that a table can skip what lies outside.
 
 use datafusion::logical_expr::Expr;
-use geo::{BoundingRect, Geometry, Intersects, Rect};
+use geo::{BoundingRect, Geometry, Rect};
+use sedonaj_formats::features::Sought;
 use sedonaj_functions::geometry::{GeometryColumn, Link, is_item_level};
 use sedonaj_model::Crs;
 use sedonaj_model::geometry::{Space, Strip};
@@ -47,8 +48,14 @@ impl Area {
         (min.x >= -180.0 && min.y >= -90.0 && max.x <= 180.0 && max.y <= 90.0).then_some([min.x, min.y, max.x, max.y])
     }
 
+    /// Of a column in this CRS.
+    pub fn sought_in(&self, crs: Option<&Crs>) -> Option<Sought> {
+        self.bounds_in(crs)
+            .map(|(bounds, repeats)| Sought { bounds, strip: crs.filter(|_| repeats).and_then(Strip::of) })
+    }
+
     pub fn may_meet(&self, bounds: Rect, crs: Option<&Crs>) -> bool {
-        let may_wrap = || crs.and_then(Strip::of).is_some_and(|strip| !strip.holds(bounds));
-        self.bounds_in(crs).is_none_or(|(own, repeats)| own.intersects(&bounds) || (repeats && may_wrap()))
+        self.sought_in(crs)
+            .is_none_or(|sought| sought.may_meet([bounds.min().x, bounds.min().y, bounds.max().x, bounds.max().y]))
     }
 }

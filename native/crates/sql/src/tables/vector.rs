@@ -1,8 +1,9 @@
-//! `read_vector`: the features of GeoJSON, GeoParquet or any format of OGR.
+//! `read_vector`: the features of GeoJSON, GeoParquet, a Shapefile, a GeoPackage or any format of OGR.
 
 mod fields;
 mod geojson;
 mod geoparquet;
+mod layer;
 mod ogr;
 mod union;
 
@@ -14,13 +15,14 @@ use bytes::Bytes;
 use datafusion::logical_expr::Expr;
 use futures::{StreamExt, TryStreamExt};
 use itertools::Itertools;
+use sedonaj_formats::features;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Query;
 use sedonaj_store::{File, Found, redact, tasks};
 
 use self::union::Union;
 use super::area::Area;
-use super::kind::{Kind, file_name, may_hold_features};
+use super::kind::{Kind, ending, file_name, may_hold_features};
 use super::table::{Call, GEOMETRY, Part, Pushdown, Scan, Table};
 
 const HEAD_BYTES: u64 = 16 << 10;
@@ -59,7 +61,9 @@ impl Table for Features {
     }
 
     async fn is_current(&self, query: &Query) -> Result<bool> {
-        Ok(versions(&find(&self.location, self.layer.as_deref(), query).await?) == self.versions)
+        // A Shapefile's other files may change while that one does not.
+        let has_others = self.versions.iter().any(|(location, _)| ending(location).0 == "shp");
+        Ok(!has_others && versions(&find(&self.location, self.layer.as_deref(), query).await?) == self.versions)
     }
 
     async fn parts(self: Arc<Self>, scan: &Scan<'_>) -> Result<Vec<Part>> {
@@ -114,7 +118,7 @@ async fn open_files(
         return Err(Error::data(format!("{}: the file is empty", name(file))));
     }
     let of = |kind| files.iter().filter(move |(_, head)| Kind::starting(head) == kind).map(|(file, _)| file.clone());
-    let [json, parquet, others] = [Some(Kind::GeoJson), Some(Kind::Parquet), None].map(|kind| of(kind).collect_vec());
+    let [json, parquet] = [Some(Kind::GeoJson), Some(Kind::Parquet)].map(|kind| of(kind).collect_vec());
     if let Some(file) = json.iter().chain(&parquet).next().filter(|_| layer.is_some()) {
         let name = name(file);
         return Err(Error::query(format!("{name}: the option layer does not apply, as the format has no layers")));
@@ -129,9 +133,23 @@ async fn open_files(
             Arc::new(geoparquet::GeoParquet::open(parquet.clone(), OPENED_AT_ONCE).await?),
         ));
     }
-    let others = others.iter().map(|file| file.location()).chain(files.is_empty().then_some(location));
-    let opened = others.map(|location| ogr::Ogr::open(location.to_owned(), layer, query)).collect_vec();
-    let opened: Vec<_> = futures::stream::iter(opened).buffered(OPENED_AT_ONCE).try_collect().await?;
-    layers.extend(opened.into_iter().map(|ogr| (ogr.location.clone(), Arc::new(ogr) as Arc<dyn Table>)));
+    let others = files.iter().filter(|(_, head)| Kind::starting(head).is_none());
+    let others = others.map(|head| (head.0.location(), Some(head))).chain(files.is_empty().then_some((location, None)));
+    let opened = others.map(|(location, head)| open_other(location, head, layer, query)).collect_vec();
+    layers.extend(futures::stream::iter(opened).buffered(OPENED_AT_ONCE).try_collect::<Vec<_>>().await?);
     Union::of(layers)
+}
+
+async fn open_other(
+    location: &str,
+    head: Option<&(Arc<File>, Bytes)>,
+    name: Option<&str>,
+    query: &Query,
+) -> Result<(String, Arc<dyn Table>)> {
+    let own = if let Some(head) = head { features::open(head.clone(), name, query).await? } else { None };
+    let table: Arc<dyn Table> = match own {
+        Some(own) => Arc::new(layer::LayerTable::new(own)),
+        None => Arc::new(ogr::Ogr::open(location.to_owned(), name, query).await?),
+    };
+    Ok((location.to_owned(), table))
 }

@@ -16,14 +16,15 @@ use itertools::Itertools;
 use sedonaj_model::memory::{Memory, uncounted_bytes};
 
 use super::held::Held;
-use super::scalar::documentation;
+use super::scalar::{aliases, documentation};
 use crate::error::to_datafusion;
 use sedonaj_functions::function::{Args, Body, Function};
 
 pub struct FunctionUdaf {
-    function: Arc<Function>,
+    pub function: Arc<Function>,
     memory: Arc<Memory>,
     name: String,
+    aliases: Vec<String>,
     signature: Signature,
     documentation: Documentation,
 }
@@ -33,10 +34,29 @@ impl FunctionUdaf {
     pub fn udaf(function: Function, memory: Arc<Memory>) -> Arc<AggregateUDF> {
         Arc::new(AggregateUDF::from(Self {
             name: function.declared.name.to_lowercase(),
+            aliases: aliases(&function.declared),
             signature: Signature::variadic_any(Volatility::Immutable),
             documentation: documentation(&function.declared),
             function: Arc::new(function),
             memory,
+        }))
+    }
+
+    fn group(&self, call: &AccumulatorArgs, folds: bool) -> Result<Box<dyn Accumulator>> {
+        if call.is_distinct {
+            return plan_err!("{} does not take DISTINCT", self.function.declared.name);
+        }
+        let arguments = call.expr_fields.iter().map(|field| Ok(field.data_type().clone()));
+        let types: Vec<_> =
+            arguments.chain(call.order_bys.iter().map(|key| key.expr.data_type(call.schema))).try_collect()?;
+        Ok(Box::new(Group {
+            function: self.function.clone(),
+            memory: self.memory.clone(),
+            fields: call.expr_fields.to_vec(),
+            order: call.order_bys.iter().map(|key| key.options).collect(),
+            columns: types.iter().map(|data_type| vec![new_empty_array(data_type)]).collect(),
+            bytes: 0,
+            folds,
         }))
     }
 }
@@ -44,6 +64,10 @@ impl FunctionUdaf {
 impl AggregateUDFImpl for FunctionUdaf {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    fn aliases(&self) -> &[String] {
+        &self.aliases
     }
 
     fn signature(&self) -> &Signature {
@@ -60,20 +84,11 @@ impl AggregateUDFImpl for FunctionUdaf {
     }
 
     fn accumulator(&self, call: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        if call.is_distinct {
-            return plan_err!("{} does not take DISTINCT", self.function.declared.name);
-        }
-        let arguments = call.expr_fields.iter().map(|field| Ok(field.data_type().clone()));
-        let types: Vec<_> =
-            arguments.chain(call.order_bys.iter().map(|key| key.expr.data_type(call.schema))).try_collect()?;
-        Ok(Box::new(Group {
-            function: self.function.clone(),
-            memory: self.memory.clone(),
-            fields: call.expr_fields.to_vec(),
-            order: call.order_bys.iter().map(|key| key.options).collect(),
-            columns: types.iter().map(|data_type| vec![new_empty_array(data_type)]).collect(),
-            bytes: 0,
-        }))
+        self.group(&call, self.function.declared.folds)
+    }
+
+    fn create_sliding_accumulator(&self, call: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
+        self.group(&call, false)
     }
 
     fn state_fields(&self, call: StateFieldsArgs) -> Result<Vec<FieldRef>> {
@@ -106,6 +121,8 @@ struct Group {
     /// The pieces of each argument, and then of each sort key.
     columns: Vec<Vec<ArrayRef>>,
     bytes: usize,
+    /// Not in a moving window, which must be able to drop rows again.
+    folds: bool,
 }
 
 impl Group {
@@ -134,11 +151,22 @@ impl Accumulator for Group {
                 piece.clone()
             });
         }
-        let declared = &self.function.declared;
-        if declared.folds && matches!(values, [only] if only.data_type() == declared.returns.data_type()) {
+        if self.folds && matches!(values, [only] if only.data_type() == self.function.declared.returns.data_type()) {
             let folded = self.evaluate()?.to_array()?;
             (self.bytes, self.columns) = (Held::by(&folded).bytes, vec![vec![folded]]);
         }
+        Ok(())
+    }
+
+    fn supports_retract_batch(&self) -> bool {
+        true
+    }
+
+    /// A moving window drops its oldest rows.
+    fn retract_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
+        let rest = |column: ArrayRef| column.slice(values[0].len(), column.len() - values[0].len());
+        self.columns = self.whole_columns()?.into_iter().map(|column| vec![rest(column)]).collect();
+        self.bytes = self.columns.iter().map(|pieces| Held::by(&pieces[0]).bytes).sum();
         Ok(())
     }
 

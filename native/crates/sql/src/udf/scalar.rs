@@ -20,6 +20,7 @@ use sedonaj_functions::function::{Args, Body, Declaration, Function, Work};
 pub struct FunctionUdf {
     pub function: Arc<Function>,
     name: String,
+    aliases: Vec<String>,
     signature: Signature,
     documentation: Documentation,
 }
@@ -35,6 +36,7 @@ impl FunctionUdf {
         };
         Self {
             name: function.declared.name.to_lowercase(),
+            aliases: aliases(&function.declared),
             signature: Signature::one_of(any, volatility),
             documentation: documentation(&function.declared),
             function,
@@ -55,6 +57,10 @@ impl FunctionUdf {
             _ => exec_err!("{} cannot be evaluated in this position", self.function.declared.name),
         }
     }
+}
+
+pub fn aliases(declared: &Declaration) -> Vec<String> {
+    declared.aliases.iter().map(|name| name.to_lowercase()).collect()
 }
 
 pub fn documentation(declared: &Declaration) -> Documentation {
@@ -84,6 +90,10 @@ impl ScalarUDFImpl for FunctionUdf {
         &self.name
     }
 
+    fn aliases(&self) -> &[String] {
+        &self.aliases
+    }
+
     fn signature(&self) -> &Signature {
         &self.signature
     }
@@ -94,8 +104,8 @@ impl ScalarUDFImpl for FunctionUdf {
 
     fn return_field_from_args(&self, args: ReturnFieldArgs) -> Result<FieldRef> {
         let types = args.arg_fields.iter().map(|field| field.data_type()).collect_vec();
-        self.function.overload(&types).map_err(to_datafusion)?;
-        Ok(Arc::new(self.function.declared.returns.clone().with_name(&self.name)))
+        let overload = self.function.overload(&types).map_err(to_datafusion)?;
+        Ok(Arc::new(self.function.declared.result_of(overload).with_name(&self.name)))
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {

@@ -27,7 +27,7 @@ These come on top of DataFusion's SQL; `SHOW FUNCTIONS` lists all. Unless an ent
   `uint64` (`U64`), `int64` (`I64`), `float32` (`F`) or `float64` (`D`).
 
 The table functions are with their formats: [`read_raster`](formats.md), [`read_zarr`, `read_cube` and
-`list_variables`](cubes.md), [`read_vector`](vectors.md) and [`read_stac`](stac.md).
+`list_variables`](cubes.md), [`read_grib`](grib.md), [`read_vector`](vectors.md) and [`read_stac`](stac.md).
 ";
 
 struct Entry {
@@ -35,6 +35,7 @@ struct Entry {
     name: String,
     syntax: String,
     description: String,
+    asks_java: bool,
     example: (&'static str, &'static str),
 }
 
@@ -47,7 +48,10 @@ fn entries() -> Vec<Entry> {
         .map(|(section, declared)| {
             let example = declared.example.as_ref().unwrap_or_else(|| panic!("{} has no example", declared.name));
             let (syntax, example) = (declared.syntax(), (example.sql, example.result));
-            Entry { section, name: declared.name, syntax, description: declared.description, example }
+            let aliases = declared.aliases.iter().map(|alias| format!("`{alias}`")).join(", ");
+            let description =
+                declared.description + &if aliases.is_empty() { aliases } else { format!(" Also called {aliases}.") };
+            Entry { section, name: declared.name, syntax, description, asks_java: declared.asks_java, example }
         })
         .collect()
 }
@@ -72,7 +76,8 @@ async fn every_example_gives_its_result() {
     std::env::set_current_dir(&folder).unwrap();
     let context = Context::new(ContextOptions::default()).unwrap();
     let mut faults = Vec::new();
-    for Entry { example: (sql, wanted), .. } in entries() {
+    // Java's `ExamplesTest` has the others.
+    for Entry { example: (sql, wanted), .. } in entries().into_iter().filter(|entry| !entry.asks_java) {
         let given = first_value(&context, &statement(sql)).await.unwrap_or_else(|error| error.to_string());
         if given != wanted {
             faults.push(format!("{sql}\n  gives {given}\n  not   {wanted}"));

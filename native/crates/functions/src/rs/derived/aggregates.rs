@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
 use itertools::Itertools;
 use sedonaj_kernels::derived::composite::Statistic;
-use sedonaj_model::layout::write_rasters;
+use sedonaj_model::geometry::point_from_wkb;
 use sedonaj_model::{Error, Raster, Result};
 use sedonaj_reader::derived::Maker;
 
-use crate::function::{Args, Column, Declaration, Function, some};
+use super::the_same;
+use crate::function::{Args, Column, Function, some};
 use crate::rs::editing::stack;
 
 pub fn aggregates() -> Vec<Function> {
@@ -22,11 +22,12 @@ pub fn aggregates() -> Vec<Function> {
         .signature("r: raster")
         .example("SELECT RS_Width(RS_Mosaic_Aggr(RS_MakeEmptyRaster(1, 4, 4, x, 0, 1) ORDER BY x)) FROM (VALUES (0), (6)) t(x)", "10")
         .gathers(|args| Maker::default().mosaic(&present(&args.rasters("r")?, args))),
+        super::maths::aggregate(),
         Function::new(
             "RS_Reduce_Aggr",
-            "A composite: for each pixel and band, the `count`, `sum`, `mean`, `median`, `min`, `max` or `stddev` (the \
-             population's) of the rows' valid values, as Float64 on the grid that `RS_Mosaic_Aggr` would give. With no \
-             valid value, the count is 0 and the rest nodata.",
+            "A composite: for each pixel and band, the `count`, `sum`, `mean`, `median`, `mode`, `min`, `max`, `stddev` (the \
+             population's), `stddev_samp`, `var_pop`, `var_samp` or a percentile such as `p90` of the rows' valid values. It is \
+             a short way to write `RS_Calc_Aggr`, and `avg(r)` a shorter one. With no valid value, the count is 0 and the rest nodata.",
         )
         .signature("r: raster, stat: text")
         .example("SELECT RS_Value(RS_Reduce_Aggr(RS_Band(RS_Example(), [b]), 'sum'), 2, 1, 1) FROM (VALUES (1), (3)) t(b)", "4.0")
@@ -47,6 +48,22 @@ pub fn aggregates() -> Vec<Function> {
             let grid = some!(the_same("reference grid", present(&references, args).into_iter().map(|raster| &raster.grid))?);
             Maker::default().rasterize(grid, (0..args.rows()).filter_map(|row| zones.get(row).zip(values.at(row)))).map(Some)
         }),
+        Function::new(
+            "RS_Interpolate_Aggr",
+            "One Float64 band on the grid of `reference`: the mean of the values of the 12 nearest points, weighed by inverse \
+             distance squared. On a grid in degrees, distances are those on a sphere. A value that is NaN is skipped.",
+        )
+        .signature("point: geometry, value: double, reference: raster")
+        .example("SELECT RS_Value(RS_Interpolate_Aggr(ST_Point(x, -0.5), x, RS_MakeEmptyRaster(1, 4, 4, 0, 0, 1)), 2, 1, 1) FROM (VALUES (1), (2)) t(x)", "1.5")
+        .gathers(|args| {
+            let (points, values, references) = (args.geometries("point")?, args.doubles("value")?, args.rasters("reference")?);
+            let grid = some!(the_same("reference grid", present(&references, args).into_iter().map(|raster| &raster.grid))?);
+            let stations = args.each(|row| {
+                let ((wkb, crs), value) = (some!(points.get(row)), some!(values.at(row).filter(|value| !value.is_nan())));
+                Ok(point_from_wkb(wkb)?.map(|place| (place, crs, value)))
+            })?;
+            Maker::default().interpolate(grid, stations.into_iter().flatten()).map(Some)
+        }),
         Function::new("RS_Stack_Aggr", "`RS_Stack` of the rows in order of `index`, which must be unique and evenly spaced.")
             .signature("r: raster, index: int")
             .example("SELECT RS_NumBands(RS_Stack_Aggr(RS_Example(), i)) FROM (VALUES (1), (2)) t(i)", "6")
@@ -54,22 +71,8 @@ pub fn aggregates() -> Vec<Function> {
     ]
 }
 
-impl Declaration {
-    fn gathers(self, body: fn(&Args) -> Result<Option<Raster>>) -> Function {
-        self.returns_raster().computes(move |args| -> Result<ArrayRef> { write_rasters([body(args)?]) })
-    }
-}
-
 fn present<'a>(rasters: &'a Column<Arc<Raster>>, args: &Args) -> Vec<&'a Raster> {
     (0..args.rows()).filter_map(|row| Some(&**rasters.get(row)?)).collect()
-}
-
-fn the_same<T: PartialEq>(what: &str, mut values: impl Iterator<Item = T>) -> Result<Option<T>> {
-    match values.all_equal_value() {
-        Ok(value) => Ok(Some(value)),
-        Err(None) => Ok(None),
-        Err(Some(_)) => Err(Error::query(format!("the {what} must be the same in all rows of a group"))),
-    }
 }
 
 fn stack_rows(args: &Args) -> Result<Option<Raster>> {

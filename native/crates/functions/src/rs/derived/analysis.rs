@@ -36,8 +36,8 @@ pub fn functions() -> Vec<Function> {
         .measures(Measure::Hillshade),
         Function::new(
             "RS_Focal",
-            "For every band, the `sum`, `mean`, `min` or `max` of the valid pixels in the square around each pixel, as \
-             Float64. `size` is odd, and at most 1001. An invalid centre stays invalid.",
+            "For every band, the `sum`, `mean`, `min`, `max`, `median`, `mode`, `stddev` (the population's) or a percentile \
+             such as `p90` of the valid pixels in the square around each pixel, as Float64. `size` is odd, and at most 1001. An invalid centre stays invalid.",
         )
         .signature("r: raster, stat: text, size: int")
         .example("RS_Value(RS_Focal(RS_Example(), 'sum', 3), 5, 5, 2)", "18.0")

@@ -1,35 +1,51 @@
-//! From the SQL of `RS_Calc` to a program over doubles.
+//! From the SQL of `RS_Calc` and `RS_Calc_Aggr` to programs over doubles.
 //!
 //! DataFusion parses it. The program is ours, because a recipe stores it, and because it runs on a few
 //! hundred pixels at a time, where Arrow's kernels would spend their time on allocating.
 
+mod aggregates;
 mod calls;
 mod case;
+mod names;
 
 use std::sync::{Arc, LazyLock};
 
 use sedonaj_kernels::derived::calc::{Binary, Instruction, Program, Register, Unary};
 use sedonaj_model::crs::Memo;
+use sedonaj_model::step::Aggregate;
 use sedonaj_model::{Error, Result};
 use sqlparser::ast::{BinaryOperator, CeilFloorKind, DataType, DateTimeField, Expr, Spanned, UnaryOperator, Value};
 use sqlparser::dialect::GenericDialect;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
+pub use self::aggregates::compile_series;
+pub use self::names::{Arguments, Name};
+
 /// Enough to add up a thousand bands, and few enough for the tree to be dropped on any stack.
 const MOST_TOKENS: usize = 4000;
 
-/// The program, and the band, counted from 1, that each of its inputs is.
-pub type Compiled = Arc<(Program, Vec<usize>)>;
+/// For each band of the result, its program and what that calls its inputs.
+pub type Compiled = Arc<Vec<(Program, Vec<Name>)>>;
 
 /// Every batch of a query asks for the same text.
 pub fn compile(text: &String) -> Result<Compiled> {
     static KNOWN: LazyLock<Memo<String, Result<Compiled>>> = LazyLock::new(Memo::default);
-    KNOWN.get(text, || {
+    let band = |member: &Expr| {
         let mut compiler = Compiler::default();
-        compiler.program.result = compiler.value(&parse(text)?)?.register;
-        Ok(Arc::new((compiler.program, compiler.bands)))
-    })
+        compiler.program.result = compiler.value(member)?.register;
+        Ok((compiler.program, compiler.names))
+    };
+    KNOWN.get(text, || members(text)?.iter().map(band).collect::<Result<_>>().map(Arc::new))
+}
+
+/// Those of a list, or else the one expression.
+fn members(text: &str) -> Result<Vec<Expr>> {
+    match parse(text)? {
+        Expr::Array(list) if list.elem.is_empty() => Err(Error::query("the expression is an empty list")),
+        Expr::Array(list) => Ok(list.elem),
+        single => Ok(vec![single]),
+    }
 }
 
 fn parse(text: &str) -> Result<Expr> {
@@ -63,19 +79,26 @@ struct Typed {
 /// Why an expression is refused.
 type Refusal = &'static str;
 
-fn refuse(expression: &Expr, reason: &str) -> Error {
+fn quoted(expression: &Expr) -> String {
     let place = expression.span().start;
     let place =
         if place.line == 0 { String::new() } else { format!(" at line {}, column {}", place.line, place.column) };
-    Error::query(format!("'{expression}'{place} {reason}"))
+    format!("in the expression, '{expression}'{place}")
+}
+
+fn refuse(expression: &Expr, reason: &str) -> Error {
+    Error::query(format!("{} {reason}", quoted(expression)))
 }
 
 #[derive(Default)]
 struct Compiler {
     program: Program,
-    bands: Vec<usize>,
+    names: Vec<Name>,
     /// The values of which the expression has so far asked whether they are NULL.
     asked: Vec<Register>,
+    /// Of an expression over aggregates: those, which are its inputs, and the compiler of their arguments.
+    aggregates: Vec<Aggregate>,
+    each: Option<Box<Compiler>>,
 }
 
 impl Compiler {
@@ -117,13 +140,24 @@ impl Compiler {
         if negated { self.unary(Unary::Not, test, Type::Truth) } else { test }
     }
 
+    /// A whole number, such as that of `b1 & 8`, is true unless it is 0.
+    fn truth(&mut self, value: Typed) -> Option<Typed> {
+        match value.kind {
+            Type::Null | Type::Truth => Some(value),
+            Type::Integer => Some(self.is_not_zero(value)),
+            Type::Double => None,
+        }
+    }
+
+    fn is_not_zero(&mut self, value: Typed) -> Typed {
+        let zero = self.constant(0.0, Type::Integer);
+        let is_zero = self.test(Binary::Equal, value, zero);
+        self.negated_if(true, is_zero)
+    }
+
     fn condition(&mut self, expression: &Expr) -> Result<Typed> {
         let value = self.value(expression)?;
-        if value.kind > Type::Truth {
-            Err(refuse(expression, "is a number, but must be a condition"))
-        } else {
-            Ok(value)
-        }
+        self.truth(value).ok_or_else(|| refuse(expression, "is a number, but must be a condition"))
     }
 
     /// A chain such as `a + b + c` nests on its left as deep as it is long, so that side is a loop.
@@ -190,11 +224,14 @@ impl Compiler {
     fn operator(&mut self, operator: &BinaryOperator, a: Typed, b: Typed) -> Result<Typed, Refusal> {
         use BinaryOperator::*;
         let (widest, has_truth) = (a.kind.max(b.kind), a.kind == Type::Truth || b.kind == Type::Truth);
+        let number = |value: Typed| Typed { kind: value.kind.max(Type::Integer), ..value };
+        let whole = |value: Typed| Typed { kind: if widest == Type::Truth { widest } else { Type::Integer }, ..value };
         Ok(match operator {
-            And | Or if widest > Type::Truth => return Err("takes conditions, not numbers"),
-            And => self.test(Binary::And, a, b),
-            Or => self.test(Binary::Or, a, b),
-            // `b1 & 4 = 0` and `0 < b1 < 9` are more likely mistakes than meant.
+            And | Or => {
+                let (a, b) = self.truth(a).zip(self.truth(b)).ok_or("takes conditions, not numbers")?;
+                self.test(if *operator == And { Binary::And } else { Binary::Or }, a, b)
+            }
+            // `0 < b1 < 9` is more likely a mistake than meant.
             Eq | NotEq | Lt | Gt | LtEq | GtEq if has_truth && widest > Type::Truth => {
                 return Err("cannot compare a condition with a number");
             }
@@ -206,23 +243,19 @@ impl Compiler {
             Gt => self.test(Binary::Less, b, a),
             LtEq => self.test(Binary::LessOrEqual, a, b),
             GtEq => self.test(Binary::LessOrEqual, b, a),
-            _ if has_truth => return Err("takes numbers; use CASE, or cast the condition to INT"),
-            Plus => self.binary(Binary::Add, a, b),
-            Minus => self.binary(Binary::Subtract, a, b),
-            Multiply => self.binary(Binary::Multiply, a, b),
-            Modulo => self.binary(Binary::Remainder, a, b),
+            Plus => number(self.binary(Binary::Add, a, b)),
+            Minus => number(self.binary(Binary::Subtract, a, b)),
+            Multiply => number(self.binary(Binary::Multiply, a, b)),
+            Modulo => number(self.binary(Binary::Remainder, a, b)),
             Divide => Typed { kind: Type::Double, ..self.binary(Binary::Divide, a, b) },
             BitwiseXor if widest == Type::Double => {
                 return Err("is the exclusive or of integers; for a power, use power(x, y)");
             }
-            BitwiseAnd | BitwiseOr | PGBitwiseShiftLeft | PGBitwiseShiftRight if widest == Type::Double => {
-                return Err("takes integers; write CAST(b1 AS BIGINT) for a band or a quotient");
-            }
-            BitwiseAnd => self.binary(Binary::BitAnd, a, b),
-            BitwiseOr => self.binary(Binary::BitOr, a, b),
-            BitwiseXor => self.binary(Binary::BitXor, a, b),
-            PGBitwiseShiftLeft => self.binary(Binary::ShiftLeft, a, b),
-            PGBitwiseShiftRight => self.binary(Binary::ShiftRight, a, b),
+            BitwiseAnd => whole(self.binary(Binary::BitAnd, a, b)),
+            BitwiseOr => whole(self.binary(Binary::BitOr, a, b)),
+            BitwiseXor => whole(self.binary(Binary::BitXor, a, b)),
+            PGBitwiseShiftLeft => whole(self.binary(Binary::ShiftLeft, a, b)),
+            PGBitwiseShiftRight => whole(self.binary(Binary::ShiftRight, a, b)),
             _ => return Err("band maths does not have"),
         })
     }
@@ -233,11 +266,7 @@ impl Compiler {
         let bits = match name.trim_end_matches(" UNSIGNED") {
             "DOUBLE" | "DOUBLE PRECISION" | "FLOAT8" => return Ok(Typed { kind: Type::Double, ..value }),
             "FLOAT" | "REAL" | "FLOAT4" => return Ok(self.unary(Unary::Single, value, Type::Double)),
-            "BOOLEAN" | "BOOL" => {
-                let zero = self.constant(0.0, Type::Integer);
-                let is_zero = self.test(Binary::Equal, value, zero);
-                return Ok(self.negated_if(true, is_zero));
-            }
+            "BOOLEAN" | "BOOL" => return Ok(self.is_not_zero(value)),
             "TINYINT" => 8,
             "SMALLINT" | "INT2" => 16,
             "INT" | "INTEGER" | "INT4" => 32,
@@ -260,8 +289,12 @@ impl Compiler {
     fn operand(&mut self, expression: &Expr) -> Result<Typed> {
         match expression {
             Expr::Nested(inner) | Expr::UnaryOp { op: UnaryOperator::Plus, expr: inner } => self.value(inner),
+            Expr::Identifier(_) if self.each.is_some() => {
+                Err(refuse(expression, "must stand within an aggregate, as in max(b1)"))
+            }
             Expr::Identifier(name) => {
-                self.band(&name.value).ok_or_else(|| refuse(expression, "is not a band; they are b1, b2 and so on"))
+                let input = place_of(&mut self.names, Name::new(name, quoted(expression)));
+                Ok(self.push(Instruction::Input(input), Type::Double))
             }
             Expr::Value(value) => {
                 self.literal(&value.value).ok_or_else(|| refuse(expression, "is not a finite number"))
@@ -281,19 +314,11 @@ impl Compiler {
             Expr::Case { operand, conditions, else_result, .. } => {
                 self.case(operand.as_deref(), conditions, else_result.as_deref())
             }
-            Expr::Function(function) => self.call(function, expression),
+            Expr::Function(function) => {
+                self.aggregate(function, expression)?.map_or_else(|| self.call(function, expression), Ok)
+            }
             _ => Err(refuse(expression, "is not allowed in band maths")),
         }
-    }
-
-    fn band(&mut self, name: &str) -> Option<Typed> {
-        let digits = name.strip_prefix(['b', 'B'])?;
-        let number = digits.parse().ok().filter(|_| !digits.starts_with(['0', '+']))?;
-        let input = self.bands.iter().position(|&band| band == number).unwrap_or_else(|| {
-            self.bands.push(number);
-            self.bands.len() - 1
-        });
-        Some(self.push(Instruction::Input(input), Type::Double))
     }
 
     fn literal(&mut self, value: &Value) -> Option<Typed> {
@@ -307,6 +332,14 @@ impl Compiler {
             _ => None,
         }
     }
+}
+
+/// Adds the item unless the list has it.
+fn place_of<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
 }
 
 fn left_operand(expression: &Expr) -> Option<&Expr> {

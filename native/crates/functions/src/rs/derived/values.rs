@@ -1,24 +1,13 @@
-//! Derived rasters on their input's lattice: band maths, clipping, and changes of type or nodata.
+//! Derived rasters on their input's lattice: clipping, and changes of type or nodata.
 
 use sedonaj_kernels::selection::Rule;
 use sedonaj_model::{Error, PixelType, Result};
 
-use super::expression::compile;
 use super::{Made, Rows};
 use crate::function::{Args, Function, some};
 
 pub fn functions() -> Vec<Function> {
     vec![
-        Function::new(
-            "RS_Calc",
-            "Band maths: one Float64 band with nodata NaN, on the first raster's grid. `expression` is SQL over `b1`, \
-             `b2`…, the bands of all the rasters in order, as doubles with NULL for an invalid pixel. `least`, \
-             `greatest` and `CASE` pass a NULL on, and `/` never truncates. A NULL or non-finite result is nodata. \
-             Other grids are aligned by nearest pixel.",
-        )
-        .signature("expression: text, r: raster...")
-        .example("RS_Value(RS_Calc('(b3 - b1) / (b3 + b1)', RS_Example()), 2, 1, 1)", "0.5")
-        .derives(calc),
         Function::new(
             "RS_Clip",
             "Keeps the pixels that `geom` selects, in one band or in all if `band` is 0. The others, and invalid ones, \
@@ -56,15 +45,6 @@ pub fn functions() -> Vec<Function> {
             })
         }),
     ]
-}
-
-fn calc(args: &Args, rows: Rows) -> Result<Made> {
-    let (expressions, columns) = (args.texts("expression")?.parse(compile)?, args.repeated_rasters("r")?);
-    rows.each(|maker, row| {
-        let (program, bands) = &**some!(expressions.get(row));
-        let rasters: Vec<_> = some!(columns.iter().map(|column| Some(&**column.get(row)?)).collect::<Option<_>>());
-        maker.calc(program, bands, &rasters).map(Some)
-    })
 }
 
 fn clip(args: &Args, rows: Rows) -> Result<Made> {

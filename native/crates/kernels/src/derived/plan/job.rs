@@ -1,6 +1,8 @@
 //! What each kind of step provides.
 
-use sedonaj_model::{Layer, PixelBuffer, Recipe, Result, Tile, Window};
+use sedonaj_model::{Error, Layer, PixelBuffer, Recipe, Result, Tile, Window};
+
+pub const MOST_LAYERS_AT_ONCE: usize = 64;
 
 /// A layer's index, and a part of that layer, in the columns and rows where the layer lies.
 pub type Want = (usize, Window);
@@ -9,6 +11,10 @@ pub type Want = (usize, Window);
 pub trait Operation: Send + Sync {
     fn halo(&self) -> i64 {
         0
+    }
+
+    fn side(&self) -> Option<i64> {
+        None
     }
 
     fn reduction(&self) -> Result<Option<f64>> {
@@ -45,4 +51,53 @@ pub fn input_bytes(recipe: &Recipe, window: Window) -> usize {
 /// The bytes of so many planes of doubles.
 pub fn doubles(window: Window, planes: usize) -> usize {
     window.pixels().saturating_mul(planes * size_of::<f64>())
+}
+
+/// A plane cut into numbered squares, for the steps in which any pixel may bear on any other.
+pub struct Squares {
+    pub whole: Window,
+    across: usize,
+    pub count: usize,
+}
+
+impl Squares {
+    pub const SIDE: i64 = 512;
+    const MOST: usize = 1 << 20;
+
+    pub fn of(whole: Window) -> Result<Self> {
+        let [across, down] = [whole.width, whole.height].map(|length| (length as usize).div_ceil(Self::SIDE as usize));
+        let count = across.checked_mul(down).filter(|&count| count <= Self::MOST).ok_or_else(|| {
+            let Window { width, height, .. } = whole;
+            Error::query(format!(
+                "{width} by {height} pixels are over the limit of {} squares of {}",
+                Self::MOST,
+                Self::SIDE
+            ))
+        })?;
+        Ok(Self { whole, across, count })
+    }
+
+    pub fn window(&self, square: usize) -> Window {
+        let [x, y] = [square % self.across, square / self.across].map(|place| place as i64 * Self::SIDE);
+        Window::new(x, y, Self::SIDE.min(self.whole.width - x), Self::SIDE.min(self.whole.height - y))
+    }
+
+    pub fn under(&self, window: Window) -> impl Iterator<Item = usize> + use<> {
+        let along = |range: std::ops::Range<i64>| {
+            (range.start / Self::SIDE) as usize..(range.end as usize).div_ceil(Self::SIDE as usize)
+        };
+        let across = self.across;
+        itertools::iproduct!(along(window.rows()), along(window.columns())).map(move |(y, x)| y * across + x)
+    }
+
+    /// To the right, below, to the left and above.
+    pub fn beside(&self, square: usize, wraps: bool) -> [Option<usize>; 4] {
+        let (x, first) = (square % self.across, square - square % self.across);
+        [
+            (wraps || x + 1 < self.across).then(|| first + (x + 1) % self.across),
+            Some(square + self.across).filter(|&below| below < self.count),
+            (wraps || x > 0).then(|| first + (x + self.across - 1) % self.across),
+            square.checked_sub(self.across),
+        ]
+    }
 }

@@ -4,18 +4,22 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use sedonaj_model::geometry::{check_finite, from_wkb};
-use sedonaj_model::step::{Algorithm, Step, Zone};
+use sedonaj_model::step::{Algorithm, Focal, Series, Step, Zone};
 use sedonaj_model::{Crs, Error, Layer, PixelBuffer, PixelType, Recipe, Result, Window};
 
 use super::direct::Direct;
+use super::distance::Distances;
 use super::job::Operation;
-use super::stack::Mosaicking;
+use super::mosaic::Mosaicking;
+use super::regions::Regions;
 use super::warp::Warping;
 use crate::derived::area::PixelAreas;
 use crate::derived::colors::ColorMap;
+use crate::derived::interpolate::Stations;
+use crate::derived::reclassify::Classes;
 use crate::derived::terrain::Ground;
 use crate::derived::warp::Mapping;
-use crate::derived::{calc, convert, fill, focal, terrain};
+use crate::derived::{calc, convert, fill, focal, neighbours, terrain};
 use crate::selection::{Rule, Selection};
 
 /// Far beyond any raster, and small enough for sums and squares of pixels not to overflow.
@@ -36,9 +40,29 @@ pub fn operation(recipe: &Recipe) -> Result<Box<dyn Operation>> {
         check_finite(&geometry)?;
         Ok(Selection::in_pixels(&geometry, whole, Rule::all_touched(zone.all_touched)))
     };
+    let series = |series: Series| -> Result<Box<dyn Operation>> {
+        series.check(layers.len())?;
+        let lie_alike =
+            layers.chunks(series.bands).all(|row| row.iter().map(|layer| (layer.window(), layer.turn)).all_equal());
+        if lie_alike { Ok(Box::new(series)) } else { Err(unsuitable()) }
+    };
+    let is_of_plane = has_one_on(whole) && recipe.shape.len() == 2;
+    let may_reach = |radius: i64| has_one_on(whole) && is_double && (0..=Step::LARGEST_RADIUS).contains(&radius);
+    let reaching = |radius: i64, mut direct: Direct| {
+        (direct.halo, direct.widens) = (radius, true);
+        direct
+    };
     Ok(Box::new(match recipe.step {
         Step::Mosaic if keeps_type => return Ok(Box::new(Mosaicking)),
-        Step::Composite(statistic) if is_double => return Ok(Box::new(statistic)),
+        Step::Composite(statistic) if is_double => return series(Series::of(statistic)),
+        Step::Series(ref own) if is_double => return series(own.clone()),
+        Step::Distance { ref grid, most } if is_of_plane && is_double => {
+            return Ok(Box::new(Distances::new(grid, whole, most)?));
+        }
+        Step::RegionSize if is_of_plane && is_double => return Ok(Box::new(Regions::new(&layers[0], None)?)),
+        Step::Sieve { least } if is_of_plane && keeps_type => {
+            return Ok(Box::new(Regions::new(&layers[0], Some(least))?));
+        }
         Step::Warp { algorithm, ref source, ref output } if has_one_on(source.window()) && output.window() == whole => {
             let is_sum = algorithm == Algorithm::Sum;
             if !(if is_sum { is_double && nodata.is_some() } else { keeps_type }) {
@@ -68,13 +92,29 @@ pub fn operation(recipe: &Recipe) -> Result<Box<dyn Operation>> {
             let program = program.clone();
             Direct::new(move |tiles, window| calc::run(&program, tiles, window))
         }
-        Step::Focal { statistic, radius }
-            if has_one_on(whole) && is_double && (0..=Step::LARGEST_RADIUS).contains(&radius) =>
-        {
-            let turn = layers[0].turn;
-            let mut direct = Direct::of_one(move |tile, window| focal::focal(tile, window, statistic, radius, turn));
-            (direct.halo, direct.widens) = (radius, true);
-            direct
+        Step::Focal { statistic: Focal::Quantile(fraction), .. } if !(0.0..=1.0).contains(&fraction) => {
+            return Err(unsuitable());
+        }
+        Step::Focal { statistic, radius } if may_reach(radius) => {
+            let (turn, kernel) =
+                (layers[0].turn, if statistic.is_separable() { focal::focal } else { neighbours::focal });
+            reaching(radius, Direct::of_one(move |tile, window| kernel(tile, window, statistic, radius, turn)))
+        }
+        Step::Convolve(ref weights) => {
+            let (radius, weights) = (neighbours::radius_of(weights)?, weights.clone());
+            may_reach(radius).then_some(()).ok_or_else(unsuitable)?;
+            reaching(radius, Direct::of_one(move |tile, window| neighbours::convolve(tile, window, &weights, radius)))
+        }
+        Step::FillGaps { radius } if may_reach(radius) => {
+            reaching(radius, Direct::of_one(move |tile, window| neighbours::fill_gaps(tile, window, radius)))
+        }
+        Step::Reclassify { ref classes, otherwise } if has_one_on(whole) && is_double => {
+            let classes = Classes::new(classes, otherwise, layers[0].band.pixel_type);
+            Direct::of_one(move |tile, _| classes.apply(tile))
+        }
+        Step::Interpolate { ref grid, ref points } if is_double => {
+            let stations = Stations::new(grid, points)?;
+            Direct::new(move |_, window| stations.surface(window))
         }
         Step::Terrain { measure, transform, in_degrees, ref crs, metres_per_height }
             if has_one_on(whole) && pixel_type == measure.pixels().0 =>

@@ -13,7 +13,7 @@ use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::ExecutionPlan;
 use futures::TryStreamExt;
-use sedonaj_functions::geometry::{Frames, Operand, Others, Shapes, SpatialIndex};
+use sedonaj_functions::geometry::{Frames, Nearby, Operand, Others, Shapes, SpatialIndex, Test};
 
 use super::Condition;
 use crate::error::{from_datafusion, to_datafusion};
@@ -54,6 +54,11 @@ impl Indexed {
         }
         let index = if condition.indexes_frames {
             SpatialIndex::Frames(Frames::new(frames, condition.test))
+        } else if let Test::Ranked(search) = condition.test {
+            let reserve = |bytes| memory.try_grow(bytes).map_err(from_datafusion);
+            SpatialIndex::Nearby(
+                Nearby::new(&operand(&condition.indexed, &rows)?, count, search, reserve).map_err(to_datafusion)?,
+            )
         } else {
             let (column, copies) = (operand(&condition.indexed, &rows)?, memory.new_empty());
             SpatialIndex::Others(Others::new(column, count, condition.test, move |bytes| {

@@ -16,7 +16,7 @@ use super::fields::with_geometry;
 use crate::tables::table::{Columns, Part, Scan, Table};
 
 pub struct Ogr {
-    pub location: String,
+    location: String,
     layer: Option<String>,
     stated: SchemaRef,
     schema: SchemaRef,

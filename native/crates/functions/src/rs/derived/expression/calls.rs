@@ -4,7 +4,8 @@
 use itertools::Itertools;
 use sedonaj_kernels::derived::calc::{Binary, Unary};
 use sedonaj_model::Result;
-use sqlparser::ast::{Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments};
+use sedonaj_model::step::Composite;
+use sqlparser::ast::{CaseWhen, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::{Compiler, Type, Typed, refuse};
 
@@ -31,27 +32,76 @@ const OF_ONE_DOUBLE: &[(&str, Unary)] = &[
     ("tan", Unary::Tan),
     ("tanh", Unary::Tanh),
 ];
-const OTHERS: &str = "abs, atan2, ceil, coalesce, cot, floor, greatest, ifnull, isnan, iszero, least, log, nanvl, nullif, nvl, nvl2, pi, pow, power, round, trunc";
+const OTHERS: &str = "abs, atan2, ceil, clamp, coalesce, cot, floor, greatest, if, ifnull, isnan, iszero, least, log, nanvl, nullif, nvl, nvl2, pi, pow, power, round, trunc";
+
+/// Each with the number of its arguments. As in SQL, a plain spread is the sample's.
+pub(super) const AGGREGATES: &[(&str, usize, Composite)] = &[
+    ("count", 1, Composite::Count),
+    ("sum", 1, Composite::Sum),
+    ("avg", 1, Composite::Mean),
+    ("mean", 1, Composite::Mean),
+    ("min", 1, Composite::Min),
+    ("max", 1, Composite::Max),
+    ("median", 1, Composite::Median),
+    ("quantile", 2, Composite::Quantile(0.0)),
+    ("mode", 1, Composite::Mode),
+    ("stddev", 1, Composite::SampleStddev),
+    ("stddev_samp", 1, Composite::SampleStddev),
+    ("stddev_pop", 1, Composite::Stddev),
+    ("var", 1, Composite::SampleVariance),
+    ("var_samp", 1, Composite::SampleVariance),
+    ("var_pop", 1, Composite::Variance),
+    ("corr", 2, Composite::Correlation),
+    ("regr_slope", 2, Composite::Slope),
+    ("regr_intercept", 2, Composite::Intercept),
+    ("regr_r2", 2, Composite::R2),
+    ("arg_max", 2, Composite::ArgMax),
+    ("arg_min", 2, Composite::ArgMin),
+    ("first", 1, Composite::First),
+    ("last", 1, Composite::Last),
+    ("longest_run", 1, Composite::LongestRun),
+];
+
+/// `None` stands for `*`.
+pub(super) fn arguments<'a>(function: &'a Function, whole: &Expr) -> Result<Vec<Option<&'a Expr>>> {
+    let is_plain = function.over.is_none() && function.within_group.is_empty() && function.null_treatment.is_none();
+    let argument = |argument: &'a FunctionArg| match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expression)) => Ok(Some(expression)),
+        FunctionArg::Unnamed(FunctionArgExpr::Wildcard) => Ok(None),
+        _ => Err(refuse(whole, "takes only plain arguments")),
+    };
+    match &function.args {
+        FunctionArguments::List(list) if is_plain && list.clauses.is_empty() && list.duplicate_treatment.is_none() => {
+            list.args.iter().map(argument).collect()
+        }
+        _ => Err(refuse(whole, "is not allowed in band maths")),
+    }
+}
 
 impl Compiler {
     /// `whole` is the expression that `function` is.
     pub(super) fn call(&mut self, function: &Function, whole: &Expr) -> Result<Typed> {
-        let is_plain = function.filter.is_none() && function.over.is_none() && function.within_group.is_empty();
-        let list = match &function.args {
-            FunctionArguments::List(list)
-                if is_plain && list.clauses.is_empty() && list.duplicate_treatment.is_none() =>
-            {
-                list
-            }
-            _ => return Err(refuse(whole, "is not allowed in band maths")),
-        };
-        let argument = |argument: &FunctionArg| match argument {
-            FunctionArg::Unnamed(FunctionArgExpr::Expr(expression)) => self.value(expression),
-            _ => Err(refuse(whole, "takes only plain arguments")),
-        };
-        let arguments: Vec<_> = list.args.iter().map(argument).try_collect()?;
-        self.apply(&function.name.to_string().to_lowercase(), &arguments).ok_or_else(|| {
-            let known = OF_ONE_DOUBLE.iter().map(|(name, _)| *name).chain(OTHERS.split(", ")).sorted().join(", ");
+        let arguments: Option<Vec<_>> = arguments(function, whole)?.into_iter().collect();
+        let arguments = arguments
+            .filter(|_| function.filter.is_none())
+            .ok_or_else(|| refuse(whole, "is not allowed in band maths"))?;
+        let name = function.name.to_string().to_lowercase();
+        if let ("if", [when, then, otherwise @ ..]) = (&*name, &arguments[..])
+            && otherwise.len() < 2
+        {
+            let branch = CaseWhen { condition: Expr::clone(when), result: Expr::clone(then) };
+            return self.case(None, &[branch], otherwise.first().copied());
+        }
+        let arguments: Vec<_> = arguments.into_iter().map(|argument| self.value(argument)).try_collect()?;
+        self.apply(&name, &arguments).ok_or_else(|| {
+            let aggregates = AGGREGATES.iter().map(|(name, ..)| *name).filter(|_| self.each.is_some());
+            let known = OF_ONE_DOUBLE
+                .iter()
+                .map(|(name, _)| *name)
+                .chain(OTHERS.split(", "))
+                .chain(aggregates)
+                .sorted()
+                .join(", ");
             refuse(
                 whole,
                 &format!("is no function of band maths with {} arguments; the known ones are {known}", arguments.len()),
@@ -72,6 +122,10 @@ impl Compiler {
             ("greatest", _) => fold(Binary::Maximum)?,
             ("pow" | "power", [_, _]) => double(fold(Binary::Power)?),
             ("atan2", [_, _]) => double(fold(Binary::Atan2)?),
+            ("clamp", &[x, least, most]) => {
+                let raised = self.binary(Binary::Maximum, x, least);
+                self.binary(Binary::Minimum, raised, most)
+            }
             ("pi", []) => self.constant(std::f64::consts::PI, Type::Double),
             ("abs", &[x]) => self.unary(Unary::Abs, x, x.kind),
             ("round", &[x]) => self.unary(Unary::Round, x, x.kind),

@@ -79,6 +79,8 @@ final class Native {
   /** Adds GDAL's format. {@code mounts} is how its paths of remote files begin. */
   static native void serveGdal(long session, long callback, byte[] mounts);
 
+  static native void serveJts(long session, long callback);
+
   /** Reads a part of a remote file that GDAL has open. {@code request} is JSON. */
   static native void readForGdal(long session, long task, byte[] request);
 

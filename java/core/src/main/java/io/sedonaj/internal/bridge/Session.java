@@ -12,6 +12,7 @@ import io.sedonaj.StoreCredentials;
 import io.sedonaj.internal.callbacks.FunctionAdapter;
 import io.sedonaj.internal.callbacks.LoaderAdapter;
 import io.sedonaj.internal.gdal.GdalService;
+import io.sedonaj.internal.jts.Topology;
 import io.sedonaj.internal.values.ExportedBatch;
 import io.sedonaj.internal.values.Json;
 import io.sedonaj.internal.values.Parameters;
@@ -66,11 +67,12 @@ public final class Session {
     long id = Native.open(memoryLimit, heapBytes, utf8(pairs), confined, allowed);
     var session = new Session(id);
     session.mailbox.start();
-    session.serveGdal();
+    session.serveLibraries();
     return session;
   }
 
-  private void serveGdal() {
+  private void serveLibraries() {
+    Native.serveJts(id, callbacks.register(call -> FunctionAdapter.answer(call, Topology::answer)));
     Native.serveGdal(id, callbacks.register(gdal::answer), GdalService.MOUNTS.getBytes(UTF_8));
   }
 

@@ -1,0 +1,5 @@
+/** The geometry functions that the engine leaves to JTS. */
+@NullMarked
+package io.sedonaj.internal.jts;
+
+import org.jspecify.annotations.NullMarked;

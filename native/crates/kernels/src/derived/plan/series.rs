@@ -1,0 +1,101 @@
+//! A series, which reads its rows a few at a time. One that ranks works in strips, so that a strip's whole stack fits.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+use sedonaj_model::step::Series;
+use sedonaj_model::{PixelBuffer, Recipe, Result, Tile, Window};
+
+use super::job::{Job, MOST_LAYERS_AT_ONCE, Operation, Want, doubles, input_bytes, parts};
+use crate::derived::composite::{Row, Totals};
+
+/// However small a window is, reading it holds a block of about this many pixels.
+const BLOCK_PIXELS: usize = 512 * 512;
+
+fn ranks(series: &Series) -> bool {
+    series.aggregates.iter().any(|aggregate| aggregate.statistic.ranks())
+}
+
+impl Operation for Series {
+    fn footprint(&self, recipe: &Recipe, window: Window, allowance: usize) -> (usize, usize) {
+        let inputs = input_bytes(recipe, window);
+        let stack = if ranks(self) { inputs.min(allowance) } else { 0 };
+        (doubles(window, Totals::planes(self) + 1) + stack, inputs.min(allowance / 4))
+    }
+
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: usize) -> Result<Box<dyn Job + 'a>> {
+        let line_bytes = |(layer, part): Want| {
+            let band = &recipe.layers[layer].band;
+            part.width as usize * (band.pixel_type.size() + usize::from(band.mask.is_some()))
+        };
+        let stack_bytes = if ranks(self) { parts(recipe, window).map(line_bytes).sum() } else { 0 };
+        let strips = (window.height as usize).div_ceil(allowance.checked_div(stack_bytes).unwrap_or(usize::MAX).max(1));
+        let size = recipe.layers.first().map_or(1, |layer| layer.band.pixel_type.size());
+        let layers = (allowance / 4 / (window.pixels().max(BLOCK_PIXELS) * size)).min(MOST_LAYERS_AT_ONCE);
+        Ok(Box::new(Stacking {
+            series: self,
+            recipe,
+            totals: Totals::new(self, window)?,
+            window,
+            strip: Window { height: 0, ..window },
+            strip_height: (window.height as usize).div_ceil(strips.max(1)) as i64,
+            waiting: VecDeque::new(),
+            at_once: (layers / self.bands).max(1) * self.bands,
+            stack: Vec::new(),
+        }))
+    }
+}
+
+struct Stacking<'a> {
+    series: &'a Series,
+    recipe: &'a Recipe,
+    totals: Totals<'a>,
+    window: Window,
+    strip: Window,
+    strip_height: i64,
+    waiting: VecDeque<Want>,
+    /// Layers, of whole rows.
+    at_once: usize,
+    stack: Vec<Row>,
+}
+
+impl Job for Stacking<'_> {
+    fn wants(&mut self) -> Vec<Want> {
+        while self.waiting.is_empty() && self.strip.rows().end < self.window.rows().end {
+            let top = self.strip.rows().end;
+            self.strip =
+                Window::spanning(self.window.columns(), top..self.window.rows().end.min(top + self.strip_height));
+            self.waiting = parts(self.recipe, self.strip).collect();
+        }
+        self.waiting.drain(..self.at_once.min(self.waiting.len())).collect()
+    }
+
+    fn take(&mut self, tiles: Vec<(usize, Tile)>) -> Result<()> {
+        let (Series { bands, times, .. }, is_kept) = (self.series, ranks(self.series) && !self.waiting.is_empty());
+        let row = |layers: &[(usize, Tile)]| {
+            let tiles =
+                layers.iter().map(|(_, tile)| if is_kept { detached(tile) } else { Ok(tile.clone()) }).try_collect()?;
+            Ok(Row { tiles, time: times.get(layers[0].0 / bands).copied().flatten().unwrap_or(f64::NAN) })
+        };
+        let rows = tiles.chunks(*bands).map(row).collect::<Result<Vec<_>>>()?;
+        self.totals.add(&rows)?;
+        if ranks(self.series) {
+            self.stack.extend(rows);
+            if !is_kept {
+                self.totals.rank(&std::mem::take(&mut self.stack), self.strip)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<PixelBuffer> {
+        self.totals.finish()
+    }
+}
+
+/// A copy, which lets go of the rest of the tile's block.
+fn detached(tile: &Tile) -> Result<Tile> {
+    let mut copy = Tile::new(tile.window, tile.pixel_type, tile.nodata, tile.to_pixels()?);
+    copy.mask = tile.mask.as_deref().map(detached).transpose()?.map(Box::new);
+    Ok(copy)
+}
