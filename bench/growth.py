@@ -10,6 +10,19 @@ from data import BIG as BIG_SIDE
 from data import CELL, NORTH, SCENE, WEST
 from workloads import BIG, MEAN, NUMBERED, RED, Workload
 
+CLASSES = f"RS_Calc('b1 % 3', RS_Resample({RED.replace('{dir}', '{{dir}}')}, {{n}}, 1000, false, 'NearestNeighbor'))"
+DOTS = "(SELECT ST_Point(value * 0.618 % 1, value * 0.755 % 1) AS g FROM range({n}))"
+# What grows, the query, and the smaller size.
+SCALED = [
+    (
+        "a trend's rows",
+        "SELECT RS_SummaryStats(RS_Calc_Aggr('regr_slope(b1, t)', RS_MakeEmptyRaster(1, 'F', 256, 256, 0, 0, 1), value), 'max') FROM range({n})",
+        100,
+    ),
+    ("pixels of distances", f"SELECT RS_SummaryStats(RS_Distance({CLASSES}), 'max')", 1000),
+    ("pixels of regions", f"SELECT RS_SummaryStats(RS_RegionSize({CLASSES}), 'max')", 1000),
+    ("the nearest neighbours", f"SELECT count(*) FROM {DOTS} a JOIN {DOTS} b ON ST_KNN(a.g, b.g, 3)", 20_000),
+]
 UNITS = {"": 1, "K": 1e3, "M": 1e6, "B": 1e9}
 
 
@@ -73,6 +86,10 @@ def measure(folder: Path, runs: int) -> bool:
         ("500,000 vertices for 500", ratio(coast, circle), 2),
         ("decodings of each block", times_decoded(folder), 1.2),
         *cube_ratios(runs),
+        *(
+            (f"10 times {what}", ratio(query(sql.format(n=10 * n)), query(sql.format(n=n))), 13)
+            for what, sql, n in SCALED
+        ),
     ]
     for name, found, most in limits:
         print(f"  {name:26} {found:5.2f}x (wanted at most {most:g})", flush=True)

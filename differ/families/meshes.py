@@ -102,6 +102,8 @@ def _line(job: Job, mesh: Mesh, raster: str) -> None:
     zone = _star(job, mesh)
     assume(shapely.get_num_coordinates(zone) < 100)
     line = shapely.get_exterior_ring(zone)
+    # The samples must be closer than the cells.
+    assume(mesh.kind != "axes" or line.length / 4000 * 1e5 < mesh.metres)
     vertices = shapely.get_coordinates(line)
     along = np.linspace(vertices[:-1], vertices[1:], 4000).reshape(-1, 2)
     numbers, is_clear = _numbers(mesh, *mesh.pixel(*along.T))

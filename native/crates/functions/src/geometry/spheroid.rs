@@ -5,7 +5,7 @@ mod distance;
 
 use std::sync::LazyLock;
 
-use geo::{Coord, CoordsIter, Geometry, LineString, MapCoordsInPlace};
+use geo::{Coord, CoordsIter, Geometry, LineString, MapCoordsInPlace, Polygon};
 use geographiclib_rs::{DirectGeodesic, Geodesic, InverseGeodesic};
 use itertools::Itertools;
 use sedonaj_model::crs::{Transformer, nearest_turn};
@@ -68,25 +68,39 @@ fn unrolled(path: &LineString, is_ring: bool) -> Vec<Coord> {
     way
 }
 
-/// [`unrolled`], with vertices along the geodesics so that no edge is longer than this.
-fn followed(path: &LineString, is_ring: bool, longest: f64) -> LineString {
-    let corners = unrolled(path, is_ring);
-    let mut way = Vec::from_iter(corners.first().copied());
-    for (from, to) in corners.into_iter().tuple_windows() {
-        let is_near = (from.x - to.x).hypot(from.y - to.y) * 112e3 < longest;
+/// The geodesic through the corners, in edges that are no longer than this, and shorter still near a pole, where a
+/// straight line in degrees bends more.
+fn followed(corners: Vec<Coord>, longest: f64) -> LineString {
+    let (mut way, mut ahead) = (Vec::new(), corners);
+    ahead.reverse();
+    way.extend(ahead.pop());
+    while let (Some(&from), Some(&to)) = (way.last(), ahead.last()) {
+        let turn = (from.x - to.x).abs();
+        let is_fine = |length: f64| length <= longest && length * turn.to_radians() <= longest * longest / 1.6e6;
+        let is_near = is_fine(turn.hypot(from.y - to.y) * 112e3);
         let (length, azimuth) = if is_near { (0.0, 0.0) } else { course(from, to) };
-        let pieces = (length / longest).ceil();
-        way.extend((1..pieces as usize).map(|piece| {
-            let place = travelled(from, azimuth, length * piece as f64 / pieces);
-            if from.x == to.x { Coord { x: from.x, ..place } } else { place }
-        }));
-        way.push(to);
-    }
-    // One round a pole ends a turn from its start, and is known by that jump.
-    if let (true, [first, .., last]) = (is_ring, &mut way[..]) {
-        *last = *first;
+        if is_fine(length) {
+            way.extend(ahead.pop());
+        } else {
+            let Coord { x, y } = travelled(from, azimuth, length / 2.0);
+            let x = if turn == 0.0 { from.x } else { nearest_turn(x, from.x.midpoint(to.x), Some(360.0)) };
+            ahead.push(Coord { x, y });
+        }
     }
     LineString(way)
+}
+
+/// The polygon with [`followed`] edges. `is_as_on_map` is [`unrolled`]'s `is_ring`.
+fn with_short_rings(polygon: &Polygon, is_as_on_map: bool, longest: f64) -> Polygon {
+    let follow = |ring: &LineString| {
+        let mut way = followed(unrolled(ring, is_as_on_map), longest);
+        // One round a pole ends a turn from its start, and is known by that jump.
+        if let [first, .., last] = &mut way.0[..] {
+            *last = *first;
+        }
+        way
+    };
+    Polygon::new(follow(polygon.exterior()), polygon.interiors().iter().map(follow).collect())
 }
 
 /// Of a geometry in degrees, as are all that follow.
@@ -127,12 +141,9 @@ pub fn length(geometry: Geometry) -> f64 {
 
 /// The parts, with [`followed`] edges.
 fn with_short_edges(geometry: Geometry, longest: f64) -> Vec<Geometry> {
-    let ring = |ring: &LineString| followed(ring, true, longest);
     let follow = |part: Geometry| match part {
-        Geometry::LineString(line) => followed(&line, false, longest).into(),
-        Geometry::Polygon(own) => {
-            geo::Polygon::new(ring(own.exterior()), own.interiors().iter().map(ring).collect()).into()
-        }
+        Geometry::LineString(line) => followed(unrolled(&line, false), longest).into(),
+        Geometry::Polygon(own) => with_short_rings(&own, true, longest).into(),
         point => point,
     };
     parts(geometry).into_iter().map(follow).collect()

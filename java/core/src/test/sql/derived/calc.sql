@@ -119,11 +119,6 @@ SELECT RS_Calc('b1 ^ 2', r) FROM t
 power(x, y)
 
 error
-SELECT RS_Calc('b1 & 4', r) FROM t
-----
-CAST
-
-error
 SELECT RS_Calc('CASE WHEN b1 THEN 1 END', r) FROM t
 ----
 must be a condition

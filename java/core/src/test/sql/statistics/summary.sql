@@ -40,9 +40,9 @@ SELECT RS_Quantiles(r, [0, 0.375, 1]), RS_Histogram(r, [2, 4, 5]), RS_ValueCount
 [1, 2.5, 5] | [2, 2] | [{value: 5, count: 1}] | NULL
 
 error InvalidQueryException
-SELECT RS_SummaryStats(r, 'median') FROM ramp
+SELECT RS_SummaryStats(r, 'middle') FROM ramp
 ----
-median
+middle
 stddev
 
 error InvalidQueryException

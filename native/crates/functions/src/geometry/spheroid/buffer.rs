@@ -5,7 +5,7 @@ use sedonaj_model::geometry::overlay::{Operation, Rings};
 use sedonaj_model::geometry::{Strip, parts};
 use sedonaj_model::{Error, Result};
 
-use super::{course, metres, paths, travelled, with_short_edges};
+use super::{course, metres, paths, travelled, with_short_edges, with_short_rings};
 
 /// A ring round a pole is taken to hold the nearer one.
 const FARTHEST: f64 = 5e6;
@@ -41,7 +41,8 @@ pub fn buffer(degrees: Geometry, distance: f64, in_plane: impl Fn(Geometry, f64)
             };
             let wide = in_plane(flat, distance.abs())
                 .map_coords(|at| travelled(centre, at.x.atan2(at.y).to_degrees(), at.x.hypot(at.y)));
-            margins.extend(with_short_edges(wide, longest).into_iter().flat_map(polygons));
+            let wide = parts(wide).into_iter().filter_map(|part| Polygon::try_from(part).ok());
+            margins.extend(wide.flat_map(|own| polygons(with_short_rings(&own, false, longest).into())));
             if count == rest.len() {
                 break;
             }

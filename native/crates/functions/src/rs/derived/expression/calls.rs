@@ -92,21 +92,15 @@ impl Compiler {
             let branch = CaseWhen { condition: Expr::clone(when), result: Expr::clone(then) };
             return self.case(None, &[branch], otherwise.first().copied());
         }
+        let aggregates = AGGREGATES.iter().map(|(name, ..)| *name).filter(|_| self.each.is_some());
+        let known = OF_ONE_DOUBLE.iter().map(|(name, _)| *name).chain(OTHERS.split(", ")).chain(aggregates);
+        let known = known.sorted().collect_vec();
+        // Before the arguments, which are wrong too beneath a mistyped aggregate.
+        if !known.contains(&name.as_str()) {
+            return Err(refuse(whole, &format!("is no function of band maths; the known ones are {}", known.join(", "))));
+        }
         let arguments: Vec<_> = arguments.into_iter().map(|argument| self.value(argument)).try_collect()?;
-        self.apply(&name, &arguments).ok_or_else(|| {
-            let aggregates = AGGREGATES.iter().map(|(name, ..)| *name).filter(|_| self.each.is_some());
-            let known = OF_ONE_DOUBLE
-                .iter()
-                .map(|(name, _)| *name)
-                .chain(OTHERS.split(", "))
-                .chain(aggregates)
-                .sorted()
-                .join(", ");
-            refuse(
-                whole,
-                &format!("is no function of band maths with {} arguments; the known ones are {known}", arguments.len()),
-            )
-        })
+        self.apply(&name, &arguments).ok_or_else(|| refuse(whole, &format!("cannot take {} arguments", arguments.len())))
     }
 
     fn apply(&mut self, name: &str, arguments: &[Typed]) -> Option<Typed> {
