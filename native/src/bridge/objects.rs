@@ -12,11 +12,12 @@ use tokio::sync::oneshot;
 use tokio_util::sync::DropGuard;
 
 use super::cursor::Cursor;
+use super::ending::Ending;
 use super::{Id, failure};
 
 pub enum Object {
     /// A task, which is cancelled if this is dropped.
-    Running(#[expect(dead_code, reason = "only its drop matters")] DropGuard),
+    Running(#[expect(dead_code, reason = "only its drop matters")] DropGuard, Arc<Ending>),
     Failed(Error),
     Frame(Arc<Frame>),
     Cursor(Arc<Cursor>, #[expect(dead_code, reason = "only its drop matters")] DropGuard),

@@ -8,9 +8,9 @@ use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::{EnvUnowned, jni_mangle};
 use sedonaj_model::Result;
 use sedonaj_reader::Counter;
+use sedonaj_sql::context::{Execution, Frame, parameters};
 use sedonaj_sql::session::CANCELLED;
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 
 use super::cursor::Cursor;
 use super::entry::{enter, longs, new_bytes, new_json, new_longs, text};
@@ -19,8 +19,13 @@ use super::session::Session;
 use super::{Id, batch, failure};
 
 // As in Java's `Frame.Mode`.
+const ROWS: i32 = 0;
 const COUNT: i32 = 1;
 const EXPLAIN: i32 = 2;
+
+fn frame_of(session: &Session, id: Id) -> Result<Arc<Frame>> {
+    session.objects.get(id, |object| if let Object::Frame(frame) = object { Some(frame.clone()) } else { None })
+}
 
 fn cursor_of(session: &Session, id: Id) -> Result<Arc<Cursor>> {
     session.objects.get(id, |object| if let Object::Cursor(cursor, _) = object { Some(cursor.clone()) } else { None })
@@ -40,12 +45,12 @@ pub fn plan<'local>(
         let (session, sql) = (Session::get(session)?, text(env, &sql)?);
         // SAFETY: Java passes the structs of an `ExportedBatch` that stays open during this call, or 0.
         let row = (array != 0).then(|| unsafe { batch::copy_from_java(array, schema) }).transpose()?;
-        let parameters = row.map(|row| row.columns().to_vec()).unwrap_or_default();
-        let owner = session.clone();
-        session.spawn_planning(
-            task,
-            async move { Ok(Object::Frame(Arc::new(owner.context.sql(&sql, parameters).await?))) },
-        )
+        let values = row.as_ref().map(parameters).transpose()?.unwrap_or_default();
+        if let Some(frame) = session.context.recall(&sql, &values) {
+            return session.objects.insert(task, Object::Frame(Arc::new(frame)));
+        }
+        let context = session.context.clone();
+        session.spawn_planning(task, async move { Ok(Object::Frame(Arc::new(context.sql(&sql, values).await?))) })
     })
 }
 
@@ -53,36 +58,37 @@ pub fn plan<'local>(
 pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id, frame: Id, mode: i32) {
     enter(env, &class, |_| {
         let session = Session::get(session)?;
-        let frame = session
-            .objects
-            .get(frame, |object| if let Object::Frame(frame) = object { Some(frame.clone()) } else { None })?;
-        let owner = session.clone();
+        let (frame, context) = (frame_of(&session, frame)?, session.context.clone());
+        if let Some(execution) = (mode == ROWS).then(|| context.execute_at_once(&frame)).flatten() {
+            return session.objects.insert(task, running(execution));
+        }
         session.spawn_planning(task, async move {
             let frame = match mode {
                 COUNT if frame.is_explanation() => {
                     let count = |rows, batch: RecordBatch| async move { Ok(rows + batch.num_rows()) };
-                    let rows = owner.context.execute(&frame).await?.try_fold(0, count).await?;
-                    Arc::new(owner.context.sql(&format!("SELECT {rows}"), Vec::new()).await?)
+                    let rows = context.execute(&frame).await?.try_fold(0, count).await?;
+                    Arc::new(context.sql(&format!("SELECT {rows}"), Vec::new()).await?)
                 }
                 COUNT => Arc::new(frame.count()?),
                 EXPLAIN => Arc::new(frame.explain()?),
                 _ => frame,
             };
-            let execution = owner.context.execute(&frame).await?;
-            let (schema, metrics, stopped) =
-                (execution.schema(), execution.metrics().clone(), CancellationToken::new());
-            let guard = stopped.clone().drop_guard();
-            Ok(Object::Cursor(Arc::new(Cursor { schema, metrics, execution: Some(execution).into(), stopped }), guard))
+            context.execute(&frame).await.map(running)
         })
     })
 }
 
+fn running(execution: Execution) -> Object {
+    let cursor = Cursor::new(execution);
+    let guard = cursor.stopped.clone().drop_guard();
+    Object::Cursor(Arc::new(cursor), guard)
+}
+
 #[jni_mangle("io.sedonaj.internal.bridge.Native")]
-pub fn writes<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, frame: Id) -> bool {
+pub fn traits<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, frame: Id) -> i32 {
     enter(env, &class, |_| {
-        Session::get(session)?
-            .objects
-            .get(frame, |object| if let Object::Frame(frame) = object { Some(frame.writes()) } else { None })
+        let traits = frame_of(&*Session::get(session)?, frame)?.traits();
+        Ok(i32::from(traits.writes) | i32::from(traits.is_outcome) << 1)
     })
 }
 
@@ -91,6 +97,9 @@ pub fn fetch<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id
     enter(env, &class, |_| {
         let session = Session::get(session)?;
         let (cursor, admission) = (cursor_of(&session, cursor)?, session.admission.clone());
+        if cursor.has_ended() {
+            return session.objects.insert(task, Object::Nothing);
+        }
         session.spawn(task, async move {
             let fetch = CANCELLED.scope(cursor.stopped.clone(), admission.admit(cursor.fetch()));
             let rows = cursor.stopped.run_until_cancelled(fetch).await.ok_or_else(failure::cancelled)??;
@@ -105,6 +114,9 @@ pub fn stop<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id,
         let session = Session::get(session)?;
         let cursor = cursor_of(&session, cursor)?;
         cursor.stopped.cancel();
+        if cursor.has_ended() {
+            return session.objects.insert(task, Object::Nothing);
+        }
         session.spawn(task, async move {
             cursor.execution.lock().await.take();
             Ok(Object::Nothing)

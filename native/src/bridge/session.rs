@@ -20,6 +20,7 @@ use sedonaj_sql::session::CANCELLED;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::ending::Ending;
 use super::entry::{enter, texts};
 use super::event::{Event, Mailbox};
 use super::memory::note_activity;
@@ -38,7 +39,7 @@ static LAST_SESSION: AtomicI64 = AtomicI64::new(0);
 static DEFAULT_MEMORY: OnceLock<Arc<Allowance>> = OnceLock::new();
 
 pub struct Session {
-    pub context: Context,
+    pub context: Arc<Context>,
     pub admission: Arc<Admission>,
     pub objects: Arc<Objects>,
     pub mailbox: Mailbox,
@@ -72,8 +73,8 @@ impl Session {
         F: Future<Output = Result<Object>> + Send + 'static,
     {
         let (objects, mailbox, cancel) = (self.objects.clone(), self.mailbox.clone(), CancellationToken::new());
-        let tracked = self.tasks.token();
-        objects.insert(task, Object::Running(cancel.clone().drop_guard()))?;
+        let (tracked, ending) = (self.tasks.token(), Arc::<Ending>::default());
+        objects.insert(task, Object::Running(cancel.clone().drop_guard(), ending.clone()))?;
         // Boxed, since the future of a plan is large and the caller's stack may be small.
         let work = Box::pin(CANCELLED.scope(cancel.clone(), work));
         Ok(async move {
@@ -82,7 +83,9 @@ impl Session {
                 Err(panic) => Err(failure::from_panic(&*panic)),
             };
             objects.settle(task, outcome.unwrap_or_else(Object::Failed));
-            mailbox.post(Event::Done(task));
+            if !ending.announce() {
+                mailbox.post(Event::Done(task));
+            }
             note_activity();
             drop(tracked);
         })
@@ -162,6 +165,14 @@ async fn poll(patience: Duration, is_done: impl Fn() -> bool) {
 }
 
 #[jni_mangle("io.sedonaj.internal.bridge.Native")]
+pub fn ends_soon<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id) -> bool {
+    enter(env, &class, |_| {
+        let ending = |object: &Object| Some(if let Object::Running(_, ending) = object { Some(ending.clone()) } else { None });
+        Ok(Session::get(session)?.objects.get(task, ending)?.is_none_or(|ending| ending.wait()))
+    })
+}
+
+#[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn check<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id) {
     enter(env, &class, |_| {
         Session::get(session)?.objects.get(task, |outcome| match outcome {
@@ -176,8 +187,12 @@ pub fn forget<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: I
     enter(env, &class, |_| {
         let Ok(session) = Session::get(session) else { return Ok(()) };
         // Dropping a plan recurses as deep as the plan is, and dropping a stream takes time.
-        if let Some(deep @ (Object::Frame(_) | Object::Cursor(..))) = session.objects.remove(id) {
-            session.tasks.spawn_on(async move { drop(deep) }, session.threads.workers());
+        match session.objects.remove(id) {
+            Some(Object::Cursor(cursor, _)) if cursor.has_ended() => {}
+            Some(deep @ (Object::Frame(_) | Object::Cursor(..))) => {
+                session.tasks.spawn_on(async move { drop(deep) }, session.threads.workers());
+            }
+            _ => {}
         }
         Ok(())
     })

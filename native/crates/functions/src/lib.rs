@@ -7,6 +7,7 @@ mod rs;
 mod st;
 
 use crate::function::Function;
+pub use rs::derived::block_function;
 pub use rs::ensure_loaded::load_together;
 pub use st::Jts;
 

@@ -5,7 +5,7 @@ mod pixels;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use geo::Coord;
+use geo::{Coord, Rect};
 use sedonaj_model::geometry::Placement;
 use sedonaj_model::{Band, BlockTask, Crs, Error, Raster, Result, Window};
 
@@ -95,6 +95,9 @@ impl<'a> Sampler<'a> {
 
     pub fn plan(self) -> Result<Sampling> {
         let plan_group = |Group { plane, placement, interpolation, turn, mut points }| {
+            if let Some(placement) = &placement {
+                points.iter().try_for_each(|&point| placement.check_is_not_degrees(|| Some(Rect::new(point, point))))?;
+            }
             match (placement, interpolation) {
                 (None, _) => {}
                 (Some(placement), Interpolation::Nearest) => placement.points_into_pixels(&mut points)?,

@@ -26,7 +26,7 @@ pub use literal::{literal, transform_literally};
 pub use moving::{Moved, grounded, is_on_earth};
 pub(crate) use parts::Parts;
 pub use parts::{assemble, parts};
-pub use placement::Placement;
+pub use placement::{Placement, check_is_not_degrees};
 pub use read::{Dimensions, Header, Kind, MAX_DEPTH, WkbVisitor, bounds, check, from_wkb, point_from_wkb, visit};
 pub use relate::{Figure, Predicate, box_around, check_finite, guarded, meets_box};
 pub use rewrite::{rewrite, to_iso, transform_wkb, write_numbers};

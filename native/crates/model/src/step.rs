@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use self::methods::{Algorithm, Composite, Focal, Measure, by_name, statistic};
 pub use self::program::{Binary, Instruction, Program, Register, Unary};
 pub use self::series::{Aggregate, Series};
-use crate::{Crs, GeoTransform, Grid};
+use crate::{Crs, GeoTransform, Grid, Window};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -71,6 +71,8 @@ pub enum Step {
         #[serde(skip_serializing_if = "Option::is_none")]
         metres_per_height: Option<f64>,
     },
+    /// What a function that the user has registered makes of all the layers.
+    Call(Call),
     Area(Grid),
     /// Later zones overwrite earlier ones.
     Rasterize(Vec<(Zone, f64)>),
@@ -141,6 +143,28 @@ impl Step {
                 | Reclassify { .. }
                 | Fill { zone: None }
         )
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Call {
+    /// In lower case.
+    pub name: String,
+    pub grid: Grid,
+    pub halo: i64,
+    /// Of the squares from the grid's corner. Each is computed whole, so no pixel depends on what else is read.
+    pub side: i64,
+    /// Whether a square at the edge keeps its size.
+    pub pads: bool,
+}
+
+impl Call {
+    pub const LARGEST_SIDE: i64 = 4096;
+
+    /// The window that the function makes, for a square that the grid may have cut short.
+    pub fn window(&self, square: Window) -> Window {
+        if self.pads { Window { width: self.side, height: self.side, ..square } } else { square }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The block reader, its caches, and rasters that are computed as they are read. It knows no format by name.
 
+mod block_function;
 mod cache;
 pub mod derived;
 pub mod format;
@@ -13,6 +14,7 @@ mod reader;
 mod request;
 mod scope;
 
+pub use block_function::{BlockFunction, BlockInput, BlockSignature};
 pub use cache::hash_of;
 pub use loader::Loader;
 pub use memory::{Account, PATIENCE, default_limit};

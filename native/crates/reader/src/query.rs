@@ -1,5 +1,6 @@
 //! One execution's view of the reader: every pixel that is not loaded yet passes through here.
 
+mod calls;
 mod detect;
 mod fetch;
 mod load;

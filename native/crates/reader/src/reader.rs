@@ -9,7 +9,7 @@ use parking_lot::RwLock;
 use sedonaj_model::memory::{Allowance, Memory};
 use sedonaj_model::{Error, Result};
 
-use crate::Loader;
+use crate::{BlockFunction, Loader};
 use crate::cache::Cache;
 use crate::format::Format;
 
@@ -28,6 +28,7 @@ pub struct Reader {
     providers: RwLock<BTreeMap<String, Provider>>,
     registrations: AtomicU64,
     services: RwLock<Vec<Arc<dyn Any + Send + Sync>>>,
+    block_functions: RwLock<BTreeMap<String, Arc<dyn BlockFunction>>>,
     pub(crate) cache: Arc<Cache>,
     memory: Arc<Memory>,
 }
@@ -42,8 +43,8 @@ impl Reader {
     pub fn within(allowance: Arc<Allowance>) -> Self {
         let cache = Arc::<Cache>::default();
         let memory = Memory::new(allowance, Arc::<Cache>::downgrade(&cache));
-        let (formats, providers, services) = Default::default();
-        Self { formats, providers, services, registrations: AtomicU64::new(1), cache, memory }
+        let (formats, providers, services, block_functions) = Default::default();
+        Self { formats, providers, services, block_functions, registrations: AtomicU64::new(1), cache, memory }
     }
 
     /// A location is tried with the formats in this order.
@@ -73,6 +74,17 @@ impl Reader {
         };
         // Computed pixels may have come from it too.
         self.cache.forget(|source| source.registration == earlier || source.computed);
+    }
+
+    /// Replaces any of that name.
+    pub fn register_block_function(&self, function: Arc<dyn BlockFunction>) {
+        self.block_functions.write().insert(function.signature().name.clone(), function);
+    }
+
+    pub(crate) fn block_function(&self, name: &str) -> Result<Arc<dyn BlockFunction>> {
+        self.block_functions.read().get(name).cloned().ok_or_else(|| {
+            Error::query(format!("the raster is computed by the block function '{name}'; register it with registerFunction"))
+        })
     }
 
     /// Those of formats and of loaders, sorted.
@@ -110,6 +122,7 @@ impl Reader {
     pub fn clear(&self) {
         self.providers.write().clear();
         self.services.write().clear();
+        self.block_functions.write().clear();
         *self.formats.write() = Arc::default();
         self.cache.set_capacity(0);
     }

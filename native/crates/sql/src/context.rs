@@ -1,39 +1,43 @@
 //! What Java's `SedonaContext` is in Rust.
 
+mod compiled;
+mod execution;
 mod frame;
+mod plans;
 mod setup;
 
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::Poll;
 
-use arrow::array::ArrayRef;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use datafusion::catalog::MemTable;
-use datafusion::execution::{SendableRecordBatchStream, SessionState};
+use datafusion::execution::{SendableRecordBatchStream, SessionState, TaskContext};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF, Statement};
 use datafusion::physical_plan::{collect_partitioned, execute_stream};
-use datafusion::prelude::SessionContext;
-use futures::{Stream, StreamExt};
+use datafusion::prelude::{SessionConfig, SessionContext};
+use futures::{StreamExt, TryStreamExt};
 use sedonaj_formats::gdal::GdalFormat;
 use sedonaj_functions::function::Function;
 use sedonaj_model::memory::{Allowance, Memory};
 use sedonaj_model::{Error, Result};
-use sedonaj_reader::{Loader, Metrics, Query, Reader};
+use sedonaj_reader::{BlockFunction, Loader, Query, Reader};
 use sedonaj_store::{Allowed, Setting, Staged, Stores};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub use self::frame::Frame;
+use self::compiled::Lent;
+pub use self::execution::Execution;
+pub use self::frame::{Frame, Traits};
+use self::plans::{Key, Plans};
 use self::setup::new_session;
-use crate::copy::{self, Prepared};
+use crate::copy;
 use crate::dropped::dropped_by;
 use crate::error::from_datafusion;
 use crate::exec::{MakesTable, count_changed_rows, count_given_rows, whole_rasters};
 use crate::files::{self, Registry};
 use crate::session::{dropped_tables_of, query_of};
 use crate::settings::Settings;
-use crate::statement;
+use crate::statement::{self, Prepared};
+pub use crate::statement::{Parameters, parameters};
 use crate::udf::FunctionUdf;
 
 #[derive(Default)]
@@ -49,37 +53,60 @@ pub struct Context {
     reader: Arc<Reader>,
     stores: Stores,
     registry: Arc<Registry>,
+    plans: Plans,
 }
 
 impl Context {
-    pub fn new(options: ContextOptions) -> Result<Self> {
+    pub fn new(options: ContextOptions) -> Result<Arc<Self>> {
         let reader = Arc::new(Reader::within(options.memory).with_formats(sedonaj_formats::all()));
         let stores = Stores::new(options.allowed_locations.map(Allowed::only).transpose()?.unwrap_or_default());
         let registry = Arc::new(Registry::default());
         let session = new_session(reader.memory(), registry.clone()).map_err(from_datafusion)?;
-        let context = Self { session, reader, stores, registry };
+        let context = Self { session, reader, stores, registry, plans: Plans::default() };
         for (key, value) in &options.settings {
             context.set(key, Some(value))?;
         }
         context.follow_settings();
-        Ok(context)
+        Ok(Arc::new(context))
     }
 
-    /// [`Self::prepare`] and [`Self::run`]. Call these and [`Self::execute`] on a thread that may block and has a
-    /// large stack, within [`crate::session::CANCELLED`].
-    pub async fn sql(&self, text: &str, parameters: Vec<ArrayRef>) -> Result<Frame> {
-        self.run(self.prepare(text)?, parameters).await
+    /// The frame of a query whose plan is kept. It is quick, and any thread may call it.
+    pub fn recall(&self, text: &str, values: &Parameters) -> Option<Frame> {
+        Some(self.plans.get(&Key::of(text, values)?)??.with(values.clone()))
     }
 
-    pub fn prepare(&self, text: &str) -> Result<statement::Prepared> {
-        statement::Prepared::new(&self.session.state_ref().read(), text)
+    /// Plans a query, or runs any other statement and gives its outcome. Call this and [`Self::execute`] on a thread
+    /// that may block and has a large stack, within [`crate::session::CANCELLED`].
+    pub async fn sql(&self, text: &str, values: Parameters) -> Result<Frame> {
+        let (key, changes) = (Key::of(text, &values), self.plans.changes());
+        let known = key.as_ref().and_then(|key| self.plans.get(key));
+        if let Some(Some(frame)) = known {
+            return Ok(frame.with(values));
+        }
+        let (state, _running) = self.begin();
+        let prepared = Prepared::new(&state, text)?;
+        let key = key.filter(|_| known.is_none() && prepared.opens_no_table());
+        if let Some(key) = &key
+            && let Some(plan) = statement::plan_for_any(prepared.clone(), &values, &state).await
+        {
+            let frame = Frame::for_keeping(plan)?;
+            self.plans.keep(key.clone(), Some(frame.clone()), changes);
+            return Ok(frame.with(values));
+        }
+        let plan = statement::plan(prepared, &values, &state).await?;
+        key.into_iter().for_each(|key| self.plans.keep(key, None, changes));
+        match plan {
+            LogicalPlan::Statement(Statement::Execute(_)) | LogicalPlan::Dml(_) => self.carry_out(plan, state).await,
+            LogicalPlan::Copy(_) => self.carry_out(plan, state).await.map(Frame::into_outcome),
+            LogicalPlan::Statement(_) | LogicalPlan::Ddl(_) => {
+                let _change = self.plans.changing();
+                self.carry_out(plan, state).await.map(Frame::into_outcome)
+            }
+            _ => Frame::new(plan),
+        }
     }
 
-    /// Plans a query, or runs any other statement and gives its outcome.
-    pub async fn run(&self, prepared: statement::Prepared, parameters: Vec<ArrayRef>) -> Result<Frame> {
-        let parameters = parameters.iter().map(statement::scalar).collect::<Result<_>>()?;
-        let (mut state, _running) = self.begin();
-        let plan = statement::plan(prepared, parameters, &state).await?;
+    async fn carry_out(&self, plan: LogicalPlan, mut state: SessionState) -> Result<Frame> {
         let outcome = match plan {
             LogicalPlan::Statement(Statement::SetVariable(set)) => {
                 return self.set_by_sql(&set.variable, Some(&set.value));
@@ -99,21 +126,22 @@ impl Context {
                 }
                 outcome
             }
-            _ => return Self::frame(plan, &state).await,
+            _ => return self.frame(plan, &state).await,
         };
-        Self::frame(outcome.map_err(from_datafusion)?.into_parts().1, &state).await
+        self.frame(outcome.map_err(from_datafusion)?.into_parts().1, &state).await
     }
 
-    async fn frame(plan: LogicalPlan, state: &SessionState) -> Result<Frame> {
+    async fn frame(&self, plan: LogicalPlan, state: &SessionState) -> Result<Frame> {
         match plan {
             LogicalPlan::Dml(ref change) => {
+                let _change = self.plans.changing();
                 let outcome = run(&plan, Staged::default(), state).await;
                 count_changed_rows(change, query_of(state.config()).memory()).await?;
-                Frame::new(outcome?)
+                Frame::new(outcome?).map(Frame::into_outcome)
             }
             LogicalPlan::Copy(copy) => match copy::prepare(copy, state).await.map_err(from_datafusion)? {
-                Prepared::Done(count) => Frame::new(count),
-                Prepared::ToRun(plan, files) => Frame::new(run(&plan, files, state).await?),
+                copy::Prepared::Done(count) => Frame::new(count),
+                copy::Prepared::ToRun(plan, files) => Frame::new(run(&plan, files, state).await?),
             },
             LogicalPlan::Statement(_) | LogicalPlan::Ddl(_) => {
                 Err(Error::query(format!("{} is not supported", plan.display())))
@@ -123,27 +151,66 @@ impl Context {
     }
 
     /// Starts a frame under today's settings. Poll the result on the runtime's workers.
-    pub async fn execute(&self, frame: &Frame) -> Result<Execution> {
+    pub async fn execute(self: &Arc<Self>, frame: &Frame) -> Result<Execution> {
+        if let Some(execution) = self.execute_at_once(frame) {
+            return Ok(execution);
+        }
         let (state, running) = self.begin();
-        let plan = state.create_physical_plan(frame.plan()).await.map_err(from_datafusion)?;
-        let batches = whole_rasters(execute_stream(plan, state.task_ctx()).map_err(from_datafusion)?);
-        let metrics = query_of(state.config()).metrics().clone();
-        Ok(Execution { frame: frame.clone(), batches, metrics, _running: running })
+        if let Some((values, pool)) = &frame.kept
+            && let Some(compiled) = pool.grow(frame.general_plan(), values.len(), &state).await
+        {
+            return Ok(self.execute_compiled(frame, compiled));
+        }
+        let batches = planned(frame, &state).await?.map_err(from_datafusion).boxed();
+        Ok(Execution::new(frame, batches, query_of(state.config()).metrics().clone(), running))
+    }
+
+    /// The same, if a physical plan is at hand. It is quick, and any thread may call it.
+    pub fn execute_at_once(self: &Arc<Self>, frame: &Frame) -> Option<Execution> {
+        Some(self.execute_compiled(frame, frame.kept.as_ref()?.1.take()?))
+    }
+
+    fn execute_compiled(self: &Arc<Self>, frame: &Frame, compiled: Lent) -> Execution {
+        let mut config = self.session.copied_config();
+        let running = self.add_query(&mut config);
+        let (context, own, metrics) = (self.clone(), frame.clone(), query_of(&config).metrics().clone());
+        let start = async move {
+            let ((scalar, higher_order, aggregate, window), runtime) = (Default::default(), context.session.runtime_env());
+            let task = TaskContext::new(None, String::new(), config, scalar, higher_order, aggregate, window, runtime);
+            let (task, values) = (Arc::new(task), &own.kept.as_ref().expect("it has a pool").0);
+            let batches = match compiled.run(values, task.clone()).await.map_err(from_datafusion)? {
+                Some(batches) => whole_rasters(batches),
+                None => {
+                    let mut state = context.session.state();
+                    *state.config_mut() = task.session_config().clone();
+                    Box::pin(planned(&own, &state)).await?
+                }
+            };
+            Ok::<_, Error>(batches.map_err(move |error| {
+                let _lent_until_now = &compiled;
+                from_datafusion(error)
+            }))
+        };
+        Execution::new(frame, futures::stream::once(start).try_flatten().boxed(), metrics, running)
     }
 
     /// The session as one statement sees it, and a guard whose drop cancels that statement.
     fn begin(&self) -> (SessionState, DropGuard) {
         let mut state = self.session.state();
-        let settings = Settings::of(state.config_options()).clone();
+        let running = self.add_query(state.config_mut());
+        (state, running)
+    }
+
+    fn add_query(&self, config: &mut SessionConfig) -> DropGuard {
+        let (settings, cancelled) = (Settings::of(config.options()), CancellationToken::new());
         let stores = Arc::new(self.stores.with_settings(settings.stores.clone()));
-        let cancelled = CancellationToken::new();
         let query = Query::new(self.reader.clone(), stores, settings.budget());
         if settings.without_gdal {
             query.disable(GdalFormat::KEY);
         }
-        state.config_mut().set_extension(Arc::new(query));
-        state.config_mut().set_extension(Arc::new(cancelled.clone()));
-        (state, cancelled.drop_guard())
+        config.set_extension(Arc::new(query));
+        config.set_extension(Arc::new(cancelled.clone()));
+        cancelled.drop_guard()
     }
 
     fn set_by_sql(&self, key: &str, value: Option<&str>) -> Result<Frame> {
@@ -211,7 +278,13 @@ impl Context {
     }
 
     pub fn register_function(&self, function: Function) {
+        let _change = self.plans.changing();
         self.session.register_udf(ScalarUDF::from(FunctionUdf::new(Arc::new(function))));
+    }
+
+    pub fn register_block_function(&self, function: Arc<dyn BlockFunction>, description: String) {
+        self.reader.register_block_function(function.clone());
+        self.register_function(sedonaj_functions::block_function(function.signature().clone(), description));
     }
 
     /// Replaces any table of that name, which is read as SQL reads it.
@@ -219,6 +292,7 @@ impl Context {
         let (schema, batches) = crate::tables::imported_batches(&schema, batches)?;
         let batches = batches.iter().map(|batch| count_given_rows(batch, self.memory())).collect::<Result<_>>()?;
         let table = MemTable::try_new(schema, vec![batches]).map_err(from_datafusion)?;
+        let _change = self.plans.changing();
         self.session.deregister_table(name).map_err(from_datafusion)?;
         self.session.register_table(name, Arc::new(table)).map(drop).map_err(from_datafusion)
     }
@@ -233,6 +307,7 @@ impl Context {
 
     /// Lets go of tables, loaders and cached blocks, whoever still holds the context.
     pub fn close(&self) {
+        drop(self.plans.changing());
         let catalogs = self.session.catalog_names().into_iter().filter_map(|name| self.session.catalog(&name));
         for schema in catalogs
             .flat_map(|catalog| catalog.schema_names().into_iter().filter_map(move |name| catalog.schema(&name)))
@@ -269,29 +344,7 @@ async fn with_rows_at_hand(mut ddl: DdlStatement, state: &SessionState) -> Resul
     Ok(ddl)
 }
 
-/// The batches of a running frame. Dropping it cancels the query.
-pub struct Execution {
-    frame: Frame,
-    batches: SendableRecordBatchStream,
-    metrics: Arc<Metrics>,
-    _running: DropGuard,
-}
-
-impl Execution {
-    pub fn schema(&self) -> SchemaRef {
-        self.frame.schema()
-    }
-
-    pub fn metrics(&self) -> &Arc<Metrics> {
-        &self.metrics
-    }
-}
-
-impl Stream for Execution {
-    type Item = Result<RecordBatch>;
-
-    fn poll_next(mut self: Pin<&mut Self>, context: &mut std::task::Context<'_>) -> Poll<Option<Self::Item>> {
-        let batch = std::task::ready!(self.batches.poll_next_unpin(context));
-        Poll::Ready(batch.map(|batch| self.frame.present(batch.map_err(from_datafusion)?)))
-    }
+async fn planned(frame: &Frame, state: &SessionState) -> Result<SendableRecordBatchStream> {
+    let plan = state.create_physical_plan(&*frame.plan()?).await.map_err(from_datafusion)?;
+    execute_stream(plan, state.task_ctx()).map(whole_rasters).map_err(from_datafusion)
 }

@@ -49,7 +49,7 @@ pub async fn resolve_locations(table: &mut CreateExternalTable, stores: &Stores)
     Ok(())
 }
 
-fn is_location(name: &str) -> bool {
+pub fn is_location(name: &str) -> bool {
     name.contains(['.', '/'])
 }
 

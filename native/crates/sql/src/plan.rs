@@ -36,7 +36,8 @@ use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use crate::exec::count_kept_rows;
 use crate::session::dropped_tables_of;
 use crate::settings::Settings;
-pub use search::has_writes;
+pub use constants::Constants;
+pub use search::{any_node, has_expression, has_writes};
 pub use short_forms::ShortForms;
 pub use table_calls::TableCallPlanner;
 pub use writes::ProtectWrites;
@@ -75,7 +76,7 @@ impl QueryPlanner for RasterPlanner {
         let mut plan = writes::release(shared::call_subqueries(plan.clone(), session).await?)?;
         plan = whole::make_whole(plan)?;
         if optimizes {
-            plan = listing::list_in_parts(constants::fold(plan, session.config()).await?)?;
+            plan = listing::list_in_parts(constants::fold(plan, session).await?)?;
         }
         plan = values::project_values(inject::inject_loads(plan)?)?;
         // Beneath a limit, a write would make files for rows that nobody sees.

@@ -9,9 +9,9 @@ mod secrets;
 mod show_functions;
 mod values;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::{self, DdlStatement, LogicalPlan};
@@ -22,15 +22,16 @@ use sedonaj_model::Result;
 
 use crate::error::from_datafusion;
 use crate::plan::ProtectWrites;
-pub(crate) use parameters::scalar;
+use crate::udf::Slot;
+pub use parameters::{Parameters, parameters};
 
 /// A checked syntax tree. It depends on the parser's settings, and on no value, table, function or file.
 #[derive(Clone)]
-pub struct Prepared {
+pub(crate) struct Prepared {
     text: Arc<str>,
     tree: Statement,
     /// What a statement that was rewritten takes in place of the caller's values.
-    own_values: Option<Vec<ScalarValue>>,
+    own_values: Option<Parameters>,
 }
 
 impl Prepared {
@@ -40,22 +41,61 @@ impl Prepared {
         let tree = state.sql_to_statement(text, &state.config_options().sql_parser.dialect);
         let mut tree = tree.map_err(|error| secrets::without_set_value(from_datafusion(error), text))?;
         if let Some((listing, pattern)) = show_functions::as_query(&tree) {
-            return Ok(Self { own_values: Some(vec![pattern]), ..Self::new(state, listing)? });
+            return Ok(Self { own_values: Some(vec![("$1".to_owned(), pattern)]), ..Self::new(state, listing)? });
         }
         secrets::check_reset(&tree, text)?;
         depth::check_tree(&mut tree)?;
+        parameters::name_placeholders(&mut tree);
         ordinals::spell_out(&mut tree);
         Ok(Self { text: text.into(), tree, own_values: None })
     }
+
+    /// Whether this is a query whose plan follows from the catalogue alone. Files may change their columns unseen.
+    pub(crate) fn opens_no_table(&self) -> bool {
+        struct Opens;
+        impl ast::Visitor for Opens {
+            type Break = ();
+
+            fn pre_visit_table_factor(&mut self, table: &ast::TableFactor) -> ControlFlow<()> {
+                let is_location = |part: &ast::ObjectNamePart| crate::files::is_location(&part.to_string());
+                match table {
+                    ast::TableFactor::Table { name, args: None, .. } if !name.0.iter().any(is_location) => {
+                        ControlFlow::Continue(())
+                    }
+                    ast::TableFactor::Table { .. } | ast::TableFactor::Function { .. } => ControlFlow::Break(()),
+                    _ => ControlFlow::Continue(()),
+                }
+            }
+        }
+        let Statement::Statement(statement) = &self.tree else { return false };
+        let is_query = matches!(**statement, ast::Statement::Query(_)) && self.own_values.is_none();
+        is_query && ast::Visit::visit(statement, &mut Opens).is_continue()
+    }
+}
+
+/// The plan for any values of these types, if there is one.
+pub(crate) async fn plan_for_any(prepared: Prepared, values: &Parameters, state: &SessionState) -> Option<LogicalPlan> {
+    let slot = Arc::default();
+    let plan = plan_with(prepared, values, Some(&slot), state).await.ok()?;
+    (!slot.was_missed() && !matches!(plan, LogicalPlan::Ddl(_) | LogicalPlan::Dml(_))).then_some(plan)
 }
 
 /// Binds the values, finds tables and functions by name, and settles the schema.
-pub(crate) async fn plan(prepared: Prepared, values: Vec<ScalarValue>, state: &SessionState) -> Result<LogicalPlan> {
-    let (mut statement, parameters) = (prepared.tree, prepared.own_values.unwrap_or(values));
+pub(crate) async fn plan(prepared: Prepared, values: &Parameters, state: &SessionState) -> Result<LogicalPlan> {
+    plan_with(prepared, values, None, state).await
+}
+
+async fn plan_with(
+    prepared: Prepared,
+    values: &Parameters,
+    slot: Option<&Arc<Slot>>,
+    state: &SessionState,
+) -> Result<LogicalPlan> {
+    let (mut statement, parameters) = (prepared.tree, prepared.own_values.as_ref().unwrap_or(values));
     let refused = |error| secrets::without_set_value(from_datafusion(error), &prepared.text);
     values::unlabel_cells(&mut statement, state);
     let mut state = std::borrow::Cow::Borrowed(state);
-    parameters::bind(&mut statement, &parameters, &mut state)?;
+    parameters::bind(&mut statement, parameters, slot, &mut state)?;
     secrets::hide_explained_value(&mut statement);
     crate::files::admit_locations(&statement, &mut state)?;
     let plan = names::plan(&state, statement).await.map_err(refused)?;

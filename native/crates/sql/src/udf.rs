@@ -15,7 +15,7 @@ use sedonaj_functions::MODULES;
 pub use aggregate::FunctionUdaf;
 pub use any_year::AnyYear;
 pub use calendar::CalendarPart;
-pub use parameter::{Parameter, constant_of};
+pub use parameter::{Parameter, Slot, Value, constant_of};
 pub use scalar::{FunctionUdf, arguments};
 
 /// Built once, because every context has the same.

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray};
 use arrow::datatypes::Field;
-use geo::{Geometry, Polygon};
+use geo::{BoundingRect, Geometry, Polygon};
 use itertools::Itertools;
-use sedonaj_model::geometry::{Brought, Frame, LARGE_WKB_BYTES, Predicate, Space, from_wkb, grounded, literal, to_wkb};
+use sedonaj_model::geometry::{Brought, Frame, LARGE_WKB_BYTES, Predicate, Space, check_is_not_degrees, from_wkb, grounded, literal, to_wkb};
 use sedonaj_model::layout::{is_raster, read_rasters};
 use sedonaj_model::{Crs, Grid, Raster, Result};
 
@@ -68,6 +68,20 @@ impl Operand {
         }
     }
 
+    /// Of a raster and a geometry, in either order: see [`check_is_not_degrees`].
+    pub fn check_crs_beside(&self, other: &Self, row: usize) -> Result<()> {
+        match (self, other) {
+            (Self::Geometries(_), Self::Rasters(_)) => other.check_crs_beside(self, row),
+            (Self::Rasters(rasters), Self::Geometries(column))
+                if let Some(grid @ Grid { crs: Some(crs), .. }) = Self::grid(rasters, row)
+                    && let Some((wkb, None)) = column.get(row) =>
+            {
+                check_is_not_degrees(|| from_wkb(wkb).ok()?.bounding_rect(), crs, grid.extent())
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn frame(&self, row: usize) -> Result<Option<Frame>> {
         let is_raster = matches!(self, Self::Rasters(_));
         self.shape(row)?.map(|(geometry, crs)| Frame::new(geometry, crs.as_deref(), is_raster)).transpose()
@@ -120,6 +134,7 @@ impl Relation {
             }
             let Some(frame) = &frame else { return Ok(None) };
             if other_id != wanted_other {
+                frames.check_crs_beside(others, row)?;
                 (other, other_id) = (others.bring(row, frame.space())?, wanted_other);
             }
             other.as_ref().map(|other| frame.test(predicate, other)).transpose()

@@ -12,12 +12,14 @@ mod values;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use itertools::Itertools;
 use sedonaj_model::layout::{is_raster, loaded_bytes, write_rasters};
 use sedonaj_model::{Error, Raster, Result};
+use sedonaj_reader::BlockSignature;
 use sedonaj_reader::derived::Maker;
 
-use crate::function::{Args, Declaration, Function};
+use crate::function::{Args, Declaration, Function, some};
 pub use aggregates::aggregates;
 
 const OPENED_AT_ONCE: usize = 64;
@@ -29,6 +31,24 @@ pub fn functions() -> Vec<Function> {
         .collect()
 }
 
+/// The function by which SQL calls a block function.
+pub fn block_function(function: BlockSignature, description: String) -> Function {
+    let declared = Function::new(&function.name, description).signature("r: raster...");
+    let body = move |args: &Args, rows: Rows| {
+        let columns = args.repeated_rasters("r")?;
+        rows.each(|maker, row| {
+            let rasters: Vec<_> = some!(columns.iter().map(|column| Some(&**column.get(row)?)).collect::<Option<_>>());
+            maker.call(&function, &rasters).map(Some)
+        })
+    };
+    let counted = body.clone();
+    declared.returns_raster().estimates(move |args| estimate(args, &counted)).computes(move |args| derive(args, &body))
+}
+
+fn derive(args: &Args, body: impl Fn(&Args, Rows) -> Result<Made>) -> Result<ArrayRef> {
+    write_rasters(body(args, Rows { args, maker: Maker::default() })?.into_iter().map(|(raster, _)| raster))
+}
+
 /// Reads its arguments, and then calls [`Rows::each`].
 type Derive = fn(&Args, Rows) -> Result<Made>;
 
@@ -38,9 +58,7 @@ type Made = Vec<(Option<Arc<Raster>>, usize)>;
 impl Declaration {
     /// A body that makes a derived raster for each row.
     fn derives(self, body: Derive) -> Function {
-        self.returns_raster().estimates(move |args| estimate(args, body)).computes(move |args| {
-            write_rasters(body(args, Rows { args, maker: Maker::default() })?.into_iter().map(|(raster, _)| raster))
-        })
+        self.returns_raster().estimates(move |args| estimate(args, body)).computes(move |args| derive(args, body))
     }
 
     /// A body that makes one of all the rows.

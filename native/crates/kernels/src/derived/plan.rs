@@ -3,6 +3,7 @@
 //! A job only says which windows it wants and is given their tiles. So the same job serves loaded and
 //! unloaded inputs, and the reads of several jobs can be made together.
 
+mod call;
 mod direct;
 mod distance;
 mod job;

@@ -6,7 +6,7 @@ use super::Band;
 use crate::step::Step;
 use crate::{Grid, Nodata, PixelType, Shape, Window};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Recipe {
     pub pixel_type: PixelType,
     /// What the step writes for an invalid pixel.
@@ -97,5 +97,11 @@ impl Recipe {
     /// The bands of the layers, and their masks.
     pub fn inputs(&self) -> impl Iterator<Item = &Arc<Band>> {
         self.layers.iter().flat_map(|layer| [Some(&layer.band), layer.band.mask.as_ref()]).flatten()
+    }
+
+    /// The narrower type of floats that holds the pixels of all layers.
+    pub fn float_type(&self) -> PixelType {
+        let fits = |pixel_type: PixelType| pixel_type.size() <= 2 || pixel_type == PixelType::Float32;
+        if self.layers.iter().all(|layer| fits(layer.band.pixel_type)) { PixelType::Float32 } else { PixelType::Float64 }
     }
 }

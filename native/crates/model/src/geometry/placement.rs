@@ -6,7 +6,7 @@ use super::moving::{check_latitudes, check_nearby_latitudes, moved_within};
 use super::seam::Strip;
 use super::trace::Precision;
 use crate::crs::{Fit, Transformer, is_finite};
-use crate::{Crs, GeoTransform, Grid, Result};
+use crate::{Crs, Error, GeoTransform, Grid, Result};
 
 /// An edge that bends by less of a pixel stays straight; any other is followed to within the second.
 const SLACK: f64 = 0.1;
@@ -33,8 +33,26 @@ pub struct Placement {
     pole: Option<f64>,
     /// The geometries' CRS, if it is geographic and the grid has one too.
     angles: Option<Crs>,
+    /// The grid's CRS, if the geometries have no CRS.
+    unlabelled_onto: Option<Crs>,
     /// The part of a pixel within which the doubles of the grid's coordinates cannot tell its edge.
     rounding: f64,
+}
+
+/// Refuses a geometry without a CRS that looks like longitude and latitude, where no such numbers reach a projected
+/// raster. Its answer would be an empty one, and its author would not learn why.
+pub fn check_is_not_degrees(bounds: impl FnOnce() -> Option<Rect>, crs: &Crs, extent: Rect) -> Result<()> {
+    let degrees = Rect::new((-180.0, -90.0), (360.0, 90.0));
+    let is_suspect = |bounds: &Rect| degrees.intersects(&bounds.min()) && degrees.intersects(&bounds.max());
+    match (!extent.intersects(&degrees)).then(bounds).flatten().filter(is_suspect) {
+        Some(bounds) if !crs.is_mesh() && crs.check().is_ok() && !crs.is_geographic() => Err(Error::query(format!(
+            "the geometry at ({} {}) has no CRS, looks like degrees, and misses a raster that is projected; \
+             give it its CRS, as in ST_SetSRID(geometry, 4326)",
+            bounds.min().x,
+            bounds.min().y
+        ))),
+        _ => Ok(()),
+    }
 }
 
 impl Placement {
@@ -65,8 +83,14 @@ impl Placement {
             precision: Precision { slack: SLACK * pixel, tolerance: TOLERANCE * pixel, focus: Some(extent) },
             strip,
             angles: crs.filter(|crs| grid.crs.is_some() && crs.is_geographic()).cloned(),
+            unlabelled_onto: grid.crs.clone().filter(|_| crs.is_none()),
             rounding: (2.0 * f64::EPSILON * largest / pixel).min(1e-4),
         })
+    }
+
+    /// See [`check_is_not_degrees`].
+    pub fn check_is_not_degrees(&self, bounds: impl FnOnce() -> Option<Rect>) -> Result<()> {
+        self.unlabelled_onto.as_ref().map_or(Ok(()), |crs| check_is_not_degrees(bounds, crs, self.extent))
     }
 
     /// Follows edges as closely beyond the grid as on it.
@@ -143,6 +167,7 @@ impl Placement {
     pub fn to_pixels(&self, mut geometry: Geometry) -> Result<Geometry> {
         self.transform.check_invertible()?;
         super::check_finite(&geometry)?;
+        self.check_is_not_degrees(|| geometry.bounding_rect())?;
         match (&self.transformer, &self.strip) {
             (Some(transformer), _) => geometry = moved_within(geometry, transformer, self.precision)?.geometry,
             (None, Some(strip)) => {

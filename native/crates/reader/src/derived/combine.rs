@@ -5,14 +5,16 @@ use std::sync::Arc;
 use itertools::Itertools;
 use sedonaj_kernels::derived::calc::Program;
 use sedonaj_kernels::derived::composite::Statistic;
+use sedonaj_kernels::derived::plan::Plan;
 use sedonaj_kernels::derived::warp::{Algorithm, grids};
-use sedonaj_model::step::{Series, Step};
+use sedonaj_model::step::{Call, Series, Step};
 use sedonaj_model::{
     Band, Error, Grid, Layer, Nodata, Pixel, PixelType, Raster, Recipe, Result, Window, with_pixel_type,
 };
 
 use super::Maker;
 use super::maker::{doubles, zero_as_nodata};
+use crate::BlockSignature;
 
 impl Maker {
     /// The program's inputs are `bands`, counted from 1 through all the rasters, of which there is one
@@ -33,6 +35,27 @@ impl Maker {
         }
         let recipe = Recipe::plane(grid, doubles(), Step::Calc(program.clone()), layers);
         Ok(Raster::new(grid.clone(), [self.plane(recipe)?]))
+    }
+
+    /// What a block function makes of all the bands, on the grid of the first raster. It is never computed at once.
+    pub fn call(&mut self, function: &BlockSignature, rasters: &[&Raster]) -> Result<Raster> {
+        /// Where the function leaves the size open, a window of all the bands has about so many pixels.
+        const USUAL_PIXELS: usize = 1 << 20;
+        let (grid, mut layers) = (&rasters[0].grid, Vec::new());
+        for raster in rasters {
+            for number in 1..=raster.bands.len() as i64 {
+                layers.push(Layer::round(self.align(&raster.plane(number)?, &raster.grid, grid)?, grid));
+            }
+        }
+        let BlockSignature { name, pixel_type, nodata, halo, side } = function.clone();
+        if layers.is_empty() {
+            return Err(Error::query("the rasters have no band"));
+        }
+        let usual = 1 << (USUAL_PIXELS / layers.len()).isqrt().clamp(16, 512).ilog2();
+        let call = Call { name, grid: grid.clone(), halo, side: side.unwrap_or(usual), pads: side.is_some() };
+        let recipe = Recipe { pixel_type, nodata, ..Recipe::plane(grid, doubles(), Step::Call(call), layers) };
+        Plan::new(Arc::new(recipe.clone()))?;
+        Ok(Raster::new(grid.clone(), [self.band(recipe, &Band::plane(pixel_type, 1, 1))?]))
     }
 
     /// One raster over all, on the lattice of the first. The first valid pixel wins.

@@ -23,7 +23,10 @@ impl Query {
                     None => own,
                 }
             }
-            Found::Loader(_, loader) => loader.describe(location, options, self).await,
+            Found::Loader(_, loader) => {
+                let (key, describe) = (format!("{location}\0{options:?}"), loader.describe(location, options, self));
+                self.once(&key, describe).await.map(|raster| Raster::clone(&raster))
+            }
         };
         raster.map_err(|error| error.within(redact(location)))
     }

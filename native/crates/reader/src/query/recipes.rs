@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use arrow::buffer::Buffer;
 use futures::future::{BoxFuture, try_join_all};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_kernels::derived::plan::{Plan, Run};
+use sedonaj_model::step::Step;
 use sedonaj_model::{Band, Block, Derivation, Error, PixelBuffer, Region, Result, Shape};
 use sedonaj_store::{redact, tasks};
 use tokio::sync::Semaphore;
 
+use super::calls;
 use crate::{Access, Claimed, Layout, LoadRequest, Query};
 
 /// The side of a cell, where no input's blocks suggest another.
@@ -20,6 +23,7 @@ const CELL_PIXELS: (i64, i64) = (256 * 256, 1024 * 1024);
 const WARPED_SIDE: f64 = 2048.0;
 /// What the running jobs of one depth may hold together; under a memory limit, a quarter of that.
 const MOST_WORKING_BYTES: usize = 256 << 20;
+const SMALL_TEAM_BYTES: usize = 8 << 20;
 const WINDOWS_AT_ONCE: usize = 16;
 /// Each level of recipes polls the next on its own stack, so at every so many the work moves to a new task.
 const LEVELS_PER_TASK: usize = 4;
@@ -85,7 +89,11 @@ async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
     };
     let cell: Shape = std::iter::repeat_n(1, recipe.shape.len() - 2).chain([height, width]).collect();
     let waits = input.is_some_and(|(_, layout)| layout.remote || matches!(layout.access, Access::Windows(_)));
-    Ok(Layout { version: None, access: Access::Computed(cell), remote: waits || derivation(source)?.is_remote()? })
+    let access = match &recipe.step {
+        Step::Call(call) => Access::Blocks(smallvec::smallvec![call.side; 2]),
+        _ => Access::Computed(cell),
+    };
+    Ok(Layout { version: None, access, remote: waits || derivation(source)?.is_remote()? })
 }
 
 /// The height and width of a cell that uses the band's blocks up, and is large beside its halo.
@@ -108,6 +116,13 @@ struct Order {
     region: Region,
     own_bytes: usize,
     all_bytes: usize,
+}
+
+impl Order {
+    async fn finish(&self, pixels: Buffer, query: &Query) -> Result<(usize, Buffer)> {
+        let Step::Call(call) = &self.plan.recipe.step else { return Ok((self.index, pixels)) };
+        Ok((self.index, Box::pin(calls::call(call, &self.plan.recipe, &self.region, pixels, query)).await?))
+    }
 }
 
 async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>> {
@@ -139,7 +154,7 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
                 .await?;
             let runs = team.iter().map(|order| order.plan.start(&order.region, allowance));
             let pixels = own.spend(async { in_step(runs.try_collect()?, query).await }).await?;
-            Ok::<_, Error>(team.iter().map(|order| order.index).zip(pixels).collect_vec())
+            try_join_all(team.iter().zip(pixels).map(|(order, pixels)| order.finish(pixels.into(), query)).collect_vec()).await
         }
         .boxed()
     };
@@ -152,14 +167,17 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
         .collect())
 }
 
-/// Gathers the orders for one window, as far as they fit: the bands of a file may share their blocks.
+/// Gathers the orders for one window, as far as they fit: the bands of a file may share their blocks. Small ones go
+/// together in any case, so that a loader gets one call for them.
 fn teams(mut orders: Vec<Order>, allowance: usize) -> Vec<Vec<Order>> {
     orders.sort_by_key(|order| (order.region.window().y, order.region.window().x));
     let (mut teams, mut bytes): (Vec<Vec<Order>>, _) = (Vec::new(), 0);
     for order in orders {
         bytes += order.all_bytes;
         match teams.last_mut() {
-            Some(team) if bytes <= allowance && team[0].region.window() == order.region.window() => team.push(order),
+            Some(team) if bytes <= allowance && (bytes <= SMALL_TEAM_BYTES || team[0].region.window() == order.region.window()) => {
+                team.push(order)
+            }
             _ => {
                 bytes = order.all_bytes;
                 teams.push(vec![order]);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::HashMap;
-use futures::future::try_join_all;
+use futures::future::{BoxFuture, Shared, try_join_all};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use lru::LruCache;
@@ -19,7 +19,7 @@ use super::resolved::{Packed, Resolved, Supplier};
 use super::{Query, recipes, unpack};
 use crate::cache::{Identity, Name, Retention, hash_of};
 use crate::format::Dataset;
-use crate::{Access, Claimed, Layout};
+use crate::{Access, Claimed, Layout, Loader, Scope};
 
 const HEADERS_AT_ONCE: usize = 128;
 /// Bounded, so that ten times the rows take the same memory.
@@ -37,12 +37,20 @@ struct New {
     dataset: Option<Arc<dyn Dataset>>,
 }
 
-/// The number is the bytes of the recipes that have entered.
-pub(super) struct Sources(Mutex<LruCache<Name, Arc<Resolved>>>, AtomicUsize);
+/// A loader's answer that is on its way, and a source's place in it.
+type Question = (Shared<BoxFuture<'static, Result<Arc<[Layout]>>>>, usize);
+
+pub(super) struct Sources {
+    known: Mutex<LruCache<Name, Arc<Resolved>>>,
+    /// Locked after `known`, to which its entries move.
+    asked: Mutex<HashMap<Name, Question>>,
+    /// Of the recipes that have entered.
+    recipe_bytes: AtomicUsize,
+}
 
 impl Default for Sources {
     fn default() -> Self {
-        Self(Mutex::new(LruCache::unbounded()), AtomicUsize::new(0))
+        Self { known: Mutex::new(LruCache::unbounded()), asked: Mutex::default(), recipe_bytes: AtomicUsize::new(0) }
     }
 }
 
@@ -60,7 +68,7 @@ impl Query {
     /// Lets go of the recipes that were read, if they are longer than this together. Call it between batches, since
     /// those of one batch are wanted again for each of its blocks.
     pub fn forget_recipes_over(&self, bytes: usize) {
-        let Sources(known, recipe_bytes) = &self.shared.sources;
+        let Sources { known, recipe_bytes, .. } = &self.shared.sources;
         if recipe_bytes.fetch_update(Relaxed, Relaxed, |held| (held > bytes).then_some(0)).is_ok() {
             self.forget::<Plan>();
             let mut known = known.lock();
@@ -104,7 +112,7 @@ impl Query {
             indices.push(Some(place));
         }
         let mut found = {
-            let mut known = self.shared.sources.0.lock();
+            let mut known = self.shared.sources.known.lock();
             distinct.iter().map(|(name, ..)| known.get(name).cloned()).collect_vec()
         };
         let unknown = found.iter().positions(Option::is_none).collect_vec();
@@ -114,10 +122,11 @@ impl Query {
             let by_call = new.try_collect::<Vec<_>>().await?.into_iter().into_group_map_by(|new| new.supplier.call());
             let asked = by_call.into_values().map(|group| self.ask(group, &distinct)).collect_vec();
             let answers = try_join_all(asked).await?;
-            let mut known = self.shared.sources.0.lock();
+            let (mut known, mut asked) = (self.shared.sources.known.lock(), self.shared.sources.asked.lock());
             for (place, resolved) in answers.into_iter().flatten() {
+                asked.remove(&distinct[place].0);
                 let recipe_bytes = resolved.source.source.derivation().map_or(0, |recipe| recipe.bytes());
-                self.shared.sources.1.fetch_add(recipe_bytes, Relaxed);
+                self.shared.sources.recipe_bytes.fetch_add(recipe_bytes, Relaxed);
                 // Another task may have asked meanwhile, and all must use one version.
                 found[place] = Some(known.get_or_insert(distinct[place].0.clone(), || Arc::new(resolved)).clone());
                 if known.len() > MOST_SOURCES {
@@ -151,6 +160,40 @@ impl Query {
         Ok(New { place, source: claimed, supplier, dataset })
     }
 
+    /// About each source once, however many tasks meet it at the same time.
+    async fn ask_loader(&self, loader: &Arc<dyn Loader>, sources: Vec<(&Name, &Arc<Claimed>)>) -> Result<Vec<Layout>> {
+        let (mut found, (sender, new)) = (Vec::new(), tokio::sync::oneshot::channel::<Vec<Arc<Claimed>>>());
+        let (loader, scope) = (loader.clone(), Scope::clone(self));
+        let ask = async move {
+            let new = new.await.unwrap_or_default();
+            match loader.layouts(&new, &scope).await? {
+                layouts if layouts.len() == new.len() => Ok(Arc::from(layouts)),
+                layouts => Err(Error::data(format!("a loader gave {} layouts for {} sources", layouts.len(), new.len()))),
+            }
+        };
+        {
+            let (known, mut asked) = (self.shared.sources.known.lock(), self.shared.sources.asked.lock());
+            let (answer, mut new) = (ask.boxed().shared(), Vec::new());
+            for (name, source) in sources {
+                let question = || {
+                    new.push(source.clone());
+                    (answer.clone(), new.len() - 1)
+                };
+                let layout = known.peek(name).map(|known| known.layout.clone());
+                found.push(layout.ok_or_else(|| asked.entry(name.clone()).or_insert_with(question).clone()));
+            }
+            _ = sender.send(new);
+        }
+        let mut layouts = Vec::with_capacity(found.len());
+        for found in found {
+            layouts.push(match found {
+                Ok(layout) => layout,
+                Err((answer, place)) => answer.await?[place].clone(),
+            });
+        }
+        Ok(layouts)
+    }
+
     async fn ask(&self, group: Vec<New>, distinct: &[(Name, &Band, &Source)]) -> Result<Vec<(usize, Resolved)>> {
         let sources = group.iter().map(|new| new.source.clone()).collect_vec();
         let layouts = match (&group[0].dataset, &group[0].supplier) {
@@ -158,20 +201,17 @@ impl Query {
                 let layouts = try_join_all(sources.iter().map(|source| dataset.layout(source, self)).collect_vec());
                 layouts.await.map_err(|error| sources[0].blame(error))?
             }
-            (_, Supplier::Loader(_, loader)) => loader.layouts(&sources, self).await?,
+            (_, Supplier::Loader(_, loader)) => self.ask_loader(loader, group.iter().map(|new| (&distinct[new.place].0, &new.source)).collect()).await?,
             (_, Supplier::Recipe) => recipes::layouts(sources.clone(), self.nested()?).await?,
             _ => unpack::layouts(group.iter().filter_map(|new| new.supplier.packed()).collect(), self).await?,
         };
-        if layouts.len() != sources.len() {
-            return Err(Error::data(format!("a loader gave {} layouts for {} sources", layouts.len(), sources.len())));
-        }
         let resolved = |(New { place, source, supplier, .. }, layout): (New, Layout)| {
             let name = distinct[place].0.clone();
             let identity = Arc::new(Identity {
                 hash: hash_of(&name),
                 registration: if let Supplier::Loader(registration, _) = supplier { registration } else { 0 },
                 query: layout.version.is_none().then_some(self.shared.id),
-                computed: matches!(layout.access, Access::Computed(_)),
+                computed: matches!(supplier, Supplier::Recipe | Supplier::Packed(_)),
                 version: layout.version.clone(),
                 name,
             });

@@ -10,17 +10,59 @@ use sedonaj_model::Result;
 use sedonaj_model::layout::{is_raster, raster_field};
 use sedonaj_store::redact_text;
 
+use super::compiled::{Pool, with_values};
 use crate::error::from_datafusion;
+use crate::statement::Parameters;
+use crate::udf::Value;
 
 #[derive(Clone)]
 pub struct Frame {
     plan: Arc<LogicalPlan>,
-    writes: bool,
+    schema: SchemaRef,
+    /// Where the plan is a kept one: the values of its parameters, and its physical plans.
+    pub(super) kept: Option<(Arc<Parameters>, Arc<Pool>)>,
+    traits: Traits,
+}
+
+#[derive(Clone, Copy)]
+pub struct Traits {
+    /// Whether a run that ends early may leave rasters unwritten.
+    pub writes: bool,
+    /// Whether it only holds the outcome of a statement: nothing, or a count of rows.
+    pub is_outcome: bool,
+    pub has_one_row_at_most: bool,
 }
 
 impl Frame {
     pub fn new(plan: LogicalPlan) -> Result<Self> {
-        Ok(Self { writes: crate::plan::has_writes(&plan), plan: Arc::new(plan) })
+        // DataFusion drops the label in `CASE`, `unnest` and the like.
+        let labelled = |field: &FieldRef| match is_raster(field.data_type()) && field.extension_type_name().is_none() {
+            true => Arc::new(Field::clone(field).with_metadata(raster_field("").metadata().clone())),
+            false => field.clone(),
+        };
+        let schema = plan.schema().inner();
+        let fields: Fields = schema.fields().iter().map(labelled).collect();
+        let schema = Arc::new(Schema::new_with_metadata(fields, schema.metadata().clone()));
+        let (writes, has_one_row_at_most) = (crate::plan::has_writes(&plan), plan.max_rows().is_some_and(|rows| rows <= 1));
+        let traits = Traits { writes, is_outcome: false, has_one_row_at_most };
+        Ok(Self { plan: Arc::new(plan), schema, kept: None, traits })
+    }
+
+    /// For a plan that suits any values.
+    pub(super) fn for_keeping(plan: LogicalPlan) -> Result<Self> {
+        Ok(Self { kept: Some((Arc::default(), Pool::new())), ..Self::new(plan)? })
+    }
+
+    pub(super) fn with(self, values: Parameters) -> Self {
+        Self { kept: self.kept.map(|(_, pool)| (Arc::new(values), pool)), ..self }
+    }
+
+    pub(super) fn retire(&self) {
+        self.kept.iter().for_each(|(_, pool)| pool.close());
+    }
+
+    pub(super) fn into_outcome(self) -> Self {
+        Self { traits: Traits { is_outcome: true, ..self.traits }, ..self }
     }
 
     /// The outcome of a statement that has none.
@@ -32,29 +74,29 @@ impl Frame {
         Self::new(builder.and_then(LogicalPlanBuilder::build).map_err(from_datafusion)?)
     }
 
-    pub fn plan(&self) -> &LogicalPlan {
+    /// Without the values of a kept plan.
+    pub(super) fn general_plan(&self) -> &LogicalPlan {
         &self.plan
     }
 
-    /// Whether a run that ends early may leave rasters unwritten.
-    pub fn writes(&self) -> bool {
-        self.writes
+    pub(super) fn plan(&self) -> Result<Arc<LogicalPlan>> {
+        let Some((values, _)) = self.kept.as_ref().filter(|(values, _)| !values.is_empty()) else {
+            return Ok(self.plan.clone());
+        };
+        with_values(&self.plan, |place| Value::Known(values[place].1.clone())).map(Arc::new).map_err(from_datafusion)
+    }
+
+    pub fn traits(&self) -> Traits {
+        self.traits
     }
 
     pub fn schema(&self) -> SchemaRef {
-        // DataFusion drops the label in `CASE`, `unnest` and the like.
-        let labelled = |field: &FieldRef| match is_raster(field.data_type()) && field.extension_type_name().is_none() {
-            true => Arc::new(Field::clone(field).with_metadata(raster_field("").metadata().clone())),
-            false => field.clone(),
-        };
-        let schema = self.plan.schema().inner();
-        let fields: Fields = schema.fields().iter().map(labelled).collect();
-        Arc::new(Schema::new_with_metadata(fields, schema.metadata().clone()))
+        self.schema.clone()
     }
 
     /// One row of one Int64.
     pub fn count(&self) -> Result<Self> {
-        Self::built(LogicalPlanBuilder::from(self.plan.clone()).aggregate(Vec::<Expr>::new(), [count_all()]))
+        Self::built(LogicalPlanBuilder::from(self.plan()?).aggregate(Vec::<Expr>::new(), [count_all()]))
     }
 
     /// Rows of `plan_type` and `plan`.
@@ -62,7 +104,7 @@ impl Frame {
         if self.is_explanation() {
             return Ok(self.clone());
         }
-        Self::built(LogicalPlanBuilder::from(self.plan.clone()).explain(false, false))
+        Self::built(LogicalPlanBuilder::from(self.plan()?).explain(false, false))
     }
 
     /// DataFusion allows these only at the root of a plan, so [`Self::count`] does not apply.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use datafusion::common::DFSchemaRef;
+use datafusion::common::{DFSchemaRef, not_impl_err};
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
@@ -11,6 +11,7 @@ use datafusion::prelude::SessionConfig;
 use sedonaj_functions::function::Function;
 
 use super::blocking::Blocking;
+use super::constants::Constants;
 use super::late_filter::split_by_cost;
 use super::lifter::Lifter;
 use super::rewrite::{filtered, map_expressions};
@@ -21,6 +22,9 @@ pub fn lift_calls(plan: LogicalPlan, config: &SessionConfig) -> Result<LogicalPl
     let plan = plan.transform_down_with_subqueries(|node| lift_node(node, &mut columns))?.data;
     // What is left stands where no column can serve: in a lambda, `UPDATE`, `DELETE` or an outer join's condition.
     let block = |expr: Expr| match call_of(&expr) {
+        Some((function, _)) if function.is_lifted() && config.get_extension::<Constants>().is_some() => {
+            not_impl_err!("a call that blocks belongs to one run")
+        }
         Some((function, args)) if function.is_lifted() => {
             Ok(Transformed::yes(ScalarUDF::from(Blocking::new(function, config)).call(args.to_vec())))
         }

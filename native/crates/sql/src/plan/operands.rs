@@ -179,7 +179,7 @@ fn read_as_time<'a>(text: &mut Expr, others: impl IntoIterator<Item = &'a Expr>,
 /// `date_part` or `date_trunc` of a time that is text, such that it works in any year and on 30 February.
 fn of_text_time(call: &ScalarFunction, schema: &DFSchema) -> Option<Expr> {
     let [unit, time] = &call.args[..] else { return None };
-    let (name, truncates) = (unit.as_literal()?.try_as_str()??.to_ascii_lowercase(), call.name() == "date_trunc");
+    let (name, truncates) = (constant_of(unit)?.try_as_str()??.to_ascii_lowercase(), call.name() == "date_trunc");
     let own_function =
         || Some(CalendarPart::functions().into_iter().find(|own| own.name() == name)?.call(vec![time.clone()]));
     let replaced = |pattern: &str, by: &str| regexp_replace(time.clone(), lit(pattern), lit(by), None);

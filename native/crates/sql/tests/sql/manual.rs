@@ -60,7 +60,7 @@ fn statement(example: &str) -> String {
     if example.starts_with("SELECT") { example.to_owned() } else { format!("SELECT {example}") }
 }
 
-async fn first_value(context: &Context, sql: &str) -> Result<String> {
+async fn first_value(context: &std::sync::Arc<Context>, sql: &str) -> Result<String> {
     let batches: Vec<_> = context.execute(&context.sql(sql, Vec::new()).await?).await?.try_collect().await?;
     let batch = batches.iter().find(|batch| batch.num_rows() > 0).expect("an example gives a row");
     Ok(ArrayFormatter::try_new(batch.column(0), &FormatOptions::new().with_null("NULL"))?.value(0).to_string())

@@ -42,7 +42,7 @@ pub fn records(text: &str) -> Vec<Record<'_>> {
 
 /// A fresh context, and the folder that `{tmp}` stands for.
 pub struct Run {
-    context: Context,
+    context: std::sync::Arc<Context>,
     runtime: Runtime,
     tmp: TempDir,
 }

@@ -8,7 +8,7 @@ use super::job::{Job, Operation, Want, doubles, input_bytes, parts};
 use crate::derived::fill::filled;
 use crate::selection::Selection;
 
-type Kernel = dyn Fn(&Recipe, &[Option<Tile>], Window) -> Result<PixelBuffer> + Send + Sync;
+pub type Kernel = dyn Fn(&Recipe, &[Option<Tile>], Window) -> Result<PixelBuffer> + Send + Sync;
 
 pub struct Direct {
     /// Takes each layer's tile, if it reaches the window.
@@ -33,7 +33,7 @@ impl Direct {
         }))
     }
 
-    fn of_kernel(kernel: Box<Kernel>) -> Self {
+    pub fn of_kernel(kernel: Box<Kernel>) -> Self {
         Self { kernel, halo: 0, zone: None, widens: false }
     }
 }

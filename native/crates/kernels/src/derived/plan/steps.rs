@@ -7,6 +7,7 @@ use sedonaj_model::geometry::{check_finite, from_wkb};
 use sedonaj_model::step::{Algorithm, Focal, Series, Step, Zone};
 use sedonaj_model::{Crs, Error, Layer, PixelBuffer, PixelType, Recipe, Result, Window};
 
+use super::call::Calling;
 use super::direct::Direct;
 use super::distance::Distances;
 use super::job::Operation;
@@ -58,6 +59,9 @@ pub fn operation(recipe: &Recipe) -> Result<Box<dyn Operation>> {
         Step::Series(ref own) if is_double => return series(own.clone()),
         Step::Distance { ref grid, most } if is_of_plane && is_double => {
             return Ok(Box::new(Distances::new(grid, whole, most)?));
+        }
+        Step::Call(ref call) if recipe.shape.len() == 2 && call.grid.window() == whole => {
+            return Ok(Box::new(Calling::new(call, recipe)?));
         }
         Step::RegionSize if is_of_plane && is_double => return Ok(Box::new(Regions::new(&layers[0], None)?)),
         Step::Sieve { least } if is_of_plane && keeps_type => {

@@ -21,6 +21,7 @@ use crate::error::{from_datafusion, to_datafusion};
 pub struct Indexed {
     pub rows: RecordBatch,
     pub index: SpatialIndex,
+    pub first: Option<Operand>,
     pub is_matched: Vec<AtomicBool>,
     /// The partitions that may yet match a row.
     pub probing: AtomicUsize,
@@ -66,7 +67,8 @@ impl Indexed {
             }))
         };
         let is_matched = std::iter::repeat_with(AtomicBool::default).take(count).collect();
-        Ok(Self { rows, index, is_matched, probing: partitions.into(), _memory: memory })
+        let first = (count > 0).then(|| operand(&condition.indexed, &rows.slice(0, 1))).transpose()?;
+        Ok(Self { rows, index, first, is_matched, probing: partitions.into(), _memory: memory })
     }
 }
 

@@ -159,7 +159,12 @@ impl Probe {
             let is_last = self.indexed.probing.fetch_sub(1, AcqRel) == 1;
             return Ok(if is_last { Stage::ListingIndexed(0) } else { Stage::Done });
         };
-        let probes = self.indexed.index.probes(operand(&self.condition.probing, &batch)?, batch.num_rows());
+        let column = operand(&self.condition.probing, &batch)?;
+        // The index finds no pair for which the predicate itself could object.
+        if let Some(first) = self.indexed.first.as_ref().filter(|_| batch.num_rows() > 0) {
+            first.check_crs_beside(&column, 0).map_err(to_datafusion)?;
+        }
+        let probes = self.indexed.index.probes(column, batch.num_rows());
         let is_matched = vec![false; batch.num_rows()];
         Ok(Stage::Searching(Box::new(Searching {
             batch,
