@@ -273,6 +273,14 @@ def join_shapely() -> Work:
     return work
 
 
+def point_rasterio() -> Work:
+    def work() -> float:
+        with rasterio.open(FOLDER / "red.tif") as source:
+            return float(next(source.sample([source.xy(4000, 4000)]))[0])
+
+    return work
+
+
 def tile_rio_tiler() -> Work:
     from rio_tiler.io import Reader
 

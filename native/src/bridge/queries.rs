@@ -22,6 +22,7 @@ use super::{Id, batch, failure};
 const ROWS: i32 = 0;
 const COUNT: i32 = 1;
 const EXPLAIN: i32 = 2;
+const FIRST: i32 = 3;
 
 fn frame_of(session: &Session, id: Id) -> Result<Arc<Frame>> {
     session.objects.get(id, |object| if let Object::Frame(frame) = object { Some(frame.clone()) } else { None })
@@ -59,6 +60,7 @@ pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: 
     enter(env, &class, |_| {
         let session = Session::get(session)?;
         let (frame, context) = (frame_of(&session, frame)?, session.context.clone());
+        let mode = if mode == FIRST && !frame.gains_by_limit() { ROWS } else { mode };
         if let Some(execution) = (mode == ROWS).then(|| context.execute_at_once(&frame)).flatten() {
             return session.objects.insert(task, running(execution));
         }
@@ -71,6 +73,7 @@ pub fn execute<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: 
                 }
                 COUNT => Arc::new(frame.count()?),
                 EXPLAIN => Arc::new(frame.explain()?),
+                FIRST => Arc::new(frame.first()?),
                 _ => frame,
             };
             context.execute(&frame).await.map(running)
@@ -114,9 +117,6 @@ pub fn stop<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id,
         let session = Session::get(session)?;
         let cursor = cursor_of(&session, cursor)?;
         cursor.stopped.cancel();
-        if cursor.has_ended() {
-            return session.objects.insert(task, Object::Nothing);
-        }
         session.spawn(task, async move {
             cursor.execution.lock().await.take();
             Ok(Object::Nothing)

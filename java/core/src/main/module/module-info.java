@@ -4,6 +4,7 @@
  */
 module io.sedonaj {
   requires transitive java.desktop;
+  requires transitive java.sql;
   requires transitive org.apache.arrow.memory.core;
   requires transitive org.apache.arrow.vector;
   requires transitive org.jspecify;
@@ -27,4 +28,7 @@ module io.sedonaj {
   opens io.sedonaj.internal.gdal;
 
   uses io.sedonaj.LoaderProvider;
+
+  provides java.sql.Driver with
+      io.sedonaj.SedonaDriver;
 }

@@ -99,6 +99,15 @@ impl Frame {
         Self::built(LogicalPlanBuilder::from(self.plan()?).aggregate(Vec::<Expr>::new(), [count_all()]))
     }
 
+    /// Whether [`Self::first`] applies, and may save work.
+    pub fn gains_by_limit(&self) -> bool {
+        !(self.traits.writes || self.traits.has_one_row_at_most || self.is_explanation())
+    }
+
+    pub fn first(&self) -> Result<Self> {
+        Self::built(LogicalPlanBuilder::from(self.plan()?).limit(0, Some(1)))
+    }
+
     /// Rows of `plan_type` and `plan`.
     pub fn explain(&self) -> Result<Self> {
         if self.is_explanation() {

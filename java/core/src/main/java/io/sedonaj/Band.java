@@ -16,6 +16,18 @@ import org.jspecify.annotations.Nullable;
  * getters throw {@link IllegalStateException} otherwise. Columns and rows count from 0.
  */
 public final class Band {
+  /** Index {@code i} of a band's axis is index {@code start + i * step} of a source's axis. */
+  public record Axis(int sourceAxis, long start, long step, long steps) {}
+
+  /** The part of its source that a band without pixels shows, with an entry for each axis. */
+  public record View(List<Long> sourceShape, List<Axis> axes) {
+    /** Copies the lists. */
+    public View {
+      sourceShape = List.copyOf(sourceShape);
+      axes = List.copyOf(axes);
+    }
+  }
+
   private final PixelType pixelType;
   private final List<String> dimNames;
   private final long[] shape;
@@ -24,6 +36,7 @@ public final class Band {
   private @Nullable Number noData;
   private @Nullable String uri;
   private @Nullable String format;
+  private @Nullable View view;
 
   private Band(
       PixelType pixelType, List<String> dimNames, long[] shape, @Nullable ByteBuffer pixels) {
@@ -56,9 +69,39 @@ public final class Band {
 
   /** Returns a Float64 band with a copy of {@code values}, row after row. */
   public static Band of(long width, long height, double[] values) {
-    var pixels = ByteBuffer.allocate(Math.multiplyExact(values.length, Double.BYTES));
-    pixels.order(ByteOrder.LITTLE_ENDIAN).asDoubleBuffer().put(values);
+    ByteBuffer pixels = allocate(values.length, Double.BYTES);
+    pixels.asDoubleBuffer().put(values);
     return of(PixelType.FLOAT64, width, height, pixels);
+  }
+
+  /** Returns a Float32 band with a copy of {@code values}, row after row. */
+  public static Band of(long width, long height, float[] values) {
+    ByteBuffer pixels = allocate(values.length, Float.BYTES);
+    pixels.asFloatBuffer().put(values);
+    return of(PixelType.FLOAT32, width, height, pixels);
+  }
+
+  /** Returns an Int32 band with a copy of {@code values}, row after row. */
+  public static Band of(long width, long height, int[] values) {
+    ByteBuffer pixels = allocate(values.length, Integer.BYTES);
+    pixels.asIntBuffer().put(values);
+    return of(PixelType.INT32, width, height, pixels);
+  }
+
+  /** Returns an Int16 band with a copy of {@code values}, row after row. */
+  public static Band of(long width, long height, short[] values) {
+    ByteBuffer pixels = allocate(values.length, Short.BYTES);
+    pixels.asShortBuffer().put(values);
+    return of(PixelType.INT16, width, height, pixels);
+  }
+
+  /** Returns a UInt8 band with a copy of {@code values}, row after row. */
+  public static Band of(long width, long height, byte[] values) {
+    return of(PixelType.UINT8, width, height, ByteBuffer.wrap(values.clone()));
+  }
+
+  private static ByteBuffer allocate(int count, int size) {
+    return ByteBuffer.allocate(Math.multiplyExact(count, size)).order(ByteOrder.LITTLE_ENDIAN);
   }
 
   /** Returns a band without pixels. */
@@ -72,6 +115,7 @@ public final class Band {
     copy.noData = noData;
     copy.uri = uri;
     copy.format = format;
+    copy.view = view;
     return copy;
   }
 
@@ -95,6 +139,18 @@ public final class Band {
     copy.uri = uri;
     copy.format = format;
     return copy;
+  }
+
+  /** Sets the part of the source that is shown. */
+  public Band withView(View view) {
+    Band copy = copy();
+    copy.view = view;
+    return copy;
+  }
+
+  /** Returns the part of the source that is shown, unless that is all of it, as it is. */
+  public Optional<View> view() {
+    return Optional.ofNullable(view);
   }
 
   /** Returns the type of the pixels. */
@@ -229,7 +285,8 @@ public final class Band {
   }
 
   private List<?> metadata() {
-    return Arrays.asList(pixelType, dimNames, Arrays.toString(shape), name, noData, uri, format);
+    return Arrays.asList(
+        pixelType, dimNames, Arrays.toString(shape), name, noData, uri, format, view);
   }
 
   @Override

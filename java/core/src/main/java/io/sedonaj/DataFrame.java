@@ -1,14 +1,21 @@
 package io.sedonaj;
 
 import io.sedonaj.internal.bridge.Cursor;
+import io.sedonaj.internal.bridge.Daemons;
 import io.sedonaj.internal.bridge.Frame;
+import io.sedonaj.internal.bridge.Watch;
+import io.sedonaj.internal.values.RowMapper;
 import io.sedonaj.internal.values.TextTable;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
@@ -25,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DataFrame {
   private static final int SHOWN_ROWS = 20;
+  private static final Executor WAITERS = Daemons.pool("sedonaj-query");
 
   private final Frame frame;
   private final @Nullable Duration timeout;
@@ -58,7 +66,64 @@ public final class DataFrame {
 
   /** Runs the query and returns all its rows. */
   public List<Row> collect() {
-    return collect(Frame.Mode.ROWS);
+    return all(stream());
+  }
+
+  /**
+   * Runs the query and returns all its rows as a type.
+   *
+   * @param type a record class, whose component {@code fieldName} takes the column {@code
+   *     field_name}; or the class of the only column
+   * @throws InvalidQueryException if the columns or their values do not fit it
+   */
+  public <T> List<T> collect(Class<T> type) {
+    return all(stream(type));
+  }
+
+  /** Runs the query on a thread of its own. Cancelling the future cancels the query. */
+  public CompletableFuture<List<Row>> collectAsync() {
+    return collectAsync(row -> row);
+  }
+
+  /** Does as {@link #collectAsync()}, with the rows of {@link #collect(Class)}. */
+  public <T> CompletableFuture<List<T>> collectAsync(Class<T> type) {
+    return collectAsync(RowMapper.of(type, frame.fields()));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The stage only cancels.
+  private <T> CompletableFuture<List<T>> collectAsync(Function<Row, T> mapper) {
+    var watch = new Watch(timeout);
+    CompletableFuture<List<T>> rows =
+        CompletableFuture.supplyAsync(
+            () -> all(frame.execute(Frame.Mode.ROWS, watch, listener).rows().map(mapper)), WAITERS);
+    rows.whenComplete((result, failure) -> watch.cancel());
+    return rows;
+  }
+
+  /** Returns the first row, and computes no other, unless the query writes. */
+  public Optional<Row> first() {
+    return all(execute(Frame.Mode.FIRST).rows()).stream().findFirst();
+  }
+
+  /** Returns {@link #first()} as {@link #collect(Class)} would; a lone NULL gives nothing. */
+  public <T> Optional<T> first(Class<T> type) {
+    Function<Row, T> mapper = RowMapper.of(type, frame.fields());
+    return first().map(mapper);
+  }
+
+  /**
+   * Returns the only row as {@link #collect(Class)} would. NULL gives null, or is an error if the
+   * type is a primitive one.
+   *
+   * @throws InvalidQueryException if there is no row, or more than one
+   */
+  public <T> @Nullable T value(Class<T> type) {
+    List<T> rows = all(stream(type).limit(2));
+    if (rows.size() != 1) {
+      String found = rows.isEmpty() ? "none" : "several";
+      throw new InvalidQueryException("one row was wanted, but the query gave " + found, null);
+    }
+    return rows.get(0);
   }
 
   /**
@@ -67,6 +132,12 @@ public final class DataFrame {
    */
   public Stream<Row> stream() {
     return execute(Frame.Mode.ROWS).rows();
+  }
+
+  /** Does as {@link #stream()}, with the rows of {@link #collect(Class)}. */
+  public <T> Stream<T> stream(Class<T> type) {
+    Function<Row, T> mapper = RowMapper.of(type, frame.fields());
+    return stream().map(mapper);
   }
 
   /**
@@ -104,7 +175,7 @@ public final class DataFrame {
 
   /** Returns the number of rows, computing only the columns that affect it or that write. */
   public long count() {
-    return collect(Frame.Mode.COUNT).get(0).getLong(0);
+    return all(execute(Frame.Mode.COUNT).rows()).get(0).getLong(0);
   }
 
   /** Returns the columns, without running the query. */
@@ -119,19 +190,19 @@ public final class DataFrame {
 
   /** Returns the logical and physical plans, without running the query. */
   public String explain() {
-    return collect(Frame.Mode.EXPLAIN).stream()
+    return all(execute(Frame.Mode.EXPLAIN).rows()).stream()
         .map(plan -> plan.getString(0) + "\n" + plan.getString(1).indent(2))
         .collect(Collectors.joining());
   }
 
-  private List<Row> collect(Frame.Mode mode) {
-    try (Stream<Row> rows = execute(mode).rows()) {
+  private static <T> List<T> all(Stream<T> rows) {
+    try (rows) {
       return rows.toList();
     }
   }
 
   private Cursor execute(Frame.Mode mode) {
-    return frame.execute(mode, timeout, listener);
+    return frame.execute(mode, new Watch(timeout), listener);
   }
 
   /** Names the columns, without running the query. */

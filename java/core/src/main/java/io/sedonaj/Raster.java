@@ -23,6 +23,7 @@ public final class Raster {
   private final @Nullable String crs;
   private final List<Band> bands;
   private final List<Band> masks;
+  private final List<String> spatialDims;
 
   private Raster(
       long width,
@@ -30,7 +31,9 @@ public final class Raster {
       double[] transform,
       @Nullable String crs,
       List<Band> bands,
-      List<Band> masks) {
+      List<Band> masks,
+      List<String> spatialDims) {
+    this.spatialDims = spatialDims;
     this.width = width;
     this.height = height;
     this.transform = transform;
@@ -41,27 +44,44 @@ public final class Raster {
 
   /** Returns a raster with the transform {@code [0, 1, 0, 0, 0, -1]} and no CRS. */
   public static Raster of(long width, long height, List<Band> bands) {
-    return new Raster(width, height, Transforms.none(), null, bands, List.of());
+    return new Raster(width, height, Transforms.none(), null, bands, List.of(), lastAxes(bands));
   }
 
   /** Sets the transform, in GDAL's order: originX, scaleX, skewX, originY, skewY, scaleY. */
   public Raster withTransform(double... transform) {
-    return new Raster(width, height, Transforms.checkedCopy(transform), crs, bands, masks);
+    return new Raster(
+        width, height, Transforms.checkedCopy(transform), crs, bands, masks, spatialDims);
   }
 
   /** Sets the CRS: {@code AUTHORITY:CODE}, WKT or PROJJSON. */
   public Raster withCrs(String crs) {
-    return new Raster(width, height, transform, crs, bands, masks);
+    return new Raster(width, height, transform, crs, bands, masks, spatialDims);
   }
 
   /** Puts other bands on the same grid, without masks. */
   public Raster withBands(List<Band> bands) {
-    return new Raster(width, height, transform, crs, bands, List.of());
+    return new Raster(width, height, transform, crs, bands, List.of(), lastAxes(bands));
   }
 
   /** Sets the {@linkplain #masks masks}. */
   public Raster withMasks(List<Band> masks) {
-    return new Raster(width, height, transform, crs, bands, masks);
+    return new Raster(width, height, transform, crs, bands, masks, spatialDims);
+  }
+
+  /** Names the bands' axes that are x and y, where those are not the last and the last but one. */
+  public Raster withSpatialDims(String x, String y) {
+    return new Raster(width, height, transform, crs, bands, masks, List.of(x, y));
+  }
+
+  private static List<String> lastAxes(List<Band> bands) {
+    List<String> axes = bands.isEmpty() ? List.of() : bands.get(0).dimNames();
+    int rank = axes.size();
+    return rank < 2 ? List.of("x", "y") : List.of(axes.get(rank - 1), axes.get(rank - 2));
+  }
+
+  /** Returns the names of the x axis and the y axis. */
+  public List<String> spatialDims() {
+    return spatialDims;
   }
 
   /** Returns the number of columns. */
@@ -142,7 +162,8 @@ public final class Raster {
         && Arrays.equals(transform, raster.transform)
         && Objects.equals(crs, raster.crs)
         && bands.equals(raster.bands)
-        && masks.equals(raster.masks);
+        && masks.equals(raster.masks)
+        && spatialDims.equals(raster.spatialDims);
   }
 
   @Override

@@ -1,7 +1,11 @@
 package io.sedonaj;
 
+import io.sedonaj.internal.bridge.Frame;
 import io.sedonaj.internal.bridge.Session;
+import io.sedonaj.internal.bridge.Watch;
 import io.sedonaj.internal.callbacks.FunctionAdapter;
+import io.sedonaj.internal.jdbc.Database;
+import io.sedonaj.internal.values.Parameters;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
+import javax.sql.DataSource;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.jspecify.annotations.Nullable;
 
@@ -50,15 +55,28 @@ public final class SedonaContext implements AutoCloseable {
    * Plans a query. A statement ({@code SET}, {@code CREATE}, {@code COPY}, {@code INSERT}) is run
    * at once, and its frame only holds the outcome.
    *
-   * @param parameters the values of {@code $1}, {@code $2} and so on: null, booleans, numbers,
-   *     text, paths, bytes, {@code java.time} values, JTS geometries, or collections or arrays of
-   *     one of those
+   * <p>The plan is kept for the next call with the same text, so pass what varies as parameters.
+   *
+   * @param parameters the values of {@code $1}, {@code $2} and so on, or of each {@code ?} in turn;
+   *     or one map with those of {@code :name}. A value is null, a boolean, a number, text, a path,
+   *     a UUID, an enum, bytes, a {@code java.time} value, a JTS geometry, a {@link Raster}, a
+   *     record, or a collection or array of one of those
    */
   public DataFrame sql(String sql, @Nullable Object @Nullable ... parameters) {
     // Java passes a lone null as the array itself.
     List<?> values =
         parameters == null ? Collections.singletonList(null) : Arrays.asList(parameters);
-    return new DataFrame(session.sql(sql, values, queryTimeout), queryTimeout, listener);
+    Frame frame = session.sql(sql, Parameters.named(values), new Watch(queryTimeout));
+    return new DataFrame(frame, queryTimeout, listener);
+  }
+
+  /** Returns JDBC connections to this context. They are cheap, and closing them leaves it open. */
+  public DataSource dataSource() {
+    return database().dataSource();
+  }
+
+  Database database() {
+    return new Database(this, session, queryTimeout, listener);
   }
 
   /**
@@ -83,6 +101,15 @@ public final class SedonaContext implements AutoCloseable {
   }
 
   /**
+   * Copies records into a table in memory, which replaces any other of that name. A component
+   * {@code fieldName} is the column {@code field_name}, and holds what a parameter may.
+   */
+  public <T extends Record> void registerTable(
+      String name, Class<T> type, Iterable<? extends T> rows) {
+    session.registerTable(name, type, rows);
+  }
+
+  /**
    * Adds a scalar function that is called for each row, and replaces any other of that name. A NULL
    * argument gives NULL without a call.
    */
@@ -92,6 +119,11 @@ public final class SedonaContext implements AutoCloseable {
 
   /** Adds a scalar function that is called for each batch, and replaces any other of that name. */
   public void registerFunction(SqlFunction function, BatchFunction body) {
+    session.registerFunction(function, Objects.requireNonNull(body, "body"));
+  }
+
+  /** Adds a function that makes a lazy raster, and replaces any other of that name. */
+  public void registerFunction(BlockFunction function, BlockFunction.Body body) {
     session.registerFunction(function, Objects.requireNonNull(body, "body"));
   }
 

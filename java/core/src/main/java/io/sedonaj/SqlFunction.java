@@ -30,10 +30,14 @@ public final class SqlFunction {
 
   /** Declares a function whose raster arguments come as they are, perhaps without pixels. */
   public static SqlFunction of(String name, SqlType returns, SqlType... arguments) {
+    return new SqlFunction(checkName(name), returns, List.of(arguments), false, "A Java function.");
+  }
+
+  static String checkName(String name) {
     if (!name.matches("[A-Za-z_]\\w*")) {
       throw new IllegalArgumentException("'" + name + "' is not a name that SQL can call");
     }
-    return new SqlFunction(name, returns, List.of(arguments), false, "A Java function.");
+    return name;
   }
 
   /** Has every raster argument loaded first, a budget's worth of rows at a time. */

@@ -75,7 +75,7 @@ final class Crossing {
     try (var allocator = new RootAllocator();
         ArrowBuf batch = allocator.buffer(BLOCKS_PER_BATCH * MIB)) {
       print(
-          "The loader alone filling it (wanted 90 % of that)",
+          "The loader alone filling it (wanted 80 % of that)",
           LOADS,
           () -> {
             for (int block = 0; block < LOADS; block++) {

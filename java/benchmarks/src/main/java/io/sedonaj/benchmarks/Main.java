@@ -5,7 +5,7 @@ import java.time.Duration;
 /** Runs one benchmark, and exits with 1 if it misses a target. */
 public final class Main {
   private static final String USAGE =
-      "usage: java-bench streaming [BUDGET_MIB] | limit [QUERY [RASTERS]] | latency | crossing | soak [SECONDS]";
+      "usage: java-bench streaming [BUDGET_MIB] | limit [QUERY [RASTERS]] | latency | crossing | blocks | soak [SECONDS]";
 
   private Main() {}
 
@@ -23,6 +23,7 @@ public final class Main {
                       : Limit.run(args[1]);
           case "latency" -> Latency.run();
           case "crossing" -> Crossing.run();
+          case "blocks" -> Blocks.run();
           case "soak" -> Soak.run(Duration.ofSeconds(plain ? 600 : Long.parseLong(args[1])));
           default -> {
             System.err.println(USAGE);

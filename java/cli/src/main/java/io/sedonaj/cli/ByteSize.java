@@ -1,26 +1,17 @@
 package io.sedonaj.cli;
 
-import java.math.BigDecimal;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import io.sedonaj.internal.values.Sizes;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads sizes such as {@code 512m}, {@code 1.5G} and {@code 2GiB}, all in powers of 1024. */
+/** An option that is a size. */
 final class ByteSize implements ITypeConverter<Long> {
-  private static final Pattern SIZE = Pattern.compile("([0-9]*\\.?[0-9]+) ?(?:([kmgt])i?)?b?");
-
   @Override
   public Long convert(String text) {
-    Matcher size = SIZE.matcher(text.toLowerCase(Locale.ROOT));
-    if (size.matches()) {
-      int power = size.group(2) == null ? 0 : 1 + "kmgt".indexOf(size.group(2));
-      var bytes = new BigDecimal(size.group(1)).multiply(BigDecimal.valueOf(1024).pow(power));
-      if (bytes.toBigInteger().bitLength() < Long.SIZE && bytes.longValue() > 0) {
-        return bytes.longValue();
-      }
+    try {
+      return Sizes.bytes(text);
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(e.getMessage());
     }
-    throw new TypeConversionException("'" + text + "' is not a size such as 512m");
   }
 }

@@ -3,6 +3,7 @@ package io.sedonaj.cli;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.sedonaj.DataFrame;
 import io.sedonaj.Row;
+import io.sedonaj.internal.values.Texts;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.Iterator;
@@ -49,12 +50,12 @@ enum Format {
     @Override
     void print(DataFrame frame, PrintStream out) throws IOException {
       try (Stream<Row> stream = frame.stream();
-          JsonGenerator json = Values.generator(out)) {
+          JsonGenerator json = Texts.generator(out)) {
         forEach(
             stream.iterator(),
             out,
             row -> {
-              Values.writeRow(row, json);
+              Texts.writeRow(row, json);
               json.writeRaw('\n');
               json.flush();
             });
@@ -117,7 +118,7 @@ enum Format {
       line.append(i == 0 ? "" : ",");
       Object value = values.get(i);
       if (value != null) {
-        String text = value instanceof String own ? guard.apply(own) : Values.text(value);
+        String text = value instanceof String own ? guard.apply(own) : Texts.text(value);
         line.append(
             NEEDS_QUOTES.matcher(text).find() ? '"' + text.replace("\"", "\"\"") + '"' : text);
       }

@@ -1,42 +1,45 @@
 package io.sedonaj.examples;
 
-import io.sedonaj.Row;
 import io.sedonaj.SedonaContext;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import org.locationtech.jts.geom.Envelope;
+import org.jspecify.annotations.Nullable;
 
 /** The queries of {@link MapServer}. Any number of threads share them, and their one context. */
 final class Layer {
+  /** The corners in degrees, and the values at the ends of the colour scale. */
+  record Description(
+      double west, double south, double east, double north, double low, double high) {}
+
+  /** Those of no pixel are null. */
+  record Statistics(
+      double count,
+      @Nullable Double sum,
+      @Nullable Double mean,
+      @Nullable Double stddev,
+      @Nullable Double min,
+      @Nullable Double max) {}
+
   private final SedonaContext sedona;
   private final String location;
-  private final Envelope bounds;
-  private final double low;
-  private final double high;
+  private final Description description;
 
   Layer(SedonaContext sedona, String location) {
     this.sedona = sedona;
     this.location = location;
     String sql =
         """
-        SELECT ST_Transform(RS_ConvexHull(raster), 4326), RS_Quantiles(raster, [0.02, 0.98])
-        FROM (SELECT RS_FromPath($1) AS raster)""";
-    Row row = sedona.sql(sql, location).collect().get(0);
-    bounds = row.getGeometry(0).getEnvelopeInternal();
-    low = row.getList(1, Double.class).get(0);
-    high = Math.max(row.getList(1, Double.class).get(1), Math.nextUp(low));
+        SELECT ST_XMin(hull) AS west, ST_YMin(hull) AS south, ST_XMax(hull) AS east,
+          ST_YMax(hull) AS north, ends[1] AS low, greatest(ends[2], ends[1] + 1e-6) AS high
+        FROM (
+          SELECT ST_Transform(RS_ConvexHull(raster), 4326) AS hull,
+            RS_Quantiles(raster, [0.02, 0.98]) AS ends
+          FROM (SELECT RS_FromPath(?) AS raster))""";
+    description = sedona.sql(sql, location).first(Description.class).orElseThrow();
   }
 
-  /** Returns the corners in degrees, and the values at the ends of the colour scale. */
-  Map<String, Double> description() {
-    return Map.of(
-        "west", bounds.getMinX(),
-        "south", bounds.getMinY(),
-        "east", bounds.getMaxX(),
-        "north", bounds.getMaxY(),
-        "low", low,
-        "high", high);
+  Description description() {
+    return description;
   }
 
   /** Returns a PNG, unless the tile lies off the raster. */
@@ -44,14 +47,17 @@ final class Layer {
     String sql =
         """
         SELECT RS_AsPNG(RS_Colorize(
-          RS_TileXYZ(RS_FromPath($1), $2, $3, $4, 'Bilinear'), 'viridis', $5, $6))""";
-    Row row = sedona.sql(sql, location, zoom, x, y, low, high).collect().get(0);
-    return row.isNull(0) ? Optional.empty() : Optional.of(row.getBytes(0));
+          RS_TileXYZ(RS_FromPath(?), ?, ?, ?, 'Bilinear'), 'viridis', ?, ?))""";
+    return sedona
+        .sql(sql, location, zoom, x, y, description.low, description.high)
+        .first(byte[].class);
   }
 
-  /** The zone is WKT in degrees. As a parameter, it cannot change the query. */
-  Object statistics(String zone) {
-    String sql = "SELECT RS_CoverageStats(RS_FromPath($1), ST_GeomFromText($2, 4326))";
-    return Objects.requireNonNull(sedona.sql(sql, location, zone).collect().get(0).get(0));
+  /** The zone is GeoJSON, or WKT in degrees. As a parameter, it cannot change the query. */
+  Optional<Statistics> statistics(String zone) {
+    String geometry =
+        zone.strip().startsWith("{") ? "ST_GeomFromGeoJSON(:zone)" : "ST_GeomFromText(:zone, 4326)";
+    String sql = "SELECT RS_CoverageStats(RS_FromPath(:raster), " + geometry + ")";
+    return sedona.sql(sql, Map.of("raster", location, "zone", zone)).first(Statistics.class);
   }
 }

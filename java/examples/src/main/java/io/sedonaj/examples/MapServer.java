@@ -20,10 +20,11 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves one raster on loopback: a map at {@code /}, its extent at {@code /layer}, tiles at {@code
- * /tiles/Z/X/Y.png}, and at {@code /statistics} those of a zone that is posted as WKT in degrees.
+ * /tiles/Z/X/Y.png}, and at {@code /statistics} those of a zone that is posted as GeoJSON or WKT.
  */
 public final class MapServer implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(MapServer.class.getName());
@@ -43,7 +44,7 @@ public final class MapServer implements AutoCloseable {
       return new Answer(status, "text/plain; charset=utf-8", message.getBytes(UTF_8));
     }
 
-    static Answer json(Object value) throws IOException {
+    static Answer json(@Nullable Object value) throws IOException {
       return new Answer(200, "application/json", JSON.writeValueAsBytes(value));
     }
   }
@@ -122,7 +123,7 @@ public final class MapServer implements AutoCloseable {
     byte[] zone = body.readNBytes(MOST_ZONE_BYTES + 1);
     return zone.length > MOST_ZONE_BYTES
         ? Answer.text(413, "a zone may take " + MOST_ZONE_BYTES + " bytes")
-        : Answer.json(layer.statistics(new String(zone, UTF_8)));
+        : Answer.json(layer.statistics(new String(zone, UTF_8)).orElse(null));
   }
 
   private static Answer resource(String name, String type) throws IOException {

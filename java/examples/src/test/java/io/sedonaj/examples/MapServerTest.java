@@ -21,12 +21,16 @@ import javax.imageio.ImageIO;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The terrain lies between 15 and 15.2 degrees east, and 46.85 and 46.95 north. */
 class MapServerTest {
   private static final String DEM = System.getProperty("sedonaj.root") + "/examples/dem.tif";
   private static final String TILES = "[...document.images]";
   private static final String STATISTICS = "document.getElementById('statistics').textContent";
+  private static final String SQUARE =
+      "{'type': 'Polygon', 'coordinates': [[[14, 46], [16, 46], [16, 48], [14, 48], [14, 46]]]}";
   private static final int BACKGROUND = 0xffe8e8e4;
 
   private final HttpClient client = HttpClient.newHttpClient();
@@ -68,10 +72,18 @@ class MapServerTest {
     assertEquals(404, get("elsewhere").join().statusCode());
   }
 
-  @Test
-  void aZoneAroundTheRasterHasAllItsPixels() throws IOException, InterruptedException {
-    JsonNode all =
-        new ObjectMapper().readTree(post("POLYGON((14 46, 16 46, 16 48, 14 48, 14 46))").body());
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "POLYGON((14 46, 16 46, 16 48, 14 48, 14 46))",
+        SQUARE,
+        "{'type': 'Feature', 'properties': {}, 'geometry': " + SQUARE + "}",
+        "{'type': 'FeatureCollection', 'features': [{'type': 'Feature', 'properties': null, 'geometry': "
+            + SQUARE
+            + "}]}"
+      })
+  void aZoneAroundTheRasterHasAllItsPixels(String zone) throws IOException, InterruptedException {
+    JsonNode all = new ObjectMapper().readTree(post(zone.replace('\'', '"')).body());
 
     assertEquals(512 * 384, all.path("count").asDouble(), 1e-6);
     // From gdalinfo -stats.
@@ -81,6 +93,7 @@ class MapServerTest {
   @Test
   void aBadZoneIsTheClientsFault() throws IOException, InterruptedException {
     assertEquals(422, post("POINT(15 47)')); DROP TABLE t; --").statusCode());
+    assertEquals(422, post("{\"type\": \"Polygon\"").statusCode());
     assertEquals(413, post("x".repeat((1 << 20) + 1)).statusCode());
     assertEquals(200, post("POLYGON EMPTY").statusCode());
   }

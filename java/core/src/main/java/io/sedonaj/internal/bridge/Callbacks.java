@@ -4,7 +4,6 @@ import io.sedonaj.internal.callbacks.Call;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.apache.arrow.memory.BufferAllocator;
 
@@ -22,17 +21,11 @@ final class Callbacks {
   private final Map<Long, Callback> registered = new ConcurrentHashMap<>();
   private final Map<Long, NativeCall> running = new ConcurrentHashMap<>();
   // Unbounded, because a callback may wait for a query that needs another; the engine bounds calls.
-  private final ExecutorService threads = Executors.newCachedThreadPool(Callbacks::daemon);
+  private final ExecutorService threads = Daemons.pool("sedonaj-callback");
 
   Callbacks(long session, BufferAllocator allocator) {
     this.session = session;
     this.allocator = allocator;
-  }
-
-  private static Thread daemon(Runnable work) {
-    Thread thread = new Thread(work, "sedonaj-callback");
-    thread.setDaemon(true);
-    return thread;
   }
 
   long register(Callback callback) {

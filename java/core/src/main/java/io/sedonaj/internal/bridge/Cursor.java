@@ -24,12 +24,12 @@ public final class Cursor {
   private volatile boolean exhausted;
   private volatile @Nullable BatchReader reader;
 
-  Cursor(Session session, long id, Watch watch, QueryReport report) {
+  Cursor(Session session, long id, List<Field> fields, Watch watch, QueryReport report) {
     this.session = session;
     this.id = id;
     this.watch = watch;
     this.report = report;
-    this.fields = Schemas.of(session.id, id);
+    this.fields = fields;
   }
 
   /** Returns the rows; closing the stream closes this. */

@@ -3,7 +3,6 @@ package io.sedonaj.internal.bridge;
 import io.sedonaj.QueryStats;
 import io.sedonaj.internal.values.ValueReader;
 import java.lang.ref.Reference;
-import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -15,7 +14,9 @@ public final class Frame {
   public enum Mode {
     ROWS(0),
     COUNT(1),
-    EXPLAIN(2);
+    EXPLAIN(2),
+    /** The first row, or all the rows where fewer would not do what the query says. */
+    FIRST(3);
 
     private final int code;
 
@@ -23,6 +24,10 @@ public final class Frame {
       this.code = code;
     }
   }
+
+  // As in bridge/queries.rs.
+  private static final int WRITES = 1;
+  private static final int IS_OUTCOME = 2;
 
   private final Session session;
   private final long id;
@@ -48,22 +53,31 @@ public final class Frame {
 
   /** Returns whether a run that ends early may leave rasters unwritten. */
   public boolean writes() {
+    return has(WRITES);
+  }
+
+  /** Returns whether this only holds the outcome of a statement: nothing, or a count of rows. */
+  public boolean isOutcome() {
+    return has(IS_OUTCOME);
+  }
+
+  private boolean has(int trait) {
     try {
-      return Native.writes(session.id, id);
+      return (Native.traits(session.id, id) & trait) != 0;
     } finally {
       Reference.reachabilityFence(this);
     }
   }
 
   /** Starts an execution. */
-  public Cursor execute(
-      Mode mode, @Nullable Duration timeout, @Nullable Consumer<QueryStats> listener) {
+  public Cursor execute(Mode mode, Watch watch, @Nullable Consumer<QueryStats> listener) {
     try {
-      var watch = new Watch(timeout);
       var report = new QueryReport(watch, listener);
       long cursor =
           session.run(task -> Native.execute(session.id, task, id, mode.code), watch, report::tick);
-      var opened = new Cursor(session, cursor, watch, report);
+      boolean keepsColumns = mode == Mode.ROWS || mode == Mode.FIRST;
+      List<Field> columns = keepsColumns ? fields : Schemas.of(session.id, cursor);
+      var opened = new Cursor(session, cursor, columns, watch, report);
       session.adopt(opened);
       return opened;
     } finally {

@@ -48,12 +48,15 @@ final class Native {
 
   static native void execute(long session, long task, long frame, int mode);
 
-  /** Returns whether running a frame may write rasters. */
-  static native boolean writes(long session, long frame);
+  /** Returns the bits that {@link Frame} names. */
+  static native int traits(long session, long frame);
 
   static native void fetch(long session, long task, long cursor);
 
   static native void stop(long session, long task, long cursor);
+
+  /** Waits a moment. A task that ends within it, or that ended in its entry, may have no event. */
+  static native boolean endsSoon(long session, long task);
 
   /** Throws if the task failed. */
   static native void check(long session, long task);
@@ -89,6 +92,9 @@ final class Native {
 
   /** {@code declaration} is JSON. */
   static native void registerFunction(long session, byte[] declaration, long callback);
+
+  /** {@code declaration} is JSON. */
+  static native void registerBlockFunction(long session, byte[] declaration, long callback);
 
   static native void supplyCredentials(long session, long callback);
 

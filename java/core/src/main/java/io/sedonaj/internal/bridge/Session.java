@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sedonaj.AsyncByteLoader;
 import io.sedonaj.BatchFunction;
+import io.sedonaj.BlockFunction;
 import io.sedonaj.CredentialSupplier;
 import io.sedonaj.MemoryUsage;
 import io.sedonaj.QueryCancelledException;
 import io.sedonaj.SqlFunction;
 import io.sedonaj.StoreCredentials;
+import io.sedonaj.internal.callbacks.BlockAdapter;
 import io.sedonaj.internal.callbacks.FunctionAdapter;
 import io.sedonaj.internal.callbacks.LoaderAdapter;
 import io.sedonaj.internal.gdal.GdalService;
@@ -16,8 +18,8 @@ import io.sedonaj.internal.jts.Topology;
 import io.sedonaj.internal.values.ExportedBatch;
 import io.sedonaj.internal.values.Json;
 import io.sedonaj.internal.values.Parameters;
+import io.sedonaj.internal.values.RecordBatches;
 import java.lang.System.Logger.Level;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -85,8 +87,8 @@ public final class Session {
     return texts.stream().map(text -> text.getBytes(UTF_8)).toArray(byte[][]::new);
   }
 
-  /** Plans a query, or runs a statement. */
-  public Frame sql(String sql, List<?> parameters, @Nullable Duration timeout) {
+  /** Plans a query, or runs a statement. The parameters have names such as {@code $1}. */
+  public Frame sql(String sql, Map<String, ?> parameters, Watch watch) {
     byte[] text = sql.getBytes(UTF_8);
     LongConsumer plan =
         task -> {
@@ -98,7 +100,7 @@ public final class Session {
             Native.plan(id, task, text, values.array(), values.schema());
           }
         };
-    return new Frame(this, run(plan, new Watch(timeout), () -> {}));
+    return new Frame(this, run(plan, watch, () -> {}));
   }
 
   /** Starts a task and waits. Returns the id of its outcome, which the caller must forget. */
@@ -108,7 +110,12 @@ public final class Session {
     CompletableFuture<Boolean> done = mailbox.expect(task);
     try {
       start.accept(task);
-      watch.await(done, tick);
+      if (Native.endsSoon(id, task)) {
+        mailbox.abandon(task);
+        watch.tickIfDue(tick);
+      } else {
+        watch.await(done, tick);
+      }
       Native.check(id, task);
       return task;
     } catch (RuntimeException | Error e) {
@@ -163,6 +170,12 @@ public final class Session {
     Native.registerFunction(id, FunctionAdapter.declaration(function), callback);
   }
 
+  /** Adds a SQL function whose rasters are computed in Java, window by window. */
+  public void registerFunction(BlockFunction function, BlockFunction.Body body) {
+    var adapter = new BlockAdapter(function, body, loaderAllocator);
+    Native.registerBlockFunction(id, adapter.declaration(), callbacks.register(adapter::answer));
+  }
+
   /** Has buckets' credentials come from {@code supplier}. */
   public void supplyCredentials(CredentialSupplier supplier) {
     Callbacks.Callback callback =
@@ -183,6 +196,17 @@ public final class Session {
   /** Copies all of {@code reader} into a table, and closes it. */
   public void registerTable(String name, ArrowReader reader) {
     Tables.register(this, name, reader);
+  }
+
+  /** Copies records into a table. */
+  public <T extends Record> void registerTable(
+      String name, Class<T> type, Iterable<? extends T> rows) {
+    registerTable(name, new RecordBatches(type, rows, allocator));
+  }
+
+  /** Returns whether {@link #close} has been called. */
+  public boolean isClosed() {
+    return closing.get();
   }
 
   /** Returns the limit in bytes. */

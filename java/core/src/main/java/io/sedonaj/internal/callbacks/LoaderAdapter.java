@@ -128,15 +128,17 @@ public final class LoaderAdapter {
         "mask", raster.mask().map(LoaderAdapter::toJson));
   }
 
+  /** JSON has no NaN, and a Float's own text would widen to another double. */
+  static String exactText(Number number) {
+    return number instanceof Float ? "" + number.doubleValue() : number.toString();
+  }
+
   private static Map<String, Object> toJson(BandDescription band) {
-    // As text, since JSON has no NaN; a Float's own text would widen to another double.
-    Optional<String> noData =
-        band.noData().map(n -> n instanceof Float ? "" + n.doubleValue() : n.toString());
     return Map.of(
         "pixel_type", band.pixelType().code(),
         "uri", band.uri(),
         "name", band.name(),
-        "nodata", noData);
+        "nodata", band.noData().map(LoaderAdapter::exactText));
   }
 
   public void layouts(Call call) throws IOException {

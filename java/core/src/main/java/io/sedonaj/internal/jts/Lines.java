@@ -58,7 +58,7 @@ final class Lines {
         lines.stream().collect(groupingBy(line -> line.getCoordinateN(0)));
     Map<Coordinate, List<LineString>> ending =
         lines.stream().collect(groupingBy(line -> line.getEndPoint().getCoordinate()));
-    Map<LineString, LineString> next = new IdentityHashMap<>();
+    IdentityHashMap<LineString, LineString> next = new IdentityHashMap<>();
     ending.forEach(
         (node, before) -> {
           List<LineString> after = starting.getOrDefault(node, List.of());

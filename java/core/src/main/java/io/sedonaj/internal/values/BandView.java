@@ -1,5 +1,6 @@
 package io.sedonaj.internal.values;
 
+import io.sedonaj.Band;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -21,14 +22,23 @@ final class BandView {
     strides = new long[shape.length];
     long first = 0;
     for (int axis = 0; view != null && axis < shape.length; axis++) {
-      Map<?, ?> entry = (Map<?, ?>) view.get(axis);
-      int sourceAxis = Math.toIntExact(number(entry, "source_axis"));
+      Band.Axis entry = axis(view.get(axis));
+      int sourceAxis = entry.sourceAxis();
       long stride = product(Arrays.copyOfRange(sourceShape, sourceAxis + 1, sourceShape.length));
-      first += number(entry, "start") * stride;
-      strides[axis] = number(entry, "step") * stride;
-      shape[axis] = number(entry, "steps");
+      first += entry.start() * stride;
+      strides[axis] = entry.step() * stride;
+      shape[axis] = entry.steps();
     }
     offset = first;
+  }
+
+  static Band.Axis axis(Object struct) {
+    Map<?, ?> entry = (Map<?, ?>) struct;
+    return new Band.Axis(
+        Math.toIntExact(number(entry, "source_axis")),
+        number(entry, "start"),
+        number(entry, "step"),
+        number(entry, "steps"));
   }
 
   private static long number(Map<?, ?> entry, String name) {

@@ -1,5 +1,11 @@
 package io.sedonaj.internal.values;
 
+import static org.apache.arrow.vector.types.Types.MinorType.BIGINT;
+import static org.apache.arrow.vector.types.Types.MinorType.FLOAT8;
+import static org.apache.arrow.vector.types.Types.MinorType.UINT4;
+import static org.apache.arrow.vector.types.Types.MinorType.VARBINARY;
+import static org.apache.arrow.vector.types.Types.MinorType.VARCHAR;
+
 import io.sedonaj.Band;
 import io.sedonaj.InvalidDataException;
 import io.sedonaj.PixelType;
@@ -13,7 +19,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.Types.MinorType;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and writes the Arrow raster layout; {@code docs/stored.md} specifies it. */
@@ -26,6 +35,48 @@ final class Rasters {
 
   static boolean isRaster(Field field) {
     return ValueReader.names(field.getChildren()).equals(FIELDS);
+  }
+
+  /** The engine goes by the names, and casts to the layout's own types. */
+  static Field field(String name) {
+    Field axis =
+        struct(
+            "item",
+            leaf("source_axis", BIGINT),
+            leaf("start", BIGINT),
+            leaf("step", BIGINT),
+            leaf("steps", BIGINT));
+    Field band =
+        struct(
+            "item",
+            leaf("name", VARCHAR),
+            list("dim_names", leaf("item", VARCHAR)),
+            list("source_shape", leaf("item", BIGINT)),
+            leaf("data_type", UINT4),
+            leaf("nodata", VARBINARY),
+            list("view", axis),
+            leaf("outdb_uri", VARCHAR),
+            leaf("outdb_format", VARCHAR),
+            leaf("data", VARBINARY));
+    return struct(
+        name,
+        leaf("crs", VARCHAR),
+        list("transform", leaf("item", FLOAT8)),
+        list("spatial_dims", leaf("item", VARCHAR)),
+        list("spatial_shape", leaf("item", BIGINT)),
+        list("bands", band));
+  }
+
+  private static Field leaf(String name, MinorType type) {
+    return Field.nullable(name, type.getType());
+  }
+
+  private static Field list(String name, Field item) {
+    return new Field(name, FieldType.nullable(ArrowType.List.INSTANCE), List.of(item));
+  }
+
+  private static Field struct(String name, Field... fields) {
+    return new Field(name, FieldType.nullable(ArrowType.Struct.INSTANCE), List.of(fields));
   }
 
   static ValueReader reader(StructVector vector) {
@@ -44,9 +95,11 @@ final class Rasters {
         while (counted > 0 && bands.get(counted - 1).name().orElse("").startsWith(MASK_NAME)) {
           counted--;
         }
+        List<?> axes = (List<?>) required(fields.get(2).get(index));
         Raster raster =
             Raster.of(size[0], size[1], bands.subList(0, counted))
                 .withTransform(transform)
+                .withSpatialDims((String) axes.get(0), (String) axes.get(1))
                 .withMasks(bands.subList(counted, bands.size()));
         return fields.get(0).get(index) instanceof String crs && !crs.isEmpty() && !crs.equals("0")
             ? raster.withCrs(crs)
@@ -71,6 +124,10 @@ final class Rasters {
         data.length > 0 || view.isEmpty()
             ? Band.of(type, dimNames, view.shape(), view.visible(data, type.byteSize()))
             : Band.unloaded(type, dimNames, view.shape());
+    if (!band.isLoaded() && fields.get("view") instanceof List<?> axes) {
+      List<Long> sourceShape = numbers(fields.get("source_shape")).map(Number::longValue).toList();
+      band = band.withView(new Band.View(sourceShape, axes.stream().map(BandView::axis).toList()));
+    }
     if (fields.get("name") instanceof String name) {
       band = band.withName(name);
     }
@@ -82,40 +139,40 @@ final class Rasters {
         : band;
   }
 
-  /** Returns a loaded raster as the values of the layout's fields. */
+  /** Returns a raster as the values of the layout's fields. */
   static List<?> toFields(Raster raster) {
     List<List<?>> bands = new ArrayList<>();
     raster.bands().forEach(band -> bands.add(toFields(band, band.name().orElse(null))));
     for (Band mask : raster.masks()) {
       bands.add(toFields(mask, mask.name().filter(n -> n.startsWith(MASK_NAME)).orElse(MASK_NAME)));
     }
-    List<String> axes = raster.bands().isEmpty() ? List.of() : raster.band(1).dimNames();
-    int rank = axes.size();
     return Arrays.asList(
         raster.crs().orElse(null),
-        Arrays.stream(raster.transform()).boxed().toList(),
-        rank < 2 ? List.of("x", "y") : List.of(axes.get(rank - 1), axes.get(rank - 2)),
+        raster.transform(),
+        raster.spatialDims(),
         List.of(raster.width(), raster.height()),
         bands);
   }
 
   private static List<?> toFields(Band band, @Nullable String name) {
-    if (!band.isLoaded()) {
-      throw new IllegalArgumentException(
-          "it returned a band without pixels; declare the function withPixels()");
+    boolean loaded = band.isLoaded();
+    if (!loaded && band.uri().isEmpty()) {
+      throw new IllegalArgumentException("a band has neither pixels nor a source");
     }
-    ByteBuffer pixels = band.pixels();
+    ByteBuffer pixels = loaded ? band.pixels() : ByteBuffer.allocate(0);
     byte[] data = new byte[pixels.remaining()];
     pixels.get(data);
+    // Loaded pixels are the visible ones, which the source no longer describes.
+    Band.View view = loaded ? null : band.view().orElse(null);
     return Arrays.asList(
         name,
         band.dimNames(),
-        Arrays.stream(band.shape()).boxed().toList(),
+        view == null ? band.shape() : view.sourceShape(),
         band.pixelType().code(),
         band.noData().map(value -> pixel(value, band.pixelType())).orElse(null),
-        /* view */ null,
-        /* outdb_uri */ null,
-        /* outdb_format */ null,
+        view == null ? null : view.axes(),
+        loaded ? null : band.uri(),
+        loaded ? null : band.format(),
         data);
   }
 

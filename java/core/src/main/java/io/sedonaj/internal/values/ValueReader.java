@@ -35,6 +35,14 @@ public interface ValueReader {
     return List.copyOf(fields.stream().map(Field::getName).toList());
   }
 
+  static boolean isRaster(Field field) {
+    return Rasters.isRaster(field);
+  }
+
+  static boolean isGeometry(Field field) {
+    return Geometries.isWkb(field) || Geometries.hasItemCrs(field);
+  }
+
   static List<Row> rows(List<String> names, List<FieldVector> vectors, int count) {
     List<ValueReader> columns = vectors.stream().map(ValueReader::of).toList();
     return IntStream.range(0, count).mapToObj(index -> row(names, columns, index)).toList();

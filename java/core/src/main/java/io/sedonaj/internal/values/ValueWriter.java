@@ -11,7 +11,9 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.Period;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.DateDayVector;
@@ -26,27 +28,28 @@ import org.apache.arrow.vector.UInt4Vector;
 import org.apache.arrow.vector.VariableWidthFieldVector;
 import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.jspecify.annotations.Nullable;
 import org.locationtech.jts.geom.Geometry;
 
-/** Writes plain Java values into vectors, in rising order of index. A struct's value is a list. */
+/** Writes Java values into vectors, in rising order of index. A list may stand for a struct. */
 public final class ValueWriter {
   private ValueWriter() {}
 
   /** Throws {@link ClassCastException} if the value does not suit the vector. */
-  public static void set(FieldVector vector, int index, @Nullable Object value) {
+  public static void set(FieldVector vector, int index, @Nullable Object given) {
+    Object value = Plain.of(given);
     if (value == null) {
       // A slot is null until it is set.
       return;
     }
     switch (vector.getMinorType()) {
       case BIT -> ((BitVector) vector).setSafe(index, (Boolean) value ? 1 : 0);
-      case UINT4 -> ((UInt4Vector) vector).setSafe(index, (Integer) value);
-      case BIGINT ->
-          ((BigIntVector) vector).setSafe(index, value instanceof Integer i ? i : (Long) value);
+      case UINT4 -> ((UInt4Vector) vector).setSafe(index, Math.toIntExact((Long) value));
+      case BIGINT -> ((BigIntVector) vector).setSafe(index, (Long) value);
       case FLOAT8 -> ((Float8Vector) vector).setSafe(index, ((Number) value).doubleValue());
-      case DECIMAL -> ((DecimalVector) vector).setSafe(index, (BigDecimal) value);
-      case DECIMAL256 -> ((Decimal256Vector) vector).setSafe(index, (BigDecimal) value);
+      case DECIMAL -> ((DecimalVector) vector).setSafe(index, scaled(value, vector));
+      case DECIMAL256 -> ((Decimal256Vector) vector).setSafe(index, scaled(value, vector));
       case VARCHAR, VIEWVARCHAR -> setBytes(vector, index, ((String) value).getBytes(UTF_8));
       case VARBINARY, VIEWVARBINARY -> setBytes(vector, index, (byte[]) value);
       case DATEDAY ->
@@ -57,9 +60,24 @@ public final class ValueWriter {
       case TIMESTAMPNANO, TIMESTAMPNANOTZ -> setTimestamp(vector, index, value, 1);
       case INTERVALMONTHDAYNANO -> setInterval((IntervalMonthDayNanoVector) vector, index, value);
       case LIST -> setList((ListVector) vector, index, (List<?>) value);
+      case MAP -> setList((ListVector) vector, index, entries((Map<?, ?>) value));
       case STRUCT -> setStruct((StructVector) vector, index, fields(value));
       default -> throw new ClassCastException(value.getClass() + " is not " + vector.getField());
     }
+  }
+
+  static BigDecimal decimal(Object number) {
+    return number instanceof BigDecimal decimal ? decimal : new BigDecimal(number.toString());
+  }
+
+  private static BigDecimal scaled(Object number, FieldVector vector) {
+    return decimal(number).setScale(((ArrowType.Decimal) vector.getField().getType()).getScale());
+  }
+
+  private static List<?> entries(Map<?, ?> map) {
+    return map.entrySet().stream()
+        .map(entry -> Arrays.asList(entry.getKey(), entry.getValue()))
+        .toList();
   }
 
   private static void setBytes(FieldVector vector, int index, byte[] bytes) {
@@ -85,8 +103,8 @@ public final class ValueWriter {
 
   private static void setList(ListVector vector, int index, List<?> items) {
     int start = vector.startNewValue(index);
-    for (int i = 0; i < items.size(); i++) {
-      set(vector.getDataVector(), start + i, items.get(i));
+    for (Object item : items) {
+      set(vector.getDataVector(), start++, item);
     }
     vector.endValue(index, items.size());
   }
@@ -94,6 +112,9 @@ public final class ValueWriter {
   private static List<?> fields(Object value) {
     if (value instanceof Geometry geometry) {
       return Geometries.toFields(geometry);
+    }
+    if (value instanceof Record) {
+      return Records.of(value.getClass()).valuesOf(value);
     }
     return value instanceof Raster raster ? Rasters.toFields(raster) : (List<?>) value;
   }

@@ -19,7 +19,10 @@ class PanicTest {
   @AfterEach
   void theNextQueryWorks() {
     try {
-      Cursor cursor = session.sql("SELECT 7", List.of(), null).execute(Frame.Mode.ROWS, null, null);
+      Cursor cursor =
+          session
+              .sql("SELECT 7", Map.of(), new Watch(null))
+              .execute(Frame.Mode.ROWS, new Watch(null), null);
       assertEquals(7, cursor.rows().toList().get(0).getLong(0));
     } finally {
       session.close();

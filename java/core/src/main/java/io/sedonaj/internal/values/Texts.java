@@ -1,4 +1,4 @@
-package io.sedonaj.cli;
+package io.sedonaj.internal.values;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 import org.locationtech.jts.geom.Geometry;
 import org.locationtech.jts.io.WKTWriter;
 
-/** Values as CSV and JSON hold them: whole, for programs to read. */
-final class Values {
+/** Values as CSV, JSON and JDBC give them: whole, for programs to read. */
+public final class Texts {
   private static final JsonFactory JSON =
       new JsonFactoryBuilder()
           .rootValueSeparator((String) null)
@@ -33,14 +33,14 @@ final class Values {
           .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
           .build();
 
-  private Values() {}
+  private Texts() {}
 
-  static JsonGenerator generator(OutputStream out) throws IOException {
+  public static JsonGenerator generator(OutputStream out) throws IOException {
     return JSON.createGenerator(out);
   }
 
   /** Returns bytes as hex, geometry as WKT, times in ISO 8601, and lists and structs as JSON. */
-  static String text(Object value) throws IOException {
+  public static String text(Object value) throws IOException {
     if (value instanceof List || value instanceof Map) {
       var bytes = new ByteArrayOutputStream();
       try (JsonGenerator json = generator(bytes)) {
@@ -64,7 +64,7 @@ final class Values {
     return value.toString();
   }
 
-  static void writeRow(Row row, JsonGenerator json) throws IOException {
+  public static void writeRow(Row row, JsonGenerator json) throws IOException {
     json.writeStartObject();
     List<String> names = row.columnNames();
     for (int i = 0; i < row.size(); i++) {
