@@ -56,8 +56,9 @@ pub fn register_block_function<'local>(
 ) {
     enter(env, &class, |env| {
         let session = Session::get(session)?;
-        let Declared { name, description, pixel_type, nodata, halo, side } = serde_json::from_slice(&bytes(env, &declaration)?)
-            .map_err(|error| Error::query(format!("a malformed function: {error}")))?;
+        let Declared { name, description, pixel_type, nodata, halo, side } =
+            serde_json::from_slice(&bytes(env, &declaration)?)
+                .map_err(|error| Error::query(format!("a malformed function: {error}")))?;
         let pixel_type = PixelType::from_code(pixel_type)?;
         let unfit = |text| Error::query(format!("{name}: {} pixels cannot have the nodata {text}", pixel_type.name()));
         let nodata = match nodata {

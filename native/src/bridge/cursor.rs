@@ -26,7 +26,8 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn new(execution: Execution) -> Self {
-        let (schema, metrics, (stopped, has_ended)) = (execution.frame.schema(), execution.metrics.clone(), Default::default());
+        let (schema, metrics, (stopped, has_ended)) =
+            (execution.frame.schema(), execution.metrics.clone(), Default::default());
         Self { schema, metrics, execution: Some(execution.peekable()).into(), stopped, has_ended }
     }
 

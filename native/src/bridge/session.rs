@@ -167,7 +167,8 @@ async fn poll(patience: Duration, is_done: impl Fn() -> bool) {
 #[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn ends_soon<'local>(env: EnvUnowned<'local>, class: JClass<'local>, session: Id, task: Id) -> bool {
     enter(env, &class, |_| {
-        let ending = |object: &Object| Some(if let Object::Running(_, ending) = object { Some(ending.clone()) } else { None });
+        let ending =
+            |object: &Object| Some(if let Object::Running(_, ending) = object { Some(ending.clone()) } else { None });
         Ok(Session::get(session)?.objects.get(task, ending)?.is_none_or(|ending| ending.wait()))
     })
 }

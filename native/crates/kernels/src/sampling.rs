@@ -96,7 +96,9 @@ impl<'a> Sampler<'a> {
     pub fn plan(self) -> Result<Sampling> {
         let plan_group = |Group { plane, placement, interpolation, turn, mut points }| {
             if let Some(placement) = &placement {
-                points.iter().try_for_each(|&point| placement.check_is_not_degrees(|| Some(Rect::new(point, point))))?;
+                points
+                    .iter()
+                    .try_for_each(|&point| placement.check_is_not_degrees(|| Some(Rect::new(point, point))))?;
             }
             match (placement, interpolation) {
                 (None, _) => {}

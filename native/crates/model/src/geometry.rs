@@ -2,6 +2,7 @@
 
 mod chart;
 mod degrees;
+mod figure;
 mod frame;
 mod index;
 mod literal;
@@ -20,6 +21,7 @@ mod validity;
 mod write;
 
 pub use degrees::to_degrees;
+pub use figure::{Figure, box_around, check_finite};
 pub use frame::{Brought, Frame, Space, Way, into_crs};
 pub use index::BoxIndex;
 pub use literal::{literal, transform_literally};
@@ -28,7 +30,7 @@ pub(crate) use parts::Parts;
 pub use parts::{assemble, parts};
 pub use placement::{Placement, check_is_not_degrees};
 pub use read::{Dimensions, Header, Kind, MAX_DEPTH, WkbVisitor, bounds, check, from_wkb, point_from_wkb, visit};
-pub use relate::{Figure, Predicate, box_around, check_finite, guarded, meets_box};
+pub use relate::{Predicate, guarded, meets_box};
 pub use rewrite::{rewrite, to_iso, transform_wkb, write_numbers};
 pub use seam::{Strip, cut_at_antimeridian};
 pub(crate) use seam::{closed, unwind};

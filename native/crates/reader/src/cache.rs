@@ -16,7 +16,7 @@ use tokio::sync::watch;
 pub use self::identity::{Identity, Name, hash_of};
 
 /// Enough for a few rows of blocks of a wide raster, which is what a warp comes back to.
-const MOST_PASSING_BYTES: usize = 96 << 20;
+const USUAL_PASSING_BYTES: usize = 96 << 20;
 /// Headers take an eighth of the capacity, up to this.
 const MOST_HEADER_BYTES: usize = 32 << 20;
 const MOST_REMEMBERED: usize = 1 << 16;
@@ -96,6 +96,8 @@ struct State {
     capacity: usize,
     kept: Shelf<Key, Block>,
     passing: Shelf<Key, Block>,
+    /// The most that one read has passed over since a query last ended.
+    widest_read: usize,
     headers: Shelf<String, Arc<dyn Any + Send + Sync>>,
     /// Hashes of the blocks that were loaded and not kept.
     seen: HashSet<u64>,
@@ -120,14 +122,14 @@ impl State {
         self.owners.extend(key.source.query);
         match retention {
             Retention::Once if self.seen.insert(hash_of(&key)) => {}
-            Retention::Passing if cost <= MOST_PASSING_BYTES => self.passing.put(key, block, cost),
+            Retention::Passing if cost <= USUAL_PASSING_BYTES => self.passing.put(key, block, cost),
             _ => self.kept.put(key, block, cost),
         }
         self.trim();
     }
 
     fn trim(&mut self) {
-        while self.passing.bytes > MOST_PASSING_BYTES {
+        while self.passing.bytes > USUAL_PASSING_BYTES.max(self.widest_read.saturating_mul(2)) {
             self.passing.evict();
         }
         while self.headers.bytes > self.most_header_bytes() {
@@ -159,6 +161,14 @@ impl Cache {
         let mut state = self.0.lock();
         state.capacity = bytes;
         state.trim();
+    }
+
+    /// Makes room for the blocks of one read, which the next may want again: a square of long strips takes them all.
+    pub fn expect_passing(&self, bytes: usize) {
+        if bytes > USUAL_PASSING_BYTES / 2 {
+            let mut state = self.0.lock();
+            state.widest_read = state.widest_read.max(bytes);
+        }
     }
 
     /// `wider` is a region that may be cached and holds the key's.
@@ -198,7 +208,10 @@ impl Cache {
 
     /// Drops the blocks that only this query could trust.
     pub fn forget_query(&self, id: u64) {
-        if self.0.lock().owners.remove(&id) {
+        let mut state = self.0.lock();
+        state.widest_read = 0;
+        if state.owners.remove(&id) {
+            drop(state);
             self.forget(|source| source.query == Some(id));
         }
     }

@@ -9,9 +9,9 @@ use parking_lot::RwLock;
 use sedonaj_model::memory::{Allowance, Memory};
 use sedonaj_model::{Error, Result};
 
-use crate::{BlockFunction, Loader};
 use crate::cache::Cache;
 use crate::format::Format;
+use crate::{BlockFunction, Loader};
 
 /// What a key stands for.
 #[derive(Clone)]
@@ -83,7 +83,9 @@ impl Reader {
 
     pub(crate) fn block_function(&self, name: &str) -> Result<Arc<dyn BlockFunction>> {
         self.block_functions.read().get(name).cloned().ok_or_else(|| {
-            Error::query(format!("the raster is computed by the block function '{name}'; register it with registerFunction"))
+            Error::query(format!(
+                "the raster is computed by the block function '{name}'; register it with registerFunction"
+            ))
         })
     }
 

@@ -55,8 +55,8 @@ impl Claimed {
 pub enum Access {
     /// Only whole blocks of this shape, cut short at the source's edges. The reader assembles windows.
     Blocks(Shape),
-    /// Any region inside one cell of this shape. The reader computes it from other sources.
-    Computed(Shape),
+    /// Any region of about one cell, and if strict, inside one. The reader computes it from other sources.
+    Computed { cell: Shape, is_strict: bool },
     /// Any region, in one piece. Block functions ask for whole blocks, if a shape is given.
     Windows(Option<Shape>),
 }
@@ -64,7 +64,7 @@ pub enum Access {
 impl Access {
     pub fn block_shape(&self) -> Option<&Shape> {
         match self {
-            Self::Blocks(shape) | Self::Computed(shape) => Some(shape),
+            Self::Blocks(shape) | Self::Computed { cell: shape, .. } => Some(shape),
             Self::Windows(shape) => shape.as_ref(),
         }
     }

@@ -175,7 +175,8 @@ impl Context {
         let running = self.add_query(&mut config);
         let (context, own, metrics) = (self.clone(), frame.clone(), query_of(&config).metrics().clone());
         let start = async move {
-            let ((scalar, higher_order, aggregate, window), runtime) = (Default::default(), context.session.runtime_env());
+            let ((scalar, higher_order, aggregate, window), runtime) =
+                (Default::default(), context.session.runtime_env());
             let task = TaskContext::new(None, String::new(), config, scalar, higher_order, aggregate, window, runtime);
             let (task, values) = (Arc::new(task), &own.kept.as_ref().expect("it has a pool").0);
             let batches = match compiled.run(values, task.clone()).await.map_err(from_datafusion)? {

@@ -86,12 +86,33 @@ impl<'de: 'a, 'a> Deserialize<'de> for Properties<'a> {
     }
 }
 
-/// The WKB and the CRS of a geometry or of a feature, unless that has none.
+/// The WKB and the CRS of a geometry, of a feature, or of a collection of one, unless that has none.
 pub fn read_geometry(text: &str) -> Result<Option<(Vec<u8>, Option<Crs>)>> {
     // This text is no fragment, so serde's line and column are right.
     serde_json::from_str::<serde::de::IgnoredAny>(text)
         .map_err(|error| Error::data(format!("not valid GeoJSON: {error}")))?;
-    let (feature, mut wkb) = (Feature::parse(text)?, Vec::new());
+    #[derive(Deserialize)]
+    struct Collection<'a> {
+        #[serde(borrow)]
+        features: Vec<&'a RawValue>,
+        #[serde(borrow)]
+        crs: Option<&'a RawValue>,
+    }
+    let (text, crs) = match serde_json::from_str::<Collection>(text) {
+        Ok(Collection { features, crs }) => match features[..] {
+            [] => return Ok(None),
+            [only] => (only.get(), crs),
+            _ => {
+                return Err(Error::data(format!(
+                    "the collection has {} features, not one; read_vector reads them all",
+                    features.len()
+                )));
+            }
+        },
+        Err(_) => (text, None),
+    };
+    let (mut feature, mut wkb) = (Feature::parse(text)?, Vec::new());
+    feature.crs = feature.crs.or(crs);
     let Some(geometry) = &feature.geometry else { return Ok(None) };
     geometry.write_wkb(&mut wkb)?;
     Ok(Some((wkb, feature.crs(&mut CrsNames::default())?.unwrap_or_else(|| Some(Crs::lon_lat())))))

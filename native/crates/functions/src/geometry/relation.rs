@@ -10,7 +10,9 @@ use arrow::array::{ArrayRef, BooleanArray};
 use arrow::datatypes::Field;
 use geo::{BoundingRect, Geometry, Polygon};
 use itertools::Itertools;
-use sedonaj_model::geometry::{Brought, Frame, LARGE_WKB_BYTES, Predicate, Space, check_is_not_degrees, from_wkb, grounded, literal, to_wkb};
+use sedonaj_model::geometry::{
+    Brought, Frame, LARGE_WKB_BYTES, Predicate, Space, check_is_not_degrees, from_wkb, grounded, literal, to_wkb,
+};
 use sedonaj_model::layout::{is_raster, read_rasters};
 use sedonaj_model::{Crs, Grid, Raster, Result};
 

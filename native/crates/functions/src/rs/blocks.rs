@@ -40,7 +40,7 @@ async fn block_sizes(args: Args, query: Query) -> Result<ArrayRef> {
 
 fn block_size(band: &Band, layout: Option<Layout>) -> [i64; 2] {
     let shape = layout.and_then(|layout| match layout.access {
-        Access::Blocks(shape) | Access::Computed(shape) => Some(shape),
+        Access::Blocks(shape) | Access::Computed { cell: shape, .. } => Some(shape),
         Access::Windows(shape) => shape,
     });
     let side = |axis: &Axis| shape.as_ref().map_or(axis.length, |shape| shape[axis.source_axis].min(axis.length));

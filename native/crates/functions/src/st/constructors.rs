@@ -118,7 +118,7 @@ pub fn functions() -> Vec<Function> {
         ),
         Function::new(
             "ST_GeomFromGeoJSON",
-            "The geometry of GeoJSON, or of a feature: in longitude and latitude, unless it names a CRS.",
+            "The geometry of GeoJSON, of a feature, or of a collection of one: in longitude and latitude, unless it names a CRS.",
         )
         .signature("json: text")
         .returns(geometry_type())

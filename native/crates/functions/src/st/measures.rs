@@ -2,11 +2,12 @@
 
 use arrow::array::{BooleanArray, Float64Array, StringArray};
 use arrow::datatypes::DataType;
-use geo::{Area, Distance, Euclidean, Geometry, HasDimensions, Length, Rect};
-use sedonaj_model::Result;
+use geo::{Area, Euclidean, Geometry, Length, Rect};
+use itertools::Itertools;
 use sedonaj_model::geometry::{
-    Header, Kind, WkbVisitor, bounds, check_finite, flaw, from_wkb, guarded, into_crs, parts, visit,
+    Figure, Header, Kind, LARGE_WKB_BYTES, WkbVisitor, bounds, check_finite, flaw, from_wkb, into_crs, parts, visit,
 };
+use sedonaj_model::{Crs, Result};
 
 use crate::function::{Args, Function, some};
 
@@ -114,9 +115,34 @@ fn fault(wkb: &[u8]) -> Result<Option<String>> {
 /// Between the arguments `a` and `b`.
 pub(super) fn distances(args: &Args) -> Result<Vec<Option<f64>>> {
     let (first, second) = (args.geometries("a")?, args.geometries("b")?);
-    args.each(|row| {
-        let ((one, crs), (other, other_crs)) = (some!(first.decode(row)?), some!(second.decode(row)?));
-        let other = into_crs(other, other_crs, crs)?.geometry;
-        if one.is_empty() || other.is_empty() { Ok(None) } else { guarded(|| Some(Euclidean.distance(&one, &other))) }
-    })
+    let (mut one, mut other) = (Latest::default(), Latest::default());
+    let mut measure = |row: usize| {
+        let ((wkb, crs), (other_wkb, other_crs)) = (some!(first.get(row)), some!(second.get(row)));
+        one.get(wkb, crs, crs).and_then(|one| Ok(one.distance(other.get(other_wkb, other_crs, crs)?)))
+    };
+    // A join repeats its polygons in any order. Side by side, each is decoded and indexed once.
+    let large = |wkb: &[u8]| (wkb.len() >= LARGE_WKB_BYTES).then_some(wkb.as_ptr().addr());
+    let repeated = |row: &usize| [&first, &second].map(|column| large(column.get(*row)?.0));
+    let mut found = vec![None; args.rows()];
+    for row in (0..args.rows()).sorted_by_cached_key(repeated) {
+        found[row] = measure(row)?;
+    }
+    Ok(found)
+}
+
+/// The figure that was asked for last, with the address and length of its WKB, its own CRS, and the one that it is in.
+#[derive(Default)]
+struct Latest<'a>(Option<(Identity<'a>, Figure)>);
+
+type Identity<'a> = (*const [u8], Option<&'a Crs>, Option<&'a Crs>);
+
+impl<'a> Latest<'a> {
+    fn get(&mut self, wkb: &[u8], crs: Option<&'a Crs>, target: Option<&'a Crs>) -> Result<&Figure> {
+        let wanted = (std::ptr::from_ref(wkb), crs, target);
+        let figure = match self.0.take() {
+            Some((known, figure)) if known == wanted => figure,
+            _ => Figure::new(into_crs(from_wkb(wkb)?, crs, target)?.geometry)?,
+        };
+        Ok(&self.0.insert((wanted, figure)).1)
+    }
 }

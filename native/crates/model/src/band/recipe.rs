@@ -102,6 +102,10 @@ impl Recipe {
     /// The narrower type of floats that holds the pixels of all layers.
     pub fn float_type(&self) -> PixelType {
         let fits = |pixel_type: PixelType| pixel_type.size() <= 2 || pixel_type == PixelType::Float32;
-        if self.layers.iter().all(|layer| fits(layer.band.pixel_type)) { PixelType::Float32 } else { PixelType::Float64 }
+        if self.layers.iter().all(|layer| fits(layer.band.pixel_type)) {
+            PixelType::Float32
+        } else {
+            PixelType::Float64
+        }
     }
 }

@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 
 use geo::{Coord, Geometry, Rect};
 
+use super::figure::{Figure, box_around, check_finite};
 use super::moving::{Moved, check_nearby_latitudes, move_points, moved};
-use super::relate::{Figure, Predicate, box_around, check_finite};
+use super::relate::Predicate;
 use super::seam::Strip;
 use crate::crs::{Transformer, is_finite};
 use crate::{Crs, Result};

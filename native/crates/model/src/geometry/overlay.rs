@@ -10,7 +10,7 @@ use i_overlay::core::overlay::{IntOverlayOptions, Overlay, ShapeType};
 pub use i_overlay::core::overlay_rule::OverlayRule as Operation;
 use i_overlay::i_float::int::point::IntPoint;
 
-use super::relate::box_around;
+use super::figure::box_around;
 
 /// The largest coordinate is scaled to an integer of this many bits, which leaves the library its margin.
 const BITS: i32 = 60;

@@ -31,6 +31,8 @@ impl Need {
 impl Query {
     /// A block for each need, which holds at least its region. The needs differ from each other.
     pub(super) async fn fetch(&self, needs: &[Need]) -> Result<Vec<Block>> {
+        let passing = needs.iter().filter(|need| need.retention == Retention::Passing);
+        self.shared.cache.expect_passing(passing.map(Need::bytes).fold_ok(0, usize::saturating_add)?);
         let mut blocks: Vec<Option<Block>> = vec![None; needs.len()];
         while blocks.iter().any(Option::is_none) {
             let (mut claimed, mut pending) = (Vec::new(), Vec::new());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use sedonaj_model::{Band, Block, Region, Result, Tile, Window};
 use smallvec::SmallVec;
 
@@ -14,6 +14,7 @@ use crate::{Access, Query};
 
 /// About as many pixels as cost what one more request does.
 const PIXELS_PER_REQUEST: i64 = 1024;
+const MOST_CELLS_AT_ONCE: i64 = 3;
 
 /// The parts of a read that lie in one block or cell of one source.
 struct Cell {
@@ -73,8 +74,7 @@ impl Query {
         if matches!(access, Access::Blocks(_) | Access::Windows(Some(_))) {
             return Some(cell.region.clone());
         }
-        let pixels =
-            |region: &Region| region.shape.iter().fold(1, |pixels: i64, &length| pixels.saturating_mul(length));
+        let pixels = |region: &Region| pixels(&region.shape);
         let parts = || cell.parts.iter().map(|(_, part)| part);
         let union = parts().cloned().reduce(|union, part| union.union(&part))?;
         let apart = parts()
@@ -85,11 +85,15 @@ impl Query {
         }
         match access {
             // A whole cell uses its inputs' blocks up, so that they need not be cached.
-            Access::Computed(_) if pixels(&union) / 15 >= pixels(&cell.region) / 16 => Some(cell.region.clone()),
-            Access::Computed(_) => Some(union),
+            Access::Computed { .. } if pixels(&union) / 15 >= pixels(&cell.region) / 16 => Some(cell.region.clone()),
+            Access::Computed { .. } => Some(union),
             _ => (union.bytes(cell.source.source.pixel_type).ok()? <= self.budget()).then_some(union),
         }
     }
+}
+
+fn pixels(shape: &[i64]) -> i64 {
+    shape.iter().fold(1, |pixels, &length| pixels.saturating_mul(length))
 }
 
 fn cells(windows: &[(&Band, Window)], sources: &[Option<Arc<Resolved>>]) -> Vec<Cell> {
@@ -107,9 +111,15 @@ fn cells(windows: &[(&Band, Window)], sources: &[Option<Arc<Resolved>>]) -> Vec<
             continue;
         }
         let shape = &source.source.shape;
-        for block in region.blocks(source.block_shape().unwrap_or(shape), shape) {
+        let blocks = || region.blocks(source.block_shape().unwrap_or(shape), shape);
+        // Cut at each level of a chain, a window with a halo would fall into ever more pieces.
+        let stays_whole = matches!(&source.layout.access, Access::Computed { cell, is_strict: false }
+            if pixels(&region.shape) <= pixels(cell).saturating_mul(MOST_CELLS_AT_ONCE)
+                && region.shape.iter().rev().skip(2).all(|&length| length == 1)
+                && blocks().nth(1).is_some());
+        for block in if stays_whole { Either::Left(std::iter::once(region.clone())) } else { Either::Right(blocks()) } {
             let part = block.intersection(&region);
-            latest = *places.entry((Arc::as_ptr(source), block.start.clone())).or_insert_with(|| {
+            latest = *places.entry((Arc::as_ptr(source), block.clone())).or_insert_with(|| {
                 cells.push(Cell { source: source.clone(), region: block, parts: Vec::new() });
                 cells.len() - 1
             });

@@ -81,7 +81,8 @@ async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
             Some((
                 band,
                 Layout {
-                    access: Access::Blocks(block) | Access::Computed(block) | Access::Windows(Some(block)), ..
+                    access: Access::Blocks(block) | Access::Computed { cell: block, .. } | Access::Windows(Some(block)),
+                    ..
                 },
             )),
         ) => cell_of_blocks(band, block, plan.halo()),
@@ -91,7 +92,7 @@ async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
     let waits = input.is_some_and(|(_, layout)| layout.remote || matches!(layout.access, Access::Windows(_)));
     let access = match &recipe.step {
         Step::Call(call) => Access::Blocks(smallvec::smallvec![call.side; 2]),
-        _ => Access::Computed(cell),
+        _ => Access::Computed { cell, is_strict: plan.side().is_some() },
     };
     Ok(Layout { version: None, access, remote: waits || derivation(source)?.is_remote()? })
 }
@@ -105,8 +106,17 @@ fn cell_of_blocks(band: &Band, block: &[i64], halo: i64) -> (i64, i64) {
     let blocks = (CELL_PIXELS.0 / pixels).max(1);
     let across = (((blocks * height) as f64 / width as f64).sqrt() as i64).clamp(1, blocks);
     let least_side = (32 * halo).min(CELL);
-    let (height, width) = (height * (blocks / across).max(least_side / height), width * across.max(least_side / width));
-    if height.saturating_mul(width) > CELL_PIXELS.1 { (CELL, CELL) } else { (height, width) }
+    let (tall, wide) = (height * (blocks / across).max(least_side / height), width * across.max(least_side / width));
+    match CELL_PIXELS.1 / wide / height * height {
+        most if most >= tall => (tall, wide),
+        // Strips: as many as fit, or parts of as few as the halo is worth.
+        most if most >= (8 * halo).max(1) => (most, wide),
+        _ if height < CELL => {
+            let tall = height * ((8 * halo).min(CELL) / height).max(1);
+            (tall, wide.min(CELL * CELL / tall))
+        }
+        _ => (CELL, CELL),
+    }
 }
 
 /// A request, by its index.
@@ -154,7 +164,10 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
                 .await?;
             let runs = team.iter().map(|order| order.plan.start(&order.region, allowance));
             let pixels = own.spend(async { in_step(runs.try_collect()?, query).await }).await?;
-            try_join_all(team.iter().zip(pixels).map(|(order, pixels)| order.finish(pixels.into(), query)).collect_vec()).await
+            try_join_all(
+                team.iter().zip(pixels).map(|(order, pixels)| order.finish(pixels.into(), query)).collect_vec(),
+            )
+            .await
         }
         .boxed()
     };
@@ -175,7 +188,10 @@ fn teams(mut orders: Vec<Order>, allowance: usize) -> Vec<Vec<Order>> {
     for order in orders {
         bytes += order.all_bytes;
         match teams.last_mut() {
-            Some(team) if bytes <= allowance && (bytes <= SMALL_TEAM_BYTES || team[0].region.window() == order.region.window()) => {
+            Some(team)
+                if bytes <= allowance
+                    && (bytes <= SMALL_TEAM_BYTES || team[0].region.window() == order.region.window()) =>
+            {
                 team.push(order)
             }
             _ => {

@@ -168,7 +168,9 @@ impl Query {
             let new = new.await.unwrap_or_default();
             match loader.layouts(&new, &scope).await? {
                 layouts if layouts.len() == new.len() => Ok(Arc::from(layouts)),
-                layouts => Err(Error::data(format!("a loader gave {} layouts for {} sources", layouts.len(), new.len()))),
+                layouts => {
+                    Err(Error::data(format!("a loader gave {} layouts for {} sources", layouts.len(), new.len())))
+                }
             }
         };
         {
@@ -201,7 +203,9 @@ impl Query {
                 let layouts = try_join_all(sources.iter().map(|source| dataset.layout(source, self)).collect_vec());
                 layouts.await.map_err(|error| sources[0].blame(error))?
             }
-            (_, Supplier::Loader(_, loader)) => self.ask_loader(loader, group.iter().map(|new| (&distinct[new.place].0, &new.source)).collect()).await?,
+            (_, Supplier::Loader(_, loader)) => {
+                self.ask_loader(loader, group.iter().map(|new| (&distinct[new.place].0, &new.source)).collect()).await?
+            }
             (_, Supplier::Recipe) => recipes::layouts(sources.clone(), self.nested()?).await?,
             _ => unpack::layouts(group.iter().filter_map(|new| new.supplier.packed()).collect(), self).await?,
         };

@@ -33,7 +33,7 @@ impl Packed {
 pub(super) fn layouts<'a>(sources: Vec<&'a Packed>, query: &'a Query) -> BoxFuture<'a, Result<Vec<Layout>>> {
     let computed = |(layout, packed): (Layout, &Packed)| {
         let cell = layout.access.block_shape().unwrap_or(&packed.stored.source_shape).clone();
-        Layout { access: Access::Computed(cell), ..layout }
+        Layout { access: Access::Computed { cell, is_strict: true }, ..layout }
     };
     let stored = sources.iter().map(|packed| &packed.stored).collect_vec();
     async move { Ok(query.layouts(&stored).await?.into_iter().flatten().zip(sources).map(computed).collect()) }.boxed()

@@ -80,7 +80,8 @@ async fn compile(plan: &LogicalPlan, values: usize, mut state: SessionState) -> 
     if Settings::of(state.config_options()).unoptimized || has_writes(plan) || holds(plan, belongs_to_one_run) {
         return None;
     }
-    let (slots, constants): (Vec<Arc<Slot>>, Arc<Constants>) = ((0..values).map(|_| Arc::default()).collect(), Arc::default());
+    let (slots, constants): (Vec<Arc<Slot>>, Arc<Constants>) =
+        ((0..values).map(|_| Arc::default()).collect(), Arc::default());
     state.config_mut().set_extension(constants.clone());
     // Such a filter holds what one run has seen.
     state.config_mut().options_mut().set("datafusion.optimizer.enable_dynamic_filter_pushdown", "false").ok()?;
@@ -94,7 +95,8 @@ async fn compile(plan: &LogicalPlan, values: usize, mut state: SessionState) -> 
 
 /// As `now()` does, and an aggregate's constant, which DataFusion wants as a literal.
 fn belongs_to_one_run(expr: &Expr) -> bool {
-    let is_given = |arg: &Expr| !arg.any_column_refs() && arg.exists(|part| Ok(Parameter::of(part).is_some())).unwrap_or(true);
+    let is_given =
+        |arg: &Expr| !arg.any_column_refs() && arg.exists(|part| Ok(Parameter::of(part).is_some())).unwrap_or(true);
     match expr {
         Expr::ScalarFunction(call) => {
             call.func.signature().volatility == Volatility::Stable && FunctionUdf::function_of(&call.func).is_none()
@@ -128,7 +130,11 @@ pub struct Lent {
 
 impl Lent {
     /// `None` if a constant fails, which an ordinary plan leaves to the rows that need it.
-    pub async fn run(&self, values: &Parameters, context: Arc<TaskContext>) -> Result<Option<SendableRecordBatchStream>> {
+    pub async fn run(
+        &self,
+        values: &Parameters,
+        context: Arc<TaskContext>,
+    ) -> Result<Option<SendableRecordBatchStream>> {
         let Compiled { slots, constants, plan } = self.compiled.as_ref().expect("only the drop takes it");
         slots.iter().zip(values).for_each(|(slot, (_, value))| slot.set(Some(value.clone())));
         if !constants.work_out(&query_of(context.session_config())).await {

@@ -43,7 +43,8 @@ impl Frame {
         let schema = plan.schema().inner();
         let fields: Fields = schema.fields().iter().map(labelled).collect();
         let schema = Arc::new(Schema::new_with_metadata(fields, schema.metadata().clone()));
-        let (writes, has_one_row_at_most) = (crate::plan::has_writes(&plan), plan.max_rows().is_some_and(|rows| rows <= 1));
+        let (writes, has_one_row_at_most) =
+            (crate::plan::has_writes(&plan), plan.max_rows().is_some_and(|rows| rows <= 1));
         let traits = Traits { writes, is_outcome: false, has_one_row_at_most };
         Ok(Self { plan: Arc::new(plan), schema, kept: None, traits })
     }

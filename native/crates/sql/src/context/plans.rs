@@ -38,7 +38,7 @@ pub struct Plans(Mutex<(LruCache<Key, Kept>, u64)>);
 
 impl Default for Plans {
     fn default() -> Self {
-        Self(Mutex::new((LruCache::sparse(MOST_PLANS), 0)))
+        Self(Mutex::new((LruCache::new(MOST_PLANS), 0)))
     }
 }
 

@@ -30,8 +30,10 @@ const OPENED_AT_ONCE: usize = 64;
 #[derive(Default)]
 pub struct Constants {
     /// Each round needs those before it.
-    rounds: Mutex<Vec<Arc<[(Constant, Arc<Slot>)]>>>,
+    rounds: Mutex<Vec<Round>>,
 }
+
+type Round = Arc<[(Constant, Arc<Slot>)]>;
 
 impl Constants {
     /// Whether all have a value.
@@ -133,9 +135,9 @@ impl Constant {
         let (function, args) = call_of(call).expect("only calls are folded");
         let physical = |arg: &Expr| {
             let arg = match arg {
-                Expr::Literal(value, metadata) => {
-                    Arc::new(datafusion::physical_expr::expressions::Literal::new_with_metadata(value.clone(), metadata.clone()))
-                }
+                Expr::Literal(value, metadata) => Arc::new(
+                    datafusion::physical_expr::expressions::Literal::new_with_metadata(value.clone(), metadata.clone()),
+                ),
                 _ => session.create_physical_expr(arg.clone(), &DFSchema::empty())?,
             };
             Ok::<_, datafusion::error::DataFusionError>((arg.clone(), arg.return_field(&Schema::empty())?))
@@ -146,7 +148,8 @@ impl Constant {
     async fn value(&self, query: &Query) -> Option<ScalarValue> {
         let one_row = arrow::array::RecordBatchOptions::new().with_row_count(Some(1));
         let row = RecordBatch::try_new_with_options(Schema::empty().into(), Vec::new(), &one_row).ok()?;
-        let arrays = self.args.iter().map(|(arg, field)| Some((arg.evaluate(&row).ok()?.into_array(1).ok()?, field.clone())));
+        let arrays =
+            self.args.iter().map(|(arg, field)| Some((arg.evaluate(&row).ok()?.into_array(1).ok()?, field.clone())));
         let args = Args::new(self.function.clone(), arrays.collect::<Option<_>>()?, 1).ok()?;
         if !args.has_small_results().ok()? {
             return None;

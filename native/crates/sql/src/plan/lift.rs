@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use datafusion::common::{DFSchemaRef, not_impl_err};
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::{DFSchemaRef, not_impl_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
 use datafusion::logical_expr::{Expr, Join, JoinType, LogicalPlan, Projection, ScalarUDF, when};

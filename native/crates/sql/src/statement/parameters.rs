@@ -51,7 +51,8 @@ pub fn name_placeholders(statement: &mut Statement) {
         }
     }
     let mut marks = BTreeSet::new();
-    let Ok(()) = super::visit(statement, &mut Each(|name: &mut String, span| marks.extend((name == "?").then_some(span))));
+    let Ok(()) =
+        super::visit(statement, &mut Each(|name: &mut String, span| marks.extend((name == "?").then_some(span))));
     let marks = Vec::from_iter(marks);
     let rename = |name: &mut String, span| match marks.binary_search(&span) {
         Ok(place) => *name = format!("${}", place + 1),

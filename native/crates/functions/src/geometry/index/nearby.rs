@@ -1,9 +1,8 @@
 //! An index that ranks by distance: for the nearest neighbours, and for all within some metres.
 
-use geo::{BoundingRect, Distance, Euclidean, Geometry};
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, Envelope, PointDistance, RTree};
-use sedonaj_model::geometry::{guarded, into_crs};
+use sedonaj_model::geometry::{Figure, into_crs};
 use sedonaj_model::{Crs, Result};
 
 use super::Shapes;
@@ -18,7 +17,7 @@ pub struct Search {
 }
 
 enum Measured {
-    Flat(Geometry, AABB<[f64; 3]>),
+    Flat(Figure, AABB<[f64; 3]>),
     Round(Box<Round>),
 }
 
@@ -29,9 +28,9 @@ impl Measured {
         if search.on_spheroid {
             return Ok(Round::new(in_degrees(geometry, crs.as_deref())?)?.map(|round| Self::Round(round.into())));
         }
-        let geometry = into_crs(geometry, crs.as_deref(), plane)?.geometry;
-        let corners = geometry.bounding_rect().map(|bounds| [bounds.min(), bounds.max()].map(|at| [at.x, at.y, 0.0]));
-        Ok(corners.map(|[min, max]| Self::Flat(geometry, AABB::from_corners(min, max))))
+        let figure = Figure::new(into_crs(geometry, crs.as_deref(), plane)?.geometry)?;
+        let corners = figure.bounds().map(|bounds| [bounds.min(), bounds.max()].map(|at| [at.x, at.y, 0.0]));
+        Ok(corners.map(|[min, max]| Self::Flat(figure, AABB::from_corners(min, max))))
     }
 
     fn bounds(&self) -> AABB<[f64; 3]> {
@@ -43,7 +42,7 @@ impl Measured {
 
     fn distance(&self, other: &Self) -> Result<f64> {
         match (self, other) {
-            (Self::Flat(one, _), Self::Flat(other, _)) => guarded(|| Euclidean.distance(one, other)),
+            (Self::Flat(one, _), Self::Flat(other, _)) => Ok(one.distance(other).expect("neither is empty")),
             (Self::Round(one), Self::Round(other)) => one.distance(other),
             _ => unreachable!("one search measures in one way"),
         }

@@ -20,7 +20,9 @@ impl Calling {
         }
         let bytes = given_bytes(call, recipe, Window::new(0, 0, *side, *side));
         if bytes > MOST_GIVEN_BYTES {
-            return Err(Error::query(format!("a window of {name} takes {bytes} bytes, over the limit of {MOST_GIVEN_BYTES}")));
+            return Err(Error::query(format!(
+                "a window of {name} takes {bytes} bytes, over the limit of {MOST_GIVEN_BYTES}"
+            )));
         }
         let own = call.clone();
         let mut direct = Direct::of_kernel(Box::new(move |recipe, tiles, square| given(&own, recipe, tiles, square)));
@@ -34,7 +36,8 @@ fn given_bytes(call: &Call, recipe: &Recipe, square: Window) -> usize {
 }
 
 fn given(call: &Call, recipe: &Recipe, tiles: &[Option<Tile>], square: Window) -> Result<PixelBuffer> {
-    let (window, mut pixels) = (call.window(square).grown(call.halo), PixelBuffer::dirty(given_bytes(call, recipe, square))?);
+    let (window, mut pixels) =
+        (call.window(square).grown(call.halo), PixelBuffer::dirty(given_bytes(call, recipe, square))?);
     let (mut doubles, is_narrow) = (vec![f64::NAN; window.width as usize], recipe.float_type() == PixelType::Float32);
     for (number, (tile, row)) in itertools::iproduct!(tiles, window.rows()).enumerate() {
         match tile {

@@ -97,10 +97,14 @@ impl Compiler {
         let known = known.sorted().collect_vec();
         // Before the arguments, which are wrong too beneath a mistyped aggregate.
         if !known.contains(&name.as_str()) {
-            return Err(refuse(whole, &format!("is no function of band maths; the known ones are {}", known.join(", "))));
+            return Err(refuse(
+                whole,
+                &format!("is no function of band maths; the known ones are {}", known.join(", ")),
+            ));
         }
         let arguments: Vec<_> = arguments.into_iter().map(|argument| self.value(argument)).try_collect()?;
-        self.apply(&name, &arguments).ok_or_else(|| refuse(whole, &format!("cannot take {} arguments", arguments.len())))
+        self.apply(&name, &arguments)
+            .ok_or_else(|| refuse(whole, &format!("cannot take {} arguments", arguments.len())))
     }
 
     fn apply(&mut self, name: &str, arguments: &[Typed]) -> Option<Typed> {
