@@ -94,7 +94,10 @@ fn followed(corners: Vec<Coord>, longest: f64) -> LineString {
 fn with_short_rings(polygon: &Polygon, is_as_on_map: bool, longest: f64) -> Polygon {
     let follow = |ring: &LineString| {
         let mut way = followed(unrolled(ring, is_as_on_map), longest);
-        // One round a pole ends a turn from its start, and is known by that jump.
+        // One round a pole ends a turn from its start. Within the usual range, it is known by its jump at the seam.
+        if matches!(way.0[..], [first, .., last] if (last.x - first.x).abs() > 180.0) {
+            way.coords_mut().for_each(|at| at.x = nearest_turn(at.x, 0.0, Some(360.0)));
+        }
         if let [first, .., last] = &mut way.0[..] {
             *last = *first;
         }

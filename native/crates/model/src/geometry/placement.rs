@@ -43,7 +43,10 @@ pub struct Placement {
 /// raster. Its answer would be an empty one, and its author would not learn why.
 pub fn check_is_not_degrees(bounds: impl FnOnce() -> Option<Rect>, crs: &Crs, extent: Rect) -> Result<()> {
     let degrees = Rect::new((-180.0, -90.0), (360.0, 90.0));
-    let is_suspect = |bounds: &Rect| degrees.intersects(&bounds.min()) && degrees.intersects(&bounds.max());
+    // Tables in any CRS write an unknown place as (0 0).
+    let is_suspect = |bounds: &Rect| {
+        degrees.intersects(&bounds.min()) && degrees.intersects(&bounds.max()) && *bounds != Rect::new((0.0, 0.0), (0.0, 0.0))
+    };
     match (!extent.intersects(&degrees)).then(bounds).flatten().filter(is_suspect) {
         Some(bounds) if !crs.is_mesh() && crs.check().is_ok() && !crs.is_geographic() => Err(Error::query(format!(
             "the geometry at ({} {}) has no CRS, looks like degrees, and misses a raster that is projected; \

@@ -1,11 +1,13 @@
-//! DataFusion 55 refuses `SELECT f(x), count(*) … GROUP BY x ORDER BY 1`, but takes the expression itself.
+//! Spelling out two short forms. `FROM t` alone would have no columns.
+//!
+//! And DataFusion 55 refuses `SELECT f(x), count(*) … GROUP BY x ORDER BY 1`, but takes the expression itself.
 
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{
-    Expr, GroupByExpr, OrderBy, OrderByKind, Query, SelectItem, SetExpr, Value, ValueWithSpan, VisitorMut,
+    Expr, GroupByExpr, OrderBy, OrderByKind, Query, Select, SelectFlavor, SelectItem, SetExpr, Value, ValueWithSpan, VisitorMut,
 };
 
 pub fn spell_out(statement: &mut Statement) {
@@ -16,6 +18,13 @@ struct SpellOut;
 
 impl VisitorMut for SpellOut {
     type Break = Infallible;
+
+    fn post_visit_select(&mut self, select: &mut Select) -> ControlFlow<Infallible> {
+        if select.flavor == SelectFlavor::FromFirstNoSelect {
+            (select.flavor, select.projection) = (SelectFlavor::Standard, vec![SelectItem::Wildcard(Default::default())]);
+        }
+        ControlFlow::Continue(())
+    }
 
     fn post_visit_query(&mut self, query: &mut Query) -> ControlFlow<Infallible> {
         if let SetExpr::Select(select) = &*query.body

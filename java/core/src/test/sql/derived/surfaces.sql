@@ -1,8 +1,8 @@
 # Pixels of 10 m, in 5 columns and 3 rows: 1 in the three western columns but for a 9 at (2, 2), and 2 in the others.
 # Expected values are arithmetic.
 statement
-CREATE TABLE t AS SELECT RS_SetValue(RS_SetValues(RS_SetValues(RS_MakeEmptyRaster(1, 'B', 5, 3, 0, 30, 10), 1,
-  ST_MakeEnvelope(0, 0, 30, 30), 1), 1, ST_MakeEnvelope(30, 0, 50, 30), 2), 2, 2, 9) AS r,
+CREATE TABLE t AS SELECT RS_SetValue(RS_SetPixelType(RS_Calc('if(b1 IS NULL, 2, 1)',
+  RS_Clip(RS_MakeEmptyRaster(1, 'B', 5, 3, 0, 30, 10), 1, ST_MakeEnvelope(0, 0, 30, 30), false, 255, false)), 'uint8'), 2, 2, 9) AS r,
   ST_GeomFromText('MULTIPOINT ((5 25), (15 15), (25 15), (45 5))') AS spots
 
 query

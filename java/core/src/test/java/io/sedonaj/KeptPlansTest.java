@@ -141,7 +141,7 @@ class KeptPlansTest {
           public Optional<RasterDescription> describe(String uri) {
             descriptions.incrementAndGet();
             BandDescription band = BandDescription.of(PixelType.UINT8).withBlockSize(256, 256);
-            return Optional.of(RasterDescription.of(2048, 2048, band, band));
+            return Optional.of(RasterDescription.of(2048, 2048, band, band.withUri("other1")));
           }
 
           @Override
@@ -154,7 +154,8 @@ class KeptPlansTest {
         "SELECT RS_SummaryStats(RS_Calc('b1 + b2', RS_FromPath('tile1', 'format=pattern')), 'sum')";
     for (int run = 1; run <= RUNS; run++) {
       assertEquals(2 * PatternLoader.sum(1, 0, 0, 2048, 2048), sedona.sql(sql).value(double.class));
-      assertEquals(List.of(run, run), List.of(versions.get(), descriptions.get()));
+      // Once for each band's URI.
+      assertEquals(List.of(2 * run, 2 * run), List.of(versions.get(), descriptions.get()));
     }
     assertTrue(loader.callSizes().size() <= RUNS * 32, "unbundled: " + loader.callSizes());
   }

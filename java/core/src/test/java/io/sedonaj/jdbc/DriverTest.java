@@ -36,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TimeZone;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -248,9 +249,13 @@ class DriverTest {
   }
 
   @Test
-  void failuresHaveStates() {
+  void failuresHaveStates() throws SQLException {
     assertEquals("42000", stateOf(() -> statement.execute("SELEC 1")));
-    assertEquals("58030", stateOf(() -> statement.execute("SELECT RS_FromPath('missing.tif')")));
+    connection
+        .unwrap(SedonaContext.class)
+        .registerLoader("down", (requests, allocator) -> CompletableFuture.failedFuture(new IOException()));
+    String load = "SELECT RS_EnsureLoaded(RS_OutDb('a', 'down', 'UInt8', 1, 1))";
+    assertEquals("58030", stateOf(() -> statement.execute(load)));
     assertEquals("22000", stateOf(() -> statement.execute("SELECT ST_GeomFromWKB(x'0101')")));
     for (Executable lacking :
         List.<Executable>of(
@@ -278,13 +283,13 @@ class DriverTest {
         List.of("scenes"),
         column(all.getTables(null, "public", null, new String[] {"VIEW"}), "TABLE_NAME"));
     assertEquals(
-        List.of("BIGINT", "GEOMETRY", "RASTER"),
+        List.of("BIGINT", "JTS_GEOMETRY", "RASTER"),
         column(all.getColumns(null, null, "%", "%"), "TYPE_NAME"));
     assertEquals(List.of("a_b"), column(all.getColumns(null, null, "M%", "a\\_b"), "COLUMN_NAME"));
     assertEquals(
         List.of("rs_slope"), column(all.getFunctions(null, null, "RS_Slope"), "FUNCTION_NAME"));
     assertEquals(List.of(), column(all.getPrimaryKeys(null, null, "scenes"), "COLUMN_NAME"));
-    assertTrue(column(all.getTypeInfo(), "TYPE_NAME").contains("GEOMETRY"));
+    assertTrue(column(all.getTypeInfo(), "TYPE_NAME").contains("RASTER"));
     assertFalse(all.supportsTransactions());
   }
 }
