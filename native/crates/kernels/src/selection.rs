@@ -6,6 +6,7 @@
 mod bits;
 mod cache;
 mod coverage;
+mod memo;
 mod outline;
 mod overlap;
 mod scan;
@@ -15,11 +16,13 @@ mod zones;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use geo::Geometry;
 use sedonaj_model::Window;
 
 pub use cache::SelectionCache;
+use memo::Memo;
 use outline::Outline;
 pub use zones::Zones;
 
@@ -46,6 +49,7 @@ pub struct Selection {
     grid: Window,
     bounds: Option<Window>,
     is_counted: AtomicBool,
+    memo: OnceLock<Box<Memo>>,
 }
 
 impl Selection {
@@ -58,7 +62,7 @@ impl Selection {
         let dissolved = (may_overlap && overlap::has_overlaps(geometry)).then(|| overlap::dissolved(geometry));
         let outline = Outline::new(dissolved.as_ref().unwrap_or(geometry));
         let bounds = outline.extent.pixels(rule == Rule::Centre && outline.has_only_rings(), grid);
-        Self { outline: outline.near(grid), rule, grid, bounds, is_counted: false.into() }
+        Self { outline: outline.near(grid), rule, grid, bounds, is_counted: false.into(), memo: OnceLock::new() }
     }
 
     /// A geometry in fractional columns and rows whose centres, or touched pixels, are the same on this grid.
@@ -116,6 +120,21 @@ impl Selection {
             Rule::Coverage => coverage::fractions(&self.outline, window, run),
             rule => scan::spans(&self.outline, rule == Rule::Touched, window, |row, columns| run(row, columns, 1.0)),
         }
+    }
+
+    /// The runs of [`Self::for_each_fraction`], in its order, if enough planes share the selection to keep them.
+    #[inline]
+    pub(crate) fn shared_runs(self: &Arc<Self>, window: Window) -> Option<Arc<[memo::Run]>> {
+        const LEAST_SHARERS: usize = 8;
+        (Arc::strong_count(self) >= LEAST_SHARERS).then(|| self.kept_runs(window)).flatten()
+    }
+
+    fn kept_runs(&self, window: Window) -> Option<Arc<[memo::Run]>> {
+        self.memo.get_or_init(Box::default).runs(window, || {
+            let mut runs = Vec::new();
+            self.for_each_fraction(window, |row, columns, fraction| runs.push((row, columns, fraction)));
+            runs
+        })
     }
 
     /// The smallest window that holds what is selected in `window`.

@@ -77,6 +77,9 @@ impl Population {
     #[inline]
     fn for_each_fraction(&self, window: Window, mut run: impl FnMut(i64, Range<i64>, f64)) {
         match &self.zone {
+            Some(zone) if let Some(runs) = zone.shared_runs(window) => {
+                runs.iter().for_each(|(row, columns, fraction)| run(*row, columns.clone(), *fraction));
+            }
             Some(zone) => zone.for_each_fraction(window, run),
             None => window.rows().for_each(|row| run(row, window.columns(), 1.0)),
         }

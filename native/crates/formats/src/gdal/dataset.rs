@@ -19,7 +19,7 @@ use super::file::File;
 use super::protocol::{About, Item, Question, Request, Window};
 use crate::{cf, heights};
 
-/// Smaller chunks and strips are read several at a time, since each call crosses to Java.
+/// Smaller chunks and strips are read several at a time, since each call crosses to Java. Up to 16 interleaved bands count together.
 const FEWEST_BLOCK_PIXELS: i64 = 1 << 16;
 
 #[derive(Deserialize)]
@@ -99,8 +99,9 @@ impl Dataset for File {
             Item::Array { path } => format!("{location}\0\0{path}"),
         };
         let about = scope.once(&key, self.ask(|file| Request::Layout { file, item }, scope)).await?;
-        let About::<Option<Vec<i64>>> { answer, version, .. } = &*about;
-        let access = match answer.as_deref().map(Shape::from) {
+        let About::<(Option<Vec<i64>>, i64)> { answer: (block, interleaved), version, .. } = &*about;
+        let grown = |block, shape| grown(block, shape, FEWEST_BLOCK_PIXELS / (*interleaved).clamp(1, 16));
+        let access = match block.as_deref().map(Shape::from) {
             Some(block) if block.len() != source.shape.len() => Access::Windows(None),
             // A chunk that spans many planes is decoded once for all of them.
             Some(chunk) if matches!(item, Item::Array { .. }) => Access::Blocks(grown(chunk, &source.shape)),
@@ -134,11 +135,11 @@ impl Dataset for File {
 }
 
 /// As many blocks along the last two axes as make it worth a call.
-fn grown(mut block: Shape, source: &[i64]) -> Shape {
+fn grown(mut block: Shape, source: &[i64], fewest_pixels: i64) -> Shape {
     for axis in (0..block.len()).rev().take(2) {
         let pixels = block.iter().fold(1_i64, |pixels, &length| pixels.saturating_mul(length)).max(1);
         let needed = (source[axis].max(1) as u64).div_ceil(block[axis].max(1) as u64) as i64;
-        block[axis] *= (FEWEST_BLOCK_PIXELS / pixels).clamp(1, needed);
+        block[axis] *= (fewest_pixels / pixels).clamp(1, needed);
     }
     block
 }

@@ -3,7 +3,9 @@
 use std::f64::consts::FRAC_PI_2;
 
 use geo::buffer::{BufferStyle, LineCap, LineJoin};
-use geo::{Buffer, Geometry, HasDimensions};
+use geo::{Buffer, CoordsIter, Distance, Euclidean, Geometry, HasDimensions};
+use itertools::Itertools;
+use sedonaj_model::geometry::simplify;
 use sedonaj_model::step::by_name;
 use sedonaj_model::{Error, Result};
 
@@ -57,7 +59,32 @@ impl Style {
         Ok(style)
     }
 
-    pub fn buffer(&self, geometry: Geometry, distance: f64) -> Geometry {
+    /// Where many vertices lie within the distance, the offsets of their edges all cross each other. A round buffer is
+    /// then made in growing steps, each of which smooths the outline for the next.
+    pub fn buffer(&self, mut geometry: Geometry, distance: f64) -> Geometry {
+        const LEAST_VERTICES: usize = 2000;
+        const EDGES_IN_FIRST_STEP: f64 = 3.0;
+        /// Of the distance. A quarter circle of 8 segments is 50 times as far off.
+        const TOLERANCE: f64 = 1e-4;
+        let (vertices, mut left) = (geometry.coords_count(), distance.abs());
+        if vertices < LEAST_VERTICES || !matches!((self.cap, self.join), (Corner::Round, Corner::Round)) {
+            return self.at_once(geometry, distance);
+        }
+        let gaps = geometry.coords_iter().tuple_windows().map(|(from, to)| Euclidean.distance(from, to));
+        let mut gaps = gaps.collect_vec();
+        let mut step =
+            (EDGES_IN_FIRST_STEP * *gaps.select_nth_unstable_by(vertices / 2 - 1, f64::total_cmp).1).max(left / 1000.0);
+        while 4.0 * step < left {
+            geometry = self.at_once(simplify(geometry, TOLERANCE * distance.abs(), false), step.copysign(distance));
+            (left, step) = (left - step, 3.0 * step);
+        }
+        if left < distance.abs() {
+            geometry = simplify(geometry, TOLERANCE * distance.abs(), false);
+        }
+        self.at_once(geometry, left.copysign(distance))
+    }
+
+    fn at_once(&self, geometry: Geometry, distance: f64) -> Geometry {
         if geometry.is_empty() {
             return no_polygon();
         }

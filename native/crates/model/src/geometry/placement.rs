@@ -45,7 +45,9 @@ pub fn check_is_not_degrees(bounds: impl FnOnce() -> Option<Rect>, crs: &Crs, ex
     let degrees = Rect::new((-180.0, -90.0), (360.0, 90.0));
     // Tables in any CRS write an unknown place as (0 0).
     let is_suspect = |bounds: &Rect| {
-        degrees.intersects(&bounds.min()) && degrees.intersects(&bounds.max()) && *bounds != Rect::new((0.0, 0.0), (0.0, 0.0))
+        degrees.intersects(&bounds.min())
+            && degrees.intersects(&bounds.max())
+            && *bounds != Rect::new((0.0, 0.0), (0.0, 0.0))
     };
     match (!extent.intersects(&degrees)).then(bounds).flatten().filter(is_suspect) {
         Some(bounds) if !crs.is_mesh() && crs.check().is_ok() && !crs.is_geographic() => Err(Error::query(format!(

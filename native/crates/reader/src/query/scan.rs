@@ -23,7 +23,7 @@ const REMOTE_BUNDLE_BYTES: usize = 4 << 20;
 const LARGEST_BUNDLE_BYTES: usize = 16 << 20;
 const WAITING_BUNDLES: usize = 128;
 /// A larger scan does not fill the cache.
-const MOST_KEPT_BYTES: usize = 32 << 20;
+pub(super) const MOST_KEPT_BYTES: usize = 32 << 20;
 /// The side of the cells that spread a source without blocks over the cores.
 const NEIGHBOURHOOD: i64 = 512;
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod exec;
+mod inputs;
 mod probe;
 
 use std::sync::Arc;

@@ -7,7 +7,8 @@ use std::ops::ControlFlow;
 
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{
-    Expr, GroupByExpr, OrderBy, OrderByKind, Query, Select, SelectFlavor, SelectItem, SetExpr, Value, ValueWithSpan, VisitorMut,
+    Expr, GroupByExpr, OrderBy, OrderByKind, Query, Select, SelectFlavor, SelectItem, SetExpr, Value, ValueWithSpan,
+    VisitorMut,
 };
 
 pub fn spell_out(statement: &mut Statement) {
@@ -21,7 +22,8 @@ impl VisitorMut for SpellOut {
 
     fn post_visit_select(&mut self, select: &mut Select) -> ControlFlow<Infallible> {
         if select.flavor == SelectFlavor::FromFirstNoSelect {
-            (select.flavor, select.projection) = (SelectFlavor::Standard, vec![SelectItem::Wildcard(Default::default())]);
+            (select.flavor, select.projection) =
+                (SelectFlavor::Standard, vec![SelectItem::Wildcard(Default::default())]);
         }
         ControlFlow::Continue(())
     }

@@ -22,6 +22,7 @@ use futures::{FutureExt, TryFutureExt, TryStreamExt};
 
 use super::Condition;
 use super::build::Indexed;
+use super::inputs::Inputs;
 use super::probe::{Output, Probe};
 
 pub struct SpatialJoinExec {
@@ -32,6 +33,8 @@ pub struct SpatialJoinExec {
     projection: Option<Vec<usize>>,
     columns: Arc<[ColumnIndex]>,
     indexed: OnceLock<SharedIndex>,
+    /// Weakly, so that they end with the streams.
+    inputs: parking_lot::Mutex<std::sync::Weak<Inputs>>,
     properties: Arc<PlanProperties>,
     metrics: ExecutionPlanMetricsSet,
 }
@@ -62,6 +65,7 @@ impl SpatialJoinExec {
             projection,
             columns,
             indexed: OnceLock::new(),
+            inputs: Default::default(),
             properties,
             metrics: Default::default(),
         })
@@ -151,7 +155,11 @@ impl ExecutionPlan for SpatialJoinExec {
                 .boxed()
                 .shared()
         });
-        let input = self.sides[place(indexed_side.negate())].execute(partition, context.clone())?;
+        let mut shared = self.inputs.lock();
+        let probing = || Arc::new(Inputs::new(self.sides[place(indexed_side.negate())].clone(), context.clone()));
+        let inputs = shared.upgrade().unwrap_or_else(probing);
+        *shared = Arc::downgrade(&inputs);
+        let input = inputs.batches(partition)?;
         let output = Output {
             schema: self.schema(),
             columns: self.columns.clone(),

@@ -9,9 +9,9 @@ use arrow::compute::take;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::{JoinSide, JoinType};
 use datafusion::error::Result;
-use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_plan::joins::utils::ColumnIndex;
 use datafusion::physical_plan::metrics::{BaselineMetrics, RecordOutput};
+use futures::stream::BoxStream;
 use futures::{Stream, TryStreamExt};
 use sedonaj_functions::geometry::Probes;
 
@@ -104,7 +104,7 @@ enum Stage {
 pub struct Probe {
     indexed: Arc<Indexed>,
     condition: Arc<Condition>,
-    input: SendableRecordBatchStream,
+    input: BoxStream<'static, Result<RecordBatch>>,
     output: Output,
     stage: Stage,
 }
@@ -113,7 +113,7 @@ impl Probe {
     pub(super) fn new(
         indexed: Arc<Indexed>,
         condition: Arc<Condition>,
-        input: SendableRecordBatchStream,
+        input: BoxStream<'static, Result<RecordBatch>>,
         output: Output,
     ) -> Self {
         Self { indexed, condition, input, output, stage: Stage::Reading }

@@ -83,6 +83,12 @@ final class Dataset implements AutoCloseable {
     return bands;
   }
 
+  /** Returns how many bands are decoded for the sake of one. */
+  int interleavedBands() {
+    String order = Gdal.api().GDALGetMetadataItem(handle, "INTERLEAVE", "IMAGE_STRUCTURE");
+    return "PIXEL".equals(order) ? bands.size() : 1;
+  }
+
   Dataset withBands(List<Long> chosen) {
     bands = chosen;
     return this;

@@ -60,12 +60,12 @@ final class FileAnswers {
     }
     if (request instanceof Request.Layout layout && layout.item() instanceof Item.Band band) {
       Dataset dataset = bands(file, band);
-      return about(dataset, new RasterBand(dataset.bands(), band).blockShape());
+      return about(dataset, List.of(new RasterBand(dataset.bands(), band).blockShape(), dataset.interleavedBands()));
     }
     Dataset dataset = arrays(file);
     if (request instanceof Request.Layout layout && layout.item() instanceof Item.Array item) {
       try (MdArray array = MdArray.open(dataset, item.path())) {
-        return about(dataset, array.chunkShape());
+        return about(dataset, List.of(array.chunkShape(), 1));
       }
     }
     if (request instanceof Request.Labels labels) {
