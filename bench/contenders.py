@@ -10,6 +10,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CLASSES = HERE.parent / "target/bench"
+# For our whole process, on any workload.
+MOST_MIB = 600
 
 
 @dataclass(frozen=True)

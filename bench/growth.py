@@ -1,99 +1,110 @@
-"""How our time grows with zones, files, pixels, vertices and cores."""
+"""A sweep for cliffs: each family of functions on inputs of which one thing at a time is scaled by ten."""
 
 import os
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from contenders import engine, started
-from data import BIG as BIG_SIDE
-from data import CELL, NORTH, SCENE, WEST
-from workloads import BIG, MEAN, NUMBERED, RED, Workload
+import growth_inputs as inputs
+from contenders import MOST_MIB, engine, fastest, started
+from data import CELL, NORTH, WEST
+from workloads import MEAN, RED, Workload
 
-CLASSES = f"RS_Calc('b1 % 3', RS_Resample({RED.replace('{dir}', '{{dir}}')}, {{n}}, 1000, false, 'NearestNeighbor'))"
-DOTS = "(SELECT ST_Point(value * 0.618 % 1, value * 0.755 % 1) AS g FROM range({n}))"
-# What grows, the query, and the smaller size.
-SCALED = [
-    (
-        "a trend's rows",
-        "SELECT RS_SummaryStats(RS_Calc_Aggr('regr_slope(b1, t)', RS_MakeEmptyRaster(1, 'F', 256, 256, 0, 0, 1), value), 'max') FROM range({n})",
-        100,
-    ),
-    ("pixels of distances", f"SELECT RS_SummaryStats(RS_Distance({CLASSES}), 'max')", 1000),
-    ("pixels of regions", f"SELECT RS_SummaryStats(RS_RegionSize({CLASSES}), 'max')", 1000),
-    ("the nearest neighbours", f"SELECT count(*) FROM {DOTS} a JOIN {DOTS} b ON ST_KNN(a.g, b.g, 3)", 20_000),
-]
+# Ten times, and some for sorting, for the processor's caches and for noise.
+MOST_GROWTH = 15
+# Less than this is mostly planning and noise.
+LEAST_MS = 20
+MOST_READS = 1.5
 UNITS = {"": 1, "K": 1e3, "M": 1e6, "B": 1e9}
 
+DISC = "ST_Buffer(ST_Centroid(RS_ConvexHull(r)), RS_Height(r) * abs(RS_ScaleY(r)) / 3)"
+MEAN_OF = "SELECT sum(RS_SummaryStats({}, 'mean')) FROM t"
+OF_ANY_RASTER = {
+    "summary": MEAN_OF.format("r"),
+    "zonal": f"SELECT sum(RS_ZonalStats(r, {DISC}, 'median')) FROM t",
+    "sampling": "SELECT sum(RS_Value(r, ST_Centroid(RS_ConvexHull(r)))) FROM t",
+    "maths": MEAN_OF.format("r * 2"),
+}
+OF_ONE_RASTER = {
+    "coverage": "SELECT RS_CoverageStats(r, RS_ConvexHull(r))['mean'] FROM t",
+    "quantiles": "SELECT RS_Quantiles(RS_Calc('sqrt(b1)', r), [0.5]) FROM t",
+    "terrain": MEAN_OF.format("RS_Slope(r)"),
+    "warp": MEAN_OF.format("RS_Transform(r, 'EPSG:3857', 'Bilinear')"),
+    "distance": MEAN_OF.format("RS_Distance(r > 900)"),
+    "regions": MEAN_OF.format("RS_RegionSize(r > 700)"),
+    "writing": "SELECT RS_Write(r, '{tmp}/out.tif', 'overwrite=true;compression=zstd') FROM t",
+}
+OF_MANY_RASTERS = {
+    "trend": "SELECT RS_SummaryStats(RS_Calc_Aggr('regr_slope(b1, t)', r, n), 'max') FROM (SELECT r, row_number() OVER () AS n FROM t)",
+    "median": MEAN_OF.format("m").replace("FROM t", "FROM (SELECT RS_Reduce_Aggr(r, 'median') AS m FROM t)"),
+    "anomaly": MEAN_OF.format("r - m") + ", (SELECT avg(r) AS m FROM t)",
+}
+SCENE = "RS_FromPath('{tmp}/tiled1.tif')"
+DOTS = f"(SELECT ST_Point({WEST} + value * 0.618 % 1 * {1200 * CELL}, {NORTH} - value * 0.755 % 1 * {1200 * CELL}, 32633) AS p FROM range(5000))"
+OF_GEOMETRY = {
+    "zonal": f"SELECT sum(RS_ZonalStats({SCENE}, g, 'mean')) FROM t",
+    "coverage": f"SELECT sum(RS_CoverageStats({SCENE}, g)['mean']) FROM t",
+    "clip": MEAN_OF.format(f"RS_Clip({SCENE}, 1, g)"),
+    "join": f"SELECT count(*) FROM t JOIN {DOTS} ON ST_Contains(g, ST_Buffer(p, 30))",
+    "within": f"SELECT count(*) FROM t JOIN {DOTS} ON ST_DWithin(g, p, 50)",
+    "nearest": f"SELECT count(*) FROM {DOTS} JOIN t ON ST_KNN(p, g, 1)",
+    "validity": "SELECT count(*) FROM t WHERE ST_IsValid(g)",
+    "buffer": "SELECT sum(ST_Area(ST_Buffer(g, 100))) FROM t",
+    "overlay": "SELECT sum(ST_Area(ST_Intersection(g, ST_Translate(g, 20, 20)))) FROM t",
+    "transform": "SELECT sum(ST_AreaSpheroid(ST_Transform(g, 4326))) FROM t",
+}
+# These pass over their input more than once by design.
+PASSES = {"anomaly": 2, "distance": 2, "regions": 2}
 
-def best_ms(load: Workload, folder: Path, runs: int, prefix: tuple[str, ...] = ()) -> float:
-    with started([*prefix, *engine("sedonaj")]) as ours:
-        return min(ours.sql(load.statements(dir=folder)).ms for _ in range(runs))
+
+def cases() -> Iterator[tuple[str, inputs.Scaled, str, str]]:
+    for scaled, families in [
+        (inputs.ONE_RASTER, OF_ANY_RASTER | OF_ONE_RASTER),
+        (inputs.MANY_RASTERS, OF_ANY_RASTER | OF_MANY_RASTERS),
+        (inputs.GEOMETRIES, OF_GEOMETRY),
+    ]:
+        yield from ((what, make, *family) for what, make in scaled.items() for family in families.items())
 
 
-def query(sql: str, zones: str | None = None) -> Workload:
-    return Workload(zones, sql, [], 0)
+def counted(counter: str, plan: str) -> float:
+    return sum(float(number) * UNITS[unit] for number, unit in re.findall(counter + r"=([\d.]+) ?([KMB]?)", plan))
 
 
-def square_mean(share: float) -> Workload:
-    """The mean of a square that holds this share of the large raster."""
-    side = BIG_SIDE * CELL * share**0.5
-    east, south = WEST + BIG_SIDE * CELL, NORTH - BIG_SIDE * CELL
-    corners = [(east, south), (east - side, south), (east - side, south + side), (east, south + side), (east, south)]
-    ring = ",".join(f"{x} {y}" for x, y in corners)
-    return query(f"SELECT RS_ZonalStats({BIG}, ST_GeomFromText('POLYGON(({ring}))'), 'mean')")
-
-
-def times_decoded(folder: Path) -> float:
-    """How often each block is decoded for zones in random order, with a cache a tenth of the raster."""
-    size = SCENE * SCENE * 2
-    setup, sql = query(MEAN.format(RED), "parcels").statements(dir=folder)
-    with started(engine("sedonaj")) as ours:
-        plan = ours.sql([f"SET sedona.raster.cache_max_bytes = {size // 10}", setup, f"EXPLAIN ANALYZE {sql}"]).value
-    counts = re.findall(r"bytes_decoded=([\d.]+) ?([KMB]?)", plan)
-    assert counts, plan
-    return sum(float(number) * UNITS[unit] for number, unit in counts) / size
-
-
-def cube_ratios(runs: int) -> list[tuple[str, float, float]]:
-    """On cubes that we write ourselves: a point's series through more files and more steps."""
-    grid = "RS_MakeEmptyRaster(1, 'F', 90, 60, 0, 60, 1, -1, 0, 0, 4326)"
-    series = "SELECT sum(RS_Value(raster, ST_Point(9, 9, 4326))) FROM read_cube('{{dir}}/{}', 'v')"
-    with tempfile.TemporaryDirectory() as tmp:
+def sweep(folder: Path, runs: int) -> bool:
+    inputs.pixels(folder, 1)
+    passed = True
+    for what, make, family, sql in cases():
+        if not re.search(os.environ.get("ONLY", ""), f"{what} {family}"):
+            continue
+        given = [make(folder, scale) for scale in (1, 10)]
+        small_sql, large_sql = (f"WITH t AS ({own.table}) {sql.format(tmp=folder)}" for own in given)
         with started(engine("sedonaj")) as ours:
-            copy = f"COPY (SELECT value AS step, {grid} AS v FROM range({{}}, {{}})) TO '{tmp}/{{}}.nc'"
-            ours.sql([copy.format(number, number + 1, f"files/{number:03}") for number in range(1000)])
-            ours.sql([copy.format(0, steps, steps) for steps in (500, 5000)])
-        files, steps = (
-            [best_ms(query(series.format(name)), Path(tmp), runs) for name in names]
-            for names in (("files/*.nc", "files/0*.nc"), ("5000.nc", "500.nc"))
-        )
-    return [("10 times a cube's files", files[0] / files[1], 11), ("10 times a cube's steps", steps[0] / steps[1], 11)]
+            small = min(ours.sql([small_sql]).processor_ms for _ in range(runs + 1))
+            large = fastest([ours.sql([large_sql]) for _ in range(max(1, runs - 1))])
+            size = given[1].stored_bytes * PASSES.get(family, 1)
+            reads = counted("bytes_fetched", ours.sql([f"EXPLAIN ANALYZE {large_sql}"]).value) / size if size else 0
+        growth = large.processor_ms / max(small, LEAST_MS)
+        limits = {"TIME": growth <= MOST_GROWTH, "MEMORY": large.peak_mib <= MOST_MIB, "READS": reads <= MOST_READS}
+        faults = " ".join(name for name, holds in limits.items() if not holds)
+        figures = f"{growth:5.1f}x {large.processor_ms:7.0f} ms {large.peak_mib:5.0f} MiB {reads:5.2f} reads"
+        print(f"  {what:14} {family:10} {figures} {faults}", flush=True)
+        passed &= not faults
+    return passed
 
 
 def measure(folder: Path, runs: int) -> bool:
-    def ratio(large: Workload, small: Workload) -> float:
-        return best_ms(large, folder, runs) / best_ms(small, folder, runs)
+    with tempfile.TemporaryDirectory() as tmp:
+        passed = sweep(Path(tmp), runs)
 
-    zones = [query(f"{MEAN.format(RED)} WHERE id < {count}", "parcels") for count in (50_000, 5_000)]
-    means = f"SELECT sum(RS_SummaryStats({NUMBERED.format('{dir}')}, 'mean'))"
-    files = [query(f"{means} FROM range({count})") for count in (120, 12)]
-    coast, circle = (query(MEAN.format(RED), name) for name in ("coast", "circle"))
-    limits = [
-        ("10 times the zones", ratio(zones[0], zones[1]), 11),
-        ("10 times the files", ratio(files[0], files[1]), 11),
-        ("10 times the pixels", ratio(square_mean(0.5), square_mean(0.05)), 11),
-        ("500,000 vertices for 500", ratio(coast, circle), 2),
-        ("decodings of each block", times_decoded(folder), 1.2),
-        *cube_ratios(runs),
-        *(
-            (f"10 times {what}", ratio(query(sql.format(n=10 * n)), query(sql.format(n=n))), 13)
-            for what, sql, n in SCALED
-        ),
-    ]
-    for name, found, most in limits:
-        print(f"  {name:26} {found:5.2f}x (wanted at most {most:g})", flush=True)
-    cores = [str(core) for core in sorted(os.sched_getaffinity(0))]
-    one, two = (best_ms(square_mean(0.2), folder, runs, ("taskset", "-c", ",".join(cores[:n]))) for n in (1, 2))
-    print(f"  {'two cores for one row':26} {one / two:5.2f}x (wanted at least 1.8)", flush=True)
-    return all(found <= most for _, found, most in limits) and one / two >= 1.8
+    def best_ms(zones: str, cores: int) -> float:
+        chosen = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+        statements = Workload(zones, MEAN.format(RED), [], 0).statements(dir=folder)
+        with started(["taskset", "-c", chosen, *engine("sedonaj")]) as ours:
+            return min(ours.sql(statements).ms for _ in range(runs))
+
+    usual = best_ms("circle", 2)
+    vertices, cores = best_ms("coast", 2) / usual, best_ms("circle", 1) / usual
+    print(f"  500,000 vertices for 500  {vertices:5.2f}x (wanted at most 2)")
+    print(f"  two cores for one row     {cores:5.2f}x (wanted at least 1.8)", flush=True)
+    return passed and vertices <= 2 and cores >= 1.8

@@ -37,7 +37,9 @@ def measure(folder: Path, runs: int) -> bool:
     start_ms, peer_start_ms = (
         min(whole_process_ms(command) for _ in range(runs)) for command in ([*java(), "FirstResult", point], peer_start)
     )
-    print(f"  a point       {point_ms:7.2f} ms; rasterio {peer_point_ms:.2f} ms (wanted less, and {POINT_MS} ms at most)")
+    print(
+        f"  a point       {point_ms:7.2f} ms; rasterio {peer_point_ms:.2f} ms (wanted less, and {POINT_MS} ms at most)"
+    )
     print(f"  two clients   {two_clients:7.2f} times the {max(singles):.0f} queries a second of one (wanted 1.7)")
     print(f"  a map tile    {tile_ms:7.2f} ms; rio-tiler {peer_tile_ms:.2f} ms (wanted 3 times faster)")
     print(f"  first result  {start_ms:7.0f} ms; SedonaDB {peer_start_ms:.0f} ms (wanted no slower)", flush=True)

@@ -5,6 +5,7 @@ Each line of input names a function, a folder and a URL. The function prepares, 
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -15,14 +16,35 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import eccodes
+import fsspec
 import geopandas
+import h5py
 import imagecodecs
+import netCDF4
 import numpy as np
 import pyproj
 import rasterio
 import shapely
 import tifffile
-from data import CELL, CRS, CUBE, CUBE_CHUNK, FOOTPRINT, FOOTPRINTS_ACROSS, MAP_TILE, NORTH, SEASON, TILES, WEST
+from data import (
+    CELL,
+    CRS,
+    CUBE,
+    CUBE_CHUNK,
+    FOOTPRINT,
+    FOOTPRINTS_ACROSS,
+    GLOBE,
+    GLOBE_CHUNK,
+    MAP_TILE,
+    NORTH,
+    SEASON,
+    SPECTRA,
+    STATION,
+    TILE,
+    TILES,
+    WEST,
+)
 from rasterio import features, warp, windows
 from rasterio.transform import from_origin
 
@@ -294,6 +316,142 @@ def tile_rio_tiler() -> Work:
     return work
 
 
+def processes(work: Callable[[Any], float], items: Iterable[Any]) -> Work:
+    """For libraries that hold one lock. The processes start before the clock does."""
+    pool, listed = multiprocessing.get_context("fork").Pool(CORES), list(items)
+    return lambda: sum(pool.map(work, listed))
+
+
+def station(height: int, width: int) -> tuple[int, int]:
+    return int((90 - STATION[1]) * height / 180), int((STATION[0] + 180) * width / 360)
+
+
+def netcdf_means(firsts: range) -> float:
+    with netCDF4.Dataset(FOLDER / "globe.nc") as file:
+        cube, total = file["t"], 0.0
+        cube.set_auto_maskandscale(False)
+        for first in firsts:
+            packed = cube[first : first + GLOBE_CHUNK[0]]
+            total += (packed.mean((1, 2), where=packed != cube._FillValue) * cube.scale_factor + cube.add_offset).sum()
+    return float(total)
+
+
+def netcdf_netcdf4() -> Work:
+    return processes(netcdf_means, (range(0, GLOBE[0], GLOBE_CHUNK[0])[i::CORES] for i in range(CORES)))
+
+
+def daily_value(path: Path) -> float:
+    with netCDF4.Dataset(path) as file:
+        return float(file["t"][(0, *station(*file["t"].shape[1:]))]) + 0 * float(file["time"][0])
+
+
+def archive_netcdf4() -> Work:
+    return processes(daily_value, FOLDER.glob("daily/*.nc"))
+
+
+def grib_means(share: int) -> float:
+    total = 0.0
+    with open(FOLDER / "steps.grib2", "rb") as file:
+        for index, message in enumerate(iter(lambda: eccodes.codes_grib_new_from_file(file), None)):
+            total += eccodes.codes_get_values(message).mean() if index % CORES == share else 0
+            eccodes.codes_release(message)
+    return float(total)
+
+
+def grib_eccodes() -> Work:
+    return processes(grib_means, range(CORES))
+
+
+def remote_h5py() -> Work:
+    def work() -> float:
+        with (
+            fsspec.open(f"{URL}/globe.nc", cache_type="blockcache", block_size=1 << 20) as file,
+            h5py.File(file) as root,
+        ):
+            cube = root["t"]
+            packed = cube[(slice(None), *station(*GLOBE[1:]))]
+            return float((packed * cube.attrs["scale_factor"] + cube.attrs["add_offset"]).sum())
+
+    return work
+
+
+def trend_numpy() -> Work:
+    """All tiles lack the same corner, so one set of times serves every pixel."""
+    times = np.arange(TILES, dtype="f4") - (TILES - 1) / 2
+
+    def share(first: int) -> np.ndarray:
+        total = np.zeros((TILE, TILE))
+        for i in range(first, TILES, CORES):
+            with rasterio.open(FOLDER / f"tiles/{i:03}.tif") as source:
+                total += source.read(1) * times[i]
+        return total
+
+    return lambda: float(sum(threads(share, range(CORES))).max() / (times.astype("f8") ** 2).sum())
+
+
+def wide_numpy() -> Work:
+    def work() -> float:
+        heights = read("wide.tif")
+
+        def share(top: int) -> tuple[float, int]:
+            z = heights[top : top + 10]
+            across, down = z[:-2] + 2 * z[1:-1] + z[2:], z[:, :-2] + 2 * z[:, 1:-1] + z[:, 2:]
+            slope = np.arctan(np.hypot(across[:, 2:] - across[:, :-2], down[2:] - down[:-2]) / np.float32(8 * CELL))
+            return float(slope.sum(dtype="f8")), slope.size
+
+        total, count = np.sum(threads(share, range(0, len(heights) - 2, 8)), 0)
+        return float(np.degrees(total / count))
+
+    return work
+
+
+def spectra_rasterio() -> Work:
+    plots = shapes("plots").get_coordinates().to_numpy()
+
+    def work() -> float:
+        with rasterio.open(FOLDER / "spectra.bip") as source:
+            return float(sum(values.sum(dtype="f8") for values in source.sample(plots, range(1, SPECTRA[0] + 1))))
+
+    return work
+
+
+def decades() -> np.ndarray:
+    import tensorstore
+
+    return tensorstore.open({"driver": "zarr3", "kvstore": f"file://{FOLDER}/decades.zarr/t"}).result().read().result()
+
+
+def regions_numpy() -> Work:
+    zones = shapes("regions").geometry
+
+    def work() -> float:
+        cube = decades()
+        return float(
+            sum(threads(lambda zone: cube[(slice(None), *box(zone))][:, inside(zone)].mean(1, dtype="f8").sum(), zones))
+        )
+
+    return work
+
+
+def anomaly_numpy() -> Work:
+    def work() -> float:
+        cube = decades()
+        mean = cube.mean(0, dtype="f8")
+        return float(sum(threads(lambda part: (part - mean).max((1, 2)).sum(), np.array_split(cube, 500))))
+
+    return work
+
+
+def districts_shapely() -> Work:
+    districts = shapes("districts").geometry.values
+
+    def work() -> float:
+        tree = shapely.STRtree(shapes("farms").geometry.values)
+        return float(sum(threads(lambda district: len(tree.query(district, "intersects")), districts)))
+
+    return work
+
+
 def touched(zones: str, block: int) -> set[tuple[int, int]]:
     return {
         (row, col)
@@ -321,6 +479,13 @@ def cube_floor() -> Work:
     keys = [f"{t}/{r}/{c}" for t in range(CUBE[0] // CUBE_CHUNK[0]) for r, c in touched("basins", CUBE_CHUNK[1])]
     blocks = [(FOLDER / "cube.zarr/t/c" / key).read_bytes() for key in keys]
     return decompress(blocks, imagecodecs.zstd_decode, int(np.prod(CUBE_CHUNK)) * 4)
+
+
+def netcdf_floor() -> Work:
+    with h5py.File(FOLDER / "globe.nc") as root:
+        cube = root["t"]
+        blocks = [cube.id.read_direct_chunk(tuple(s.start for s in chunk))[1] for chunk in cube.iter_chunks()]
+    return decompress(blocks, imagecodecs.deflate_decode, int(np.prod(GLOBE_CHUNK)) * 2)
 
 
 def decompress(blocks: list[bytes], decode: Callable[..., Any], size: int) -> Work:

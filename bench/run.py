@@ -1,7 +1,7 @@
 """Times sedonaj beside its peers and the floor, which only decompresses the blocks that are needed.
 
 Every contender has all cores, a started process, zones in memory, a warm page cache and no cache of its own.
-A figure is the best of --runs. Answers must agree. The first run writes 3 GB of input.
+A figure is the best of --runs. Answers must agree. The first run writes 4 GB of input.
 """
 
 import argparse
@@ -18,11 +18,10 @@ import data
 import exchange
 import growth
 import latency
-from contenders import Timing, engine, fastest, python, started
+from contenders import MOST_MIB, Timing, engine, fastest, python, started
 from server import Server
 from workloads import WORKLOADS, Workload
 
-SMALL_PROCESS_MIB = 400
 OTHER_MEASURES = {
     "growth": growth.measure,
     "latency": latency.measure,
@@ -56,7 +55,7 @@ def compare(load: Workload, server: Server, runs: int) -> bool:
     faults = []
     if not math.isclose(float(peers[0].value), float(ours.value), rel_tol=load.tolerance):
         faults.append("WRONG ANSWER")
-    if ours.peak_mib > max(best.peak_mib, SMALL_PROCESS_MIB):
+    if ours.peak_mib > MOST_MIB:
         faults.append("too much memory")
     ratios = [f"{best.ms / ours.ms:.1f}x the best peer (wanted {load.lead:g})"]
     if floor:

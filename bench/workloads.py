@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from data import CELL, FOOTPRINT, FOOTPRINTS_ACROSS, NORTH, SEASON, TILES, WEST
+from data import CELL, FOOTPRINT, FOOTPRINTS_ACROSS, NORTH, SEASON, SPECTRA, STATION, TILES, WEST
 
 
 @dataclass(frozen=True)
@@ -43,18 +43,39 @@ JOIN = (
     f"{NORTH} - value / {FOOTPRINTS_ACROSS} * {FOOTPRINT * CELL}, {CELL}, {-CELL}, 0.0, 0.0, 32633) AS r "
     f"FROM range({FOOTPRINTS_ACROSS**2})) f ON RS_Intersects(f.r, z.geometry)"
 )
+MEANS = "SELECT sum(RS_SummaryStats(raster, 'mean')) FROM read_cube({})"
+SERIES = f"SELECT sum(RS_Value(raster, ST_Point{STATION})) FROM read_cube({{}})"
+TREND = f"SELECT RS_SummaryStats(RS_Calc_Aggr('regr_slope(b1, t)', {NUMBERED.format('{dir}')}, value), 'max') FROM range({TILES})"
+WIDE = "SELECT RS_SummaryStats(RS_Slope(RS_FromPath('{dir}/wide.tif')), 'mean')"
+SAMPLES = f"SELECT sum(RS_Value(raster, geometry, value::int)) FROM z, read_raster('{{dir}}/spectra.bip'), range(1, {SPECTRA[0] + 1})"
+DECADES = "read_cube('{dir}/decades.zarr', 't')"
+ANOMALY = (
+    f"SELECT sum(RS_SummaryStats(RS_Calc('b1 - b2', raster, m), 'max')) FROM {DECADES}, "
+    f"(SELECT RS_Reduce_Aggr(raster, 'mean') AS m FROM {DECADES})"
+)
+DISTRICTS = "SELECT count(*) FROM z JOIN '{dir}/farms.parquet' f ON ST_Intersects(z.geometry, f.geometry)"
 
 WORKLOADS = {
-    "zonal": Workload("parcels", MEAN.format(RED), ["zonal_numpy", "sedonadb"], 10, "red_floor", 2),
-    "coverage": Workload("parcels", COVERAGE, ["coverage_exactextract"], 30, "red_floor", 3),
-    "ndvi": Workload("parcels", MEAN.format(NDVI), ["ndvi_numpy"], 8, "pair_floor", 2),
-    "points": Workload("points", POINTS, ["points_numpy", "sedonadb"], 1.5, "red_floor", 2.5),
+    "zonal": Workload("parcels", MEAN.format(RED), ["zonal_numpy", "sedonadb"], 13, "red_floor", 1.4),
+    "coverage": Workload("parcels", COVERAGE, ["coverage_exactextract"], 40, "red_floor", 1.8),
+    "ndvi": Workload("parcels", MEAN.format(NDVI), ["ndvi_numpy"], 10, "pair_floor", 1.4),
+    "points": Workload("points", POINTS, ["points_numpy", "sedonadb"], 2.5, "red_floor", 1.4),
     "sparse": Workload("sites", MEAN.format(BIG), ["sparse_rasterio"], 5, "sparse_floor", 2),
-    "scan": Workload(None, SCAN, ["scan_numpy", "sedonadb"], 2.5, "scan_floor", 1.5),
+    "scan": Workload(None, SCAN, ["scan_numpy", "sedonadb"], 2.7, "scan_floor", 1.2),
     "cube": Workload("basins", CUBE, ["cube_tensorstore"], 1.4, "cube_floor", 1.3),
     "remote": Workload("field", REMOTE, ["remote_rasterio"], 5),
     "warp": Workload(None, WARP, ["warp_gdal"], 6, tolerance=1e-3),
     "median": Workload(None, MEDIAN, ["median_numpy", "median_xarray"], 3),
     "slope": Workload(None, SLOPE, ["slope_numpy", "slope_gdaldem"], 3, tolerance=1e-5),
-    "join": Workload("points", JOIN, ["join_shapely", "sedonadb"], 1),
+    "join": Workload("points", JOIN, ["join_shapely", "sedonadb"], 2),
+    "netcdf": Workload(None, MEANS.format("'{dir}/globe.nc', 't'"), ["netcdf_netcdf4"], 3, "netcdf_floor", 1.5),
+    "archive": Workload(None, SERIES.format("'{dir}/daily/*.nc', 't'"), ["archive_netcdf4"], 5),
+    "grib": Workload(None, MEANS.format("'{dir}/steps.grib2', ''"), ["grib_eccodes"], 2),
+    "remote_netcdf": Workload(None, SERIES.format("'{url}/globe.nc', 't'"), ["remote_h5py"], 6),
+    "trend": Workload(None, TREND, ["trend_numpy"], 2.5, "scan_floor", 2),
+    "wide": Workload(None, WIDE, ["wide_numpy"], 2, tolerance=1e-3),
+    "spectra": Workload("plots", SAMPLES, ["spectra_rasterio"], 2),
+    "regions": Workload("regions", MEAN.format("raster") + f", {DECADES}", ["regions_numpy"], 1.2),
+    "anomaly": Workload(None, ANOMALY, ["anomaly_numpy"], 1),
+    "districts": Workload("districts", DISTRICTS, ["districts_shapely"], 2),
 }

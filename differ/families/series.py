@@ -70,7 +70,10 @@ def run(job: Job) -> None:
     if dice.chance("window", 0.25):
         last, before = dice.integer("row", 0, len(rasters) - 1), dice.integer("before", 0, 3)
         moving = f"SELECT t, {call}) OVER (ORDER BY t ROWS {before} PRECEDING) AS r FROM ({rows})"
-        sql, taken = f"(SELECT r FROM ({moving}) ORDER BY t LIMIT 1 OFFSET {last})", slice(max(last - before, 0), last + 1)
+        sql, taken = (
+            f"(SELECT r FROM ({moving}) ORDER BY t LIMIT 1 OFFSET {last})",
+            slice(max(last - before, 0), last + 1),
+        )
     else:
         sql = f"(SELECT {call} ORDER BY t) FROM ({rows}))"
     values = np.array([raster.values[0] for raster in rasters[taken]])

@@ -38,7 +38,9 @@ def _sql(shape: shapely.Geometry) -> str:
 def _measures(job: Job) -> None:
     ring = _star(job, 1500)
     area, length = GROUND.polygon_area_perimeter(*ring)
-    ours = job.row(f"SELECT ST_AreaSpheroid(g), ST_LengthSpheroid(g) FROM (SELECT {_sql(shapely.Polygon(ring.T))} AS g)")
+    ours = job.row(
+        f"SELECT ST_AreaSpheroid(g), ST_LengthSpheroid(g) FROM (SELECT {_sql(shapely.Polygon(ring.T))} AS g)"
+    )
     expect_close("area and length", ours, [abs(area), length], 2e-3 * np.array([abs(area), length]))
 
 

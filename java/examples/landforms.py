@@ -29,4 +29,6 @@ landforms (float[1, 1, H, W] heights) => (uint8[1, 1, h, w] classes)
 """
 
 if __name__ == "__main__":
-    onnx.save(onnx.parser.parse_model(MODEL), Path(__file__).parent / "src/main/resources/io/sedonaj/examples/landforms.onnx")
+    onnx.save(
+        onnx.parser.parse_model(MODEL), Path(__file__).parent / "src/main/resources/io/sedonaj/examples/landforms.onnx"
+    )

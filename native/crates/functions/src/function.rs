@@ -13,6 +13,7 @@
 
 mod args;
 pub mod nested;
+mod parsed;
 mod repeats;
 mod rows;
 mod signature;
@@ -29,6 +30,7 @@ use sedonaj_reader::Query;
 
 use crate::geometry::Link;
 pub use args::{Args, Column};
+pub use parsed::Parsed;
 pub use sedonaj_kernels::selection::Zones;
 pub use signature::{Kind, Signature};
 

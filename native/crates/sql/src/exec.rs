@@ -10,6 +10,7 @@ mod gather;
 mod kept;
 mod order;
 mod pacing;
+mod single_row;
 mod slices;
 mod spatial_join;
 mod stream;
@@ -32,6 +33,7 @@ pub fn physical_rules(runtime: Arc<RuntimeEnv>) -> Vec<Arc<dyn PhysicalOptimizer
     rules.insert(0, Arc::new(spatial_join::SpatialJoinRule));
     let deals = rules.iter().position(|rule| rule.name() == "EnsureRequirements").expect("it is one of DataFusion's");
     rules.insert(deals + 1, Arc::new(order::KeepOrderRule));
+    rules.insert(deals, Arc::new(single_row::SingleRowRule));
     // Last, so that none of DataFusion's rules meets the operators that these add.
     rules.push(Arc::new(pacing::PacingRule));
     rules.push(Arc::new(bulk::RasterBatchBudgetRule(runtime)));

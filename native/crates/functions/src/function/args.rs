@@ -11,7 +11,7 @@ use sedonaj_kernels::selection::{SelectionCache, Zones};
 use sedonaj_model::layout::{read_rasters, write_rasters};
 use sedonaj_model::{Crs, Error, Raster, Result};
 
-use super::{Declaration, Function, Kind, Signature};
+use super::{Declaration, Function, Kind, Parsed, Signature};
 use crate::geometry::{GeometryBuilder, GeometryColumn};
 
 /// An argument's value in each row. A constant is held once.
@@ -75,6 +75,7 @@ pub struct Args {
     pub(super) values: Vec<(ArrayRef, FieldRef)>,
     rows: usize,
     zones: Arc<Zones>,
+    parsed: Option<Arc<Parsed>>,
 }
 
 impl Function {
@@ -100,12 +101,17 @@ impl Args {
     /// Each array has `rows` rows, or one if it is a constant.
     pub fn new(function: Arc<Function>, values: Vec<(ArrayRef, FieldRef)>, rows: usize) -> Result<Self> {
         let overload = function.overload(&values.iter().map(|(array, _)| array.data_type()).collect_vec())?;
-        Ok(Self { function, overload, values, rows, zones: Arc::default() })
+        Ok(Self { function, overload, values, rows, zones: Arc::default(), parsed: None })
     }
 
     /// The same, sharing what it prepares of large geometries with other calls.
     pub fn sharing(self, zones: Arc<Zones>) -> Self {
         Self { zones, ..self }
+    }
+
+    /// The same, sharing the rasters that it parses.
+    pub fn parsing_with(self, parsed: Arc<Parsed>) -> Self {
+        Self { parsed: Some(parsed), ..self }
     }
 
     pub fn selections(&self) -> SelectionCache<'_> {
@@ -123,7 +129,14 @@ impl Args {
     pub fn slice(&self, offset: usize, rows: usize) -> Self {
         let slice = |array: &ArrayRef| if array.len() == self.rows { array.slice(offset, rows) } else { array.clone() };
         let values = self.values.iter().map(|(array, field)| (slice(array), field.clone())).collect();
-        Self { function: self.function.clone(), overload: self.overload, values, rows, zones: self.zones.clone() }
+        Self {
+            function: self.function.clone(),
+            overload: self.overload,
+            values,
+            rows,
+            zones: self.zones.clone(),
+            parsed: self.parsed.clone(),
+        }
     }
 
     /// The bytes of each row's result; 0 if the function gives no estimate.
@@ -234,7 +247,11 @@ impl Args {
     }
 
     pub fn repeated_rasters(&self, name: &str) -> Result<Vec<Column<Arc<Raster>>>> {
-        self.arrays(name).iter().map(|(array, _)| array.try_into()).collect()
+        let column = |array: &ArrayRef| match &self.parsed {
+            Some(parsed) => Ok(Column { values: parsed.rasters(array)? }),
+            None => array.try_into(),
+        };
+        self.arrays(name).iter().map(|(array, _)| column(array)).collect()
     }
 
     pub fn geometries(&self, name: &str) -> Result<GeometryColumn> {

@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 
 use super::resolved::Resolved;
 use crate::cache::Retention;
-use crate::{Access, Counter, Query};
+use crate::{Access, Counter, Layout, Query};
 
 /// A bundle is read with one call per loader. A local one should stay in the processor's cache; a
 /// remote one should let neighbouring ranges merge.
@@ -62,8 +62,13 @@ impl Query {
     /// Visits every window of every task, on all cores, holding no more pixels than the budget.
     pub async fn scan(&self, tasks: Vec<Arc<dyn BlockTask>>) -> Result<()> {
         let sources = self.resolve(&tasks.iter().map(|task| &*task.planes()[0]).collect_vec()).await?;
-        let waits = |source: &Arc<Resolved>| source.layout.remote || matches!(source.layout.access, Access::Windows(_));
-        let at_once = if sources.iter().flatten().any(waits) { WAITING_BUNDLES } else { tasks::workers() + 1 };
+        let at_once = |source: &Arc<Resolved>| match source.layout {
+            Layout { remote: true, .. } => WAITING_BUNDLES,
+            // Other threads decode these.
+            Layout { access: Access::Windows(_), .. } => 3 * tasks::workers(),
+            _ => 0,
+        };
+        let at_once = sources.iter().flatten().map(at_once).fold(tasks::workers() + 1, usize::max);
         let tasks = Arc::new(tasks);
         let pieces = plan(&tasks, sources, self.budget()).await?;
         let bundles = bundle(&pieces, self.budget());

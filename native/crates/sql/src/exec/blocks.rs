@@ -1,8 +1,10 @@
 //! Evaluating block functions: each block is read once, for as many rows as there is room to plan.
 
+use std::sync::Arc;
+
 use arrow::array::{Array, ArrayRef};
 use itertools::Itertools;
-use sedonaj_functions::function::{Args, BlockPlan, Body};
+use sedonaj_functions::function::{Args, BlockPlan, Body, Parsed};
 use sedonaj_model::Result;
 use sedonaj_model::memory::uncounted_bytes;
 use sedonaj_reader::Query;
@@ -21,6 +23,8 @@ pub async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayR
     if calls.is_empty() {
         return Ok(Vec::new());
     }
+    let parsed = Arc::<Parsed>::default();
+    let calls = calls.into_iter().map(|args| args.parsing_with(parsed.clone())).collect_vec();
     let (most, parts) = (most_gathered_bytes(query), 2 * tasks::workers());
     let chunks = calls.iter().map(|args| chunks(args, parts.div_ceil(calls.len()), most / parts)).collect_vec();
     let counts = chunks.iter().map(Vec::len).collect_vec();

@@ -16,14 +16,15 @@ use datafusion::physical_expr::expressions::{Column, Literal};
 use datafusion::physical_expr::utils::collect_columns;
 use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr, conjunction_opt, split_conjunction};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::joins::utils::JoinFilter;
-use datafusion::physical_plan::{ExecutionPlan, StatisticsArgs, StatisticsContext};
 use itertools::Itertools;
 use sedonaj_functions::geometry::{Link, Relation, Search, Test};
 use sedonaj_model::layout::is_raster;
 
 pub use self::exec::SpatialJoinExec;
+use super::single_row::expected_rows;
 use crate::settings::Settings;
 use crate::udf::FunctionUdf;
 
@@ -154,13 +155,5 @@ fn over_own_side(expr: &Arc<dyn PhysicalExpr>, filter: &JoinFilter) -> Result<Ar
 
 /// A side of unknown size counts as the larger.
 fn smaller_side(join: &NestedLoopJoinExec) -> Result<JoinSide> {
-    let rows = |side: &Arc<dyn ExecutionPlan>| -> Result<usize> {
-        Ok(StatisticsContext::new()
-            .compute(&**side, &StatisticsArgs::new())?
-            .num_rows
-            .get_value()
-            .copied()
-            .unwrap_or(usize::MAX))
-    };
-    Ok(if rows(join.left())? <= rows(join.right())? { JoinSide::Left } else { JoinSide::Right })
+    Ok(if expected_rows(join.left())? <= expected_rows(join.right())? { JoinSide::Left } else { JoinSide::Right })
 }

@@ -1,5 +1,6 @@
 //! Lifting our calls out of each kind of node, into columns of its input.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
@@ -52,12 +53,21 @@ fn lift_node(node: LogicalPlan, columns: &mut usize) -> Result<Transformed<Logic
             let mut lifter = Lifter::over(node.inputs()[0].clone(), columns)?;
             let node = map_expressions(node, |expr| lifter.lift(expr).map(Transformed::yes))?.data;
             let input = lifter.finish()?;
+            let input = if matches!(node, LogicalPlan::Aggregate(_)) { used_by(&node, input)? } else { input };
             node.map_children(|_| Ok(Transformed::yes(input.clone())))?.data.recompute_schema()?
         }
         LogicalPlan::Join(join) => lift_join(join, columns)?,
         _ => return Ok(Transformed::no(node)),
     };
     with_schema(lifted, schema).map(Transformed::yes)
+}
+
+/// Drops the rasters that calls have used up. Dealt out among partitions, each row would be charged for all it shares.
+fn used_by(node: &LogicalPlan, input: LogicalPlan) -> Result<LogicalPlan> {
+    let expressions = node.expressions();
+    let used: HashSet<_> = expressions.iter().flat_map(Expr::column_refs).collect();
+    let kept = input.schema().columns().into_iter().filter(|column| used.contains(column)).map(Expr::Column);
+    Ok(LogicalPlan::Projection(Projection::try_new(kept.collect(), Arc::new(input))?))
 }
 
 /// Drops the columns that lifting added.

@@ -68,3 +68,8 @@ SHOW FUNCTIONS
 read_vector
 date_trunc
 st_extent
+
+query
+FROM (VALUES (1, 'a'))
+----
+1 | a

@@ -145,3 +145,14 @@ error InvalidQueryException
 SELECT * FROM read_vector(1)
 ----
 location
+
+# Web maps export one drawn shape as a collection.
+query
+SELECT ST_X(ST_GeomFromGeoJSON('{"type": "FeatureCollection", "features": [{"type": "Feature", "geometry": {"type": "Point", "coordinates": [1, 2]}}]}'))
+----
+1
+
+error
+SELECT ST_GeomFromGeoJSON('{"type": "FeatureCollection", "features": [{}, {}]}')
+----
+2 features
