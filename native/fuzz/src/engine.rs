@@ -39,7 +39,7 @@ struct Pattern;
 #[async_trait]
 impl Loader for Pattern {
     async fn layouts(&self, sources: &[Arc<Claimed>], _: &Scope) -> Result<Vec<Layout>> {
-        Ok(vec![Layout { version: None, access: Access::Windows(None), remote: false }; sources.len()])
+        Ok(vec![Layout::new(None, Access::Windows(None), false); sources.len()])
     }
 
     async fn load(&self, requests: &[LoadRequest], _: &Scope) -> Result<Vec<Block>> {

@@ -93,10 +93,8 @@ impl Loader for JavaLoader {
             _ => vec![(None, None); sources.len()],
         };
         // We cannot tell what a Java loader waits for, so we assume that it does.
-        let layout = |(version, blocks): (_, Option<Vec<i64>>)| Layout {
-            version,
-            access: Access::Windows(blocks.map(Shape::from_vec)),
-            remote: true,
+        let layout = |(version, blocks): (_, Option<Vec<i64>>)| {
+            Layout::new(version, Access::Windows(blocks.map(Shape::from_vec)), true)
         };
         Ok(stated.into_iter().map(layout).collect())
     }

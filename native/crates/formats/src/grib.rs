@@ -204,7 +204,7 @@ impl Dataset for Grib {
 
     async fn layout(&self, source: &Claimed, _: &Scope) -> Result<Layout> {
         let access = Access::Blocks(source.shape.iter().map(|&length| length.max(1)).collect());
-        Ok(Layout { version: self.version.clone(), access, remote: self.head.0.is_remote() })
+        Ok(Layout::new(self.version.clone(), access, self.head.0.is_remote()))
     }
 
     async fn load(&self, requests: &[LoadRequest], scope: &Scope) -> Result<Vec<Block>> {

@@ -119,7 +119,7 @@ impl Dataset for NetCdf {
         let array = self.array(source.stored()?, scope).await?;
         source.check(&array.shape, array.stored)?;
         let remote = self.file.is_remote();
-        Ok(Layout { version: self.version.clone(), access: Access::Blocks(array.block_shape(remote)?), remote })
+        Ok(Layout::new(self.version.clone(), Access::Blocks(array.block_shape(remote)?), remote))
     }
 
     async fn load(&self, requests: &[LoadRequest], scope: &Scope) -> Result<Vec<Block>> {

@@ -99,7 +99,10 @@ impl Dataset for Tiff {
         let block = smallvec::smallvec![image.block_height as i64, image.encoding.width as i64];
         // A file in memory is read once and whole, which is done with the fewest copies in one piece.
         let access = if self.is_given { Access::Windows(Some(block)) } else { Access::Blocks(block) };
-        Ok(Layout { version: header.version.clone(), access, remote: image.file.is_remote() })
+        Ok(Layout {
+            interleaved: image.encoding.samples,
+            ..Layout::new(header.version.clone(), access, image.file.is_remote())
+        })
     }
 
     async fn load(&self, requests: &[LoadRequest], scope: &Scope) -> Result<Vec<Block>> {

@@ -171,6 +171,11 @@ impl Cache {
         }
     }
 
+    /// What one read may load ahead, beside a few others.
+    pub fn passing_room(&self) -> usize {
+        self.0.lock().capacity.min(USUAL_PASSING_BYTES) / 3
+    }
+
     /// `wider` is a region that may be cached and holds the key's.
     pub fn look_up(self: &Arc<Self>, key: Key, wider: Option<Region>) -> Lookup {
         let mut state = self.0.lock();

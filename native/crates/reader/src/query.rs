@@ -9,6 +9,7 @@ mod read;
 mod recipes;
 mod resolved;
 mod scan;
+mod siblings;
 mod sources;
 mod unpack;
 

@@ -77,6 +77,14 @@ pub struct Layout {
     pub access: Access,
     /// Whether a request mostly waits, so that larger bundles and more caching pay.
     pub remote: bool,
+    /// How many bands are decoded for the sake of this one, itself among them.
+    pub interleaved: usize,
+}
+
+impl Layout {
+    pub fn new(version: Option<Arc<str>>, access: Access, remote: bool) -> Self {
+        Self { version, access, remote, interleaved: 1 }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -17,6 +17,7 @@ mod search;
 mod shared;
 mod short_forms;
 mod table_calls;
+mod twins;
 mod values;
 mod whole;
 mod writes;
@@ -53,6 +54,7 @@ pub fn logical_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     let ours = |rule: Arc<dyn OptimizerRule + Send + Sync>| match rule.name() {
         "push_down_filter" => Arc::new(late_filter::LatePixelFilters(rule)) as _,
         "eliminate_join" => Arc::new(writes::UnlessWriting(rule)) as _,
+        "optimize_projections" => Arc::new(twins::KeepingTwins(rule)) as _,
         _ => rule,
     };
     Optimizer::new().rules.into_iter().map(ours).collect()

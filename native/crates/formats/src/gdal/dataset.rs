@@ -110,7 +110,8 @@ impl Dataset for File {
                 Access::Windows(Some(grown(block, &source.shape)))
             }
         };
-        Ok(Layout { version: version.clone(), access, remote: is_remote(location) })
+        let interleaved = if matches!(item, Item::Band { mask: true, .. }) { 1 } else { *interleaved as usize };
+        Ok(Layout { interleaved, ..Layout::new(version.clone(), access, is_remote(location)) })
     }
 
     async fn load(&self, requests: &[LoadRequest], scope: &Scope) -> Result<Vec<Block>> {

@@ -120,10 +120,19 @@ impl File {
     pub async fn original(&self, scope: &Scope) -> Result<Handle> {
         let options = match self.mount {
             Some(_) => options::remote(&self.location, scope.stores()).await?,
+            None if self.is_in_large_folder(scope).await? => options::without_listing(),
             None => options::local(),
         };
         let mount = self.mount.as_ref().map(|mount| mount.id.clone());
         Ok(Handle { path: self.path.clone(), options, mount, reaches_hdf4: self.reaches_hdf4 })
+    }
+
+    async fn is_in_large_folder(&self, scope: &Scope) -> Result<bool> {
+        struct IsLarge(bool);
+        let Some(folder) = Path::new(&self.path).parent().filter(|_| self.head.is_some()) else { return Ok(false) };
+        let count =
+            async { Ok(IsLarge(folder.read_dir().is_ok_and(|mut all| all.nth(options::MOST_LISTED).is_some()))) };
+        Ok(scope.once(&folder.to_string_lossy(), count).await?.0)
     }
 
     /// What GDAL reads rasters from. It is good for as long as the copy is held.

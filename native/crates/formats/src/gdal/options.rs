@@ -54,6 +54,13 @@ pub(super) fn local_handle(location: &str) -> Handle {
     Handle { reaches_hdf4: inner_names::reaches_hdf4(&path), path, options: local(), mount: None }
 }
 
+/// For each file that it opens, GDAL lists this much of a larger folder, and then gives that up.
+pub(super) const MOST_LISTED: usize = 1000;
+
+pub(super) fn without_listing() -> Options {
+    local().into_iter().chain([("GDAL_DISABLE_READDIR_ON_OPEN", "TRUE".into())]).collect()
+}
+
 pub(super) fn local() -> Options {
     ALWAYS.into_iter().map(|(key, value)| (key, value.into())).collect()
 }

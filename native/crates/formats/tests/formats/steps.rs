@@ -61,7 +61,7 @@ impl Dataset for Steps {
         let mut block: Shape = self.shape[..if source.stored()?.array()?.path == "time" { 1 } else { 3 }].into();
         source.check(&block, PixelType::UInt8)?;
         block[0] = 1;
-        Ok(Layout { version: self.version.clone(), access: Access::Blocks(block), remote: self.file.is_remote() })
+        Ok(Layout::new(self.version.clone(), Access::Blocks(block), self.file.is_remote()))
     }
 
     async fn load(&self, requests: &[LoadRequest], _: &Scope) -> Result<Vec<Block>> {

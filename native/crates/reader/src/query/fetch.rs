@@ -1,5 +1,6 @@
 //! Getting regions from the cache or their suppliers: bundled, checked and accounted for.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use futures::future::try_join_all;
@@ -16,6 +17,7 @@ use crate::format::{Dataset, Format};
 use crate::reader::Provider;
 use crate::{Access, Counter, LoadRequest, Query};
 
+#[derive(Clone)]
 pub(super) struct Need {
     pub source: Arc<Resolved>,
     pub region: Region,
@@ -35,24 +37,33 @@ impl Query {
         self.shared.cache.expect_passing(passing.map(Need::bytes).fold_ok(0, usize::saturating_add)?);
         let mut blocks: Vec<Option<Block>> = vec![None; needs.len()];
         while blocks.iter().any(Option::is_none) {
-            let (mut claimed, mut pending) = (Vec::new(), Vec::new());
-            for (index, (need, block)) in
-                needs.iter().zip(&mut blocks).enumerate().filter(|(_, (_, block))| block.is_none())
-            {
-                let key = Key { source: need.source.identity.clone(), region: need.region.clone() };
-                let whole = matches!(need.source.layout.access, Access::Windows(_)).then(|| need.source.whole());
-                match self.shared.cache.look_up(key, whole) {
-                    Lookup::Hit(hit) => {
-                        self.metrics().add(Counter::CacheHits, 1);
-                        *block = Some(hit);
+            let (mut claimed, mut pending, mut more) = (Vec::new(), Vec::new(), Vec::new());
+            let mut look_up = |claimed: &mut Vec<_>| {
+                for (index, (need, block)) in
+                    needs.iter().zip(&mut blocks).enumerate().filter(|(_, (_, block))| block.is_none())
+                {
+                    match self.look_up(need) {
+                        Lookup::Hit(hit) => {
+                            self.metrics().add(Counter::CacheHits, 1);
+                            *block = Some(hit);
+                        }
+                        Lookup::Pending(flight) => pending.push((index, flight)),
+                        Lookup::Missing(claim) => claimed.push((index, claim)),
                     }
-                    Lookup::Pending(flight) => pending.push((index, flight)),
-                    Lookup::Missing(claim) => claimed.push((index, claim)),
                 }
+            };
+            if needs.iter().any(|need| need.source.has_siblings()) {
+                more = self.shared.sources.siblings.while_claiming(|family| {
+                    look_up(&mut claimed);
+                    self.claim_siblings(needs, &mut claimed, family)
+                });
+            } else {
+                look_up(&mut claimed);
             }
             // Our own loads end before we wait for those of others, so no two callers wait for each other.
-            for (index, block) in self.load_claimed(needs, claimed).await? {
-                blocks[index] = Some(block);
+            let all = if more.is_empty() { Cow::Borrowed(needs) } else { [needs, &more].concat().into() };
+            for (index, block) in self.load_claimed(&all, claimed).await? {
+                blocks.get_mut(index).into_iter().for_each(|own| *own = Some(block.clone()));
             }
             for (index, mut flight) in pending {
                 blocks[index] = flight.wait_for(Option::is_some).await.ok().and_then(|block| block.clone());
@@ -60,6 +71,38 @@ impl Query {
             }
         }
         Ok(blocks.into_iter().flatten().collect())
+    }
+
+    fn look_up(&self, need: &Need) -> Lookup {
+        let key = Key { source: need.source.identity.clone(), region: need.region.clone() };
+        let whole = matches!(need.source.layout.access, Access::Windows(_)).then(|| need.source.whole());
+        self.shared.cache.look_up(key, whole)
+    }
+
+    /// Claims the same blocks of the bands that are decoded with the claimed ones, as far as the cache will hold them.
+    /// Their needs are numbered on from the others.
+    fn claim_siblings(
+        &self,
+        needs: &[Need],
+        claimed: &mut Vec<(usize, Claim)>,
+        family: &dyn Fn(&Resolved) -> Vec<Arc<Resolved>>,
+    ) -> Vec<Need> {
+        let own = claimed.iter().map(|(index, _)| &needs[*index]).filter(|need| need.source.has_siblings());
+        let blocks = own.into_group_map_by(|need| (need.source.dataset, &need.region));
+        let (mut more, mut room) = (Vec::new(), self.shared.cache.passing_room().min(self.budget()));
+        for own in blocks.into_values() {
+            let family = Some(family(&own[0].source)).filter(|family| family.len() > own.len());
+            for source in family.into_iter().flatten() {
+                let need = Need { source, region: own[0].region.clone(), retention: Retention::Passing };
+                let Some(left) = need.bytes().ok().and_then(|bytes| room.checked_sub(bytes)) else { return more };
+                if let Lookup::Missing(claim) = self.look_up(&need) {
+                    claimed.push((needs.len() + more.len(), claim));
+                    more.push(need);
+                    room = left;
+                }
+            }
+        }
+        more
     }
 
     async fn load_claimed(&self, needs: &[Need], claimed: Vec<(usize, Claim)>) -> Result<Vec<(usize, Block)>> {

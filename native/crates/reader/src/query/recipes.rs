@@ -70,6 +70,14 @@ async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
         Some(layer) => query.layouts(&[&layer.band]).await?.remove(0).map(|layout| (&layer.band, layout)),
         None => None,
     };
+    if input.as_ref().is_some_and(|(_, layout)| layout.interleaved > 1) {
+        // So that the first block is loaded for all the bands that will want it.
+        let file = |band: &Band| band.source.as_ref().map(|source| source.file().to_owned());
+        let own = file(&recipe.layers[0].band);
+        query
+            .layouts(&recipe.layers.iter().map(|layer| &*layer.band).filter(|band| file(band) == own).collect_vec())
+            .await?;
+    }
     let (height, width) = match (reduction, &input) {
         _ if let Some(side) = plan.side() => (side, side),
         (Some(reduction), _) => {
@@ -94,7 +102,7 @@ async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
         Step::Call(call) => Access::Blocks(smallvec::smallvec![call.side; 2]),
         _ => Access::Computed { cell, is_strict: plan.side().is_some() },
     };
-    Ok(Layout { version: None, access, remote: waits || derivation(source)?.is_remote()? })
+    Ok(Layout::new(None, access, waits || derivation(source)?.is_remote()?))
 }
 
 /// The height and width of a cell that uses the band's blocks up, and is large beside its halo.

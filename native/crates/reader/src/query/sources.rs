@@ -16,6 +16,7 @@ use sedonaj_store::redact;
 
 use super::detect::Found;
 use super::resolved::{Packed, Resolved, Supplier};
+use super::siblings::Siblings;
 use super::{Query, recipes, unpack};
 use crate::cache::{Identity, Name, Retention, hash_of};
 use crate::format::Dataset;
@@ -44,13 +45,19 @@ pub(super) struct Sources {
     known: Mutex<LruCache<Name, Arc<Resolved>>>,
     /// Locked after `known`, to which its entries move.
     asked: Mutex<HashMap<Name, Question>>,
+    pub siblings: Siblings,
     /// Of the recipes that have entered.
     recipe_bytes: AtomicUsize,
 }
 
 impl Default for Sources {
     fn default() -> Self {
-        Self { known: Mutex::new(LruCache::unbounded()), asked: Mutex::default(), recipe_bytes: AtomicUsize::new(0) }
+        Self {
+            known: Mutex::new(LruCache::unbounded()),
+            asked: Mutex::default(),
+            siblings: Siblings::default(),
+            recipe_bytes: AtomicUsize::new(0),
+        }
     }
 }
 
@@ -127,8 +134,13 @@ impl Query {
                 asked.remove(&distinct[place].0);
                 let recipe_bytes = resolved.source.source.derivation().map_or(0, |recipe| recipe.bytes());
                 self.shared.sources.recipe_bytes.fetch_add(recipe_bytes, Relaxed);
+                let enter = || {
+                    let resolved = Arc::new(resolved);
+                    self.shared.sources.siblings.add(&resolved);
+                    resolved
+                };
                 // Another task may have asked meanwhile, and all must use one version.
-                found[place] = Some(known.get_or_insert(distinct[place].0.clone(), || Arc::new(resolved)).clone());
+                found[place] = Some(known.get_or_insert(distinct[place].0.clone(), enter).clone());
                 if known.len() > MOST_SOURCES {
                     known.pop_lru();
                 }

@@ -31,10 +31,7 @@ struct Pattern {
 #[async_trait]
 impl Loader for Pattern {
     async fn layouts(&self, sources: &[Arc<Claimed>], _: &Scope) -> Result<Vec<Layout>> {
-        Ok(vec![
-            Layout { version: None, access: Access::Blocks([BLOCK, BLOCK][..].into()), remote: false };
-            sources.len()
-        ])
+        Ok(vec![Layout::new(None, Access::Blocks([BLOCK, BLOCK][..].into()), false); sources.len()])
     }
 
     async fn load(&self, requests: &[LoadRequest], _: &Scope) -> Result<Vec<Block>> {

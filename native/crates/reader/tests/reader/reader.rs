@@ -21,7 +21,7 @@ struct Versioned {
 impl Loader for Versioned {
     async fn layouts(&self, sources: &[Arc<Claimed>], _: &Scope) -> Result<Vec<Layout>> {
         let version = Some(self.version.load(SeqCst).to_string().into());
-        let layout = Layout { version, access: Access::Blocks([SIDE, SIDE][..].into()), remote: false };
+        let layout = Layout::new(version, Access::Blocks([SIDE, SIDE][..].into()), false);
         Ok(vec![layout; sources.len()])
     }
 

@@ -73,3 +73,19 @@ query
 FROM (VALUES (1, 'a'))
 ----
 1 | a
+
+# Steps that read alike are each taken.
+query
+SELECT x * 2 AS x FROM (SELECT x * 2 AS x FROM (SELECT x * 2 AS x FROM (SELECT value AS x FROM range(1, 2))))
+----
+8
+
+query
+SELECT x * x AS x FROM (SELECT x * x AS x, y FROM (SELECT x * x AS x, y FROM (SELECT value AS x, 0 AS y FROM range(2, 3))))
+----
+256
+
+query
+SELECT a AS b, b AS a FROM (SELECT a AS b, b AS a FROM (SELECT value AS a, 7 AS b FROM range(1)))
+----
+7 | 0

@@ -67,7 +67,7 @@ impl Dataset for Store {
     /// A chunk can be rewritten while the metadata stays, so nothing short of the chunks tells a version.
     async fn layout(&self, source: &Claimed, scope: &Scope) -> Result<Layout> {
         let (array, _) = locate(self, source, scope).await?;
-        Ok(Layout { version: None, access: Access::Blocks(array.chunk_shape.clone()), remote: array.is_remote() })
+        Ok(Layout::new(None, Access::Blocks(array.chunk_shape.clone()), array.is_remote()))
     }
 
     async fn load(&self, requests: &[LoadRequest], scope: &Scope) -> Result<Vec<Block>> {

@@ -1,5 +1,7 @@
 //! Medians, quantiles and modes of each pixel, for which the stacks of many pixels are sorted side by side.
 
+use std::cell::RefCell;
+
 use itertools::izip;
 use multiversion::multiversion;
 use num_traits::{AsPrimitive, Float};
@@ -11,6 +13,8 @@ use crate::derived::calc::Machine;
 use crate::statistics::between;
 
 const LANES: usize = 64;
+/// Over more rows, finding each pixel's ranks by itself is quicker than sorting all lanes together.
+const DEEPEST_NETWORK: usize = 1000;
 
 /// Writes the statistic of `window` to `out`. A row may cover only part of it.
 pub(super) fn rank(each: &Program, aggregate: &Aggregate, rows: &[Row], window: Window, out: &mut [f64]) -> Result<()> {
@@ -56,13 +60,34 @@ where
                 };
                 fill_lanes(values.try_into().expect("it is a whole span"), lanes, &mut counts);
             }
-            sort_lanes(&mut stack);
+            let selects = rows.len() > DEEPEST_NETWORK && aggregate.statistic != Statistic::Mode;
+            if !selects {
+                sort_lanes(&mut stack);
+            }
             for (lane, (out, count)) in out.iter_mut().zip(counts).enumerate() {
-                *out = of_sorted(aggregate.statistic, count as usize, |rank| stack[rank][lane].into());
+                *out = match selects {
+                    true => selected(aggregate.statistic, count as usize, stack.iter().map(|lanes| lanes[lane].into())),
+                    false => of_sorted(aggregate.statistic, count as usize, |rank| stack[rank][lane].into()),
+                };
             }
         }
     }
     Ok(())
+}
+
+/// A median or a quantile, which asks for one rank and then for that or the next.
+fn selected(statistic: Statistic, count: usize, values: impl Iterator<Item = f64>) -> f64 {
+    // Integers in the order of the floats compare faster, and the mapping undoes itself.
+    let ordered = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
+    let state = RefCell::new((values.map(|value| ordered(value.to_bits() as i64)).collect::<Vec<_>>(), 0));
+    of_sorted(statistic, count, |rank| {
+        let (keys, settled) = &mut *state.borrow_mut();
+        if rank >= *settled {
+            keys[*settled..].select_nth_unstable(rank - *settled);
+            *settled = rank + 1;
+        }
+        f64::from_bits(ordered(keys[rank]) as u64)
+    })
 }
 
 #[inline]

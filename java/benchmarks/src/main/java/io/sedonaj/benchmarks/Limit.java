@@ -18,7 +18,7 @@ final class Limit {
   private static final int RASTERS = 4096;
   private static final long LIMIT = 256 * MIB;
   private static final List<String> QUERIES =
-      List.of("filter", "sort", "join", "union", "upsample", "summary", "parquet");
+      List.of("filter", "sort", "join", "union", "upsample", "summary", "trend", "parquet");
 
   private Limit() {}
 
@@ -36,7 +36,7 @@ final class Limit {
     return Stream.concat(QUERIES.stream(), SharingJobs.NAMES.stream()).toList();
   }
 
-  /** Each gives {@code count} rows of 1 MiB, but for the summary of one raster that large. */
+  /** Each gives {@code count} rows of 1 MiB, but for the summary of one raster that large, and the trend over 365 scenes with that side. */
   private static String sql(String query, int count, Path parquet) {
     String rasters = FlatLoader.rasters(count, 1024);
     String loaded = "(SELECT id, RS_EnsureLoaded(r) AS r FROM " + rasters + ")";
@@ -55,13 +55,21 @@ final class Limit {
       case "summary" ->
           "SELECT 1 WHERE RS_SummaryStats(RS_OutDb('0', 'flat', 'UInt8', 65536, %d), 'sum') = %d"
               .formatted(16L * count, count * MIB);
+      case "trend" ->
+          """
+          SELECT 1 FROM (SELECT RS_SummaryStats(RS_Calc_Aggr('regr_slope(b1, t)', r, id), 'mean') AS found,
+            regr_slope(id % 200 + 1, id) AS wanted FROM
+          """
+              + FlatLoader.rasters(365, count)
+              + ") WHERE abs(found - wanted) < 1e-9";
       case "parquet" -> "SELECT * FROM '" + parquet + "'";
       default -> throw new IllegalArgumentException("the queries are " + names());
     };
   }
 
   static boolean run(String query) throws IOException {
-    return run(query, SharingJobs.NAMES.contains(query) ? SharingJobs.usualSize(query) : RASTERS);
+    int usual = query.equals("trend") ? 10_000 : RASTERS;
+    return run(query, SharingJobs.NAMES.contains(query) ? SharingJobs.usualSize(query) : usual);
   }
 
   static boolean run(String query, int count) throws IOException {
@@ -110,7 +118,7 @@ final class Limit {
     Path parquet = folder.resolve("rasters.parquet");
     String sql = sql(query, count, parquet);
     prepare(query, count, parquet);
-    return () -> Drained.of(sedona.sql(sql)).rows() == (query.equals("summary") ? 1 : count);
+    return () -> Drained.of(sedona.sql(sql)).rows() == (query.matches("summary|trend") ? 1 : count);
   }
 
   private static void prepare(String query, int count, Path parquet) {
