@@ -2,6 +2,7 @@
 
 import os
 import re
+import statistics
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -80,7 +81,8 @@ def sweep(folder: Path, runs: int) -> bool:
         given = [make(folder, scale) for scale in (1, 10)]
         small_sql, large_sql = (f"WITH t AS ({own.table}) {sql.format(tmp=folder)}" for own in given)
         with started(engine("sedonaj")) as ours:
-            small = min(ours.sql([small_sql]).processor_ms for _ in range(runs + 1))
+            # A mean, since processor time comes in steps of 10 ms.
+            small = statistics.mean([ours.sql([small_sql]).processor_ms for _ in range(3 * runs)][-runs:])
             large = fastest([ours.sql([large_sql]) for _ in range(max(1, runs - 1))])
             size = given[1].stored_bytes * PASSES.get(family, 1)
             reads = counted("bytes_fetched", ours.sql([f"EXPLAIN ANALYZE {large_sql}"]).value) / size if size else 0

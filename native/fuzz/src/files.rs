@@ -53,7 +53,7 @@ pub fn features(input: &[u8]) -> Result<()> {
     with_files(&[("a", input)], "a", read_features)
 }
 
-const SHAPEFILE: [&str; 4] = ["towns.shp", "towns.shx", "towns.dbf", "towns.qix"];
+const SHAPEFILE: [&str; 5] = ["towns.shp", "towns.shx", "towns.dbf", "towns.qix", "towns.cpg"];
 const BETWEEN_FILES: u8 = 0xa7;
 
 /// The input is its files, parted by one byte.

@@ -22,9 +22,18 @@ struct BandDescription {
     uri: Option<String>,
     name: Option<Arc<str>>,
     nodata: Option<String>,
+    block_shape: Option<Vec<i64>>,
 }
 
 impl Description {
+    /// Each band's URI, with the shape of its blocks if it states one.
+    pub fn blocks<'a>(&'a self, location: &'a str) -> impl Iterator<Item = (&'a str, &'a Option<Vec<i64>>)> {
+        self.bands
+            .iter()
+            .chain(&self.mask)
+            .map(move |band| (band.uri.as_deref().unwrap_or(location), &band.block_shape))
+    }
+
     /// `location` is the URI of a band that states none.
     pub fn into_raster(self, location: &str, format: &str, use_mask: bool) -> Result<Raster> {
         let mask = self.mask.as_ref().filter(|_| use_mask);

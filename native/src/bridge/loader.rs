@@ -1,14 +1,16 @@
 //! A Java `AsyncByteLoader` as one of the reader's loaders. `LoaderAdapter` reads the columns by position.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BooleanArray, ListArray, ListBuilder, RecordBatch, StringArray, StringBuilder, UInt32Array,
+    ArrayRef, BooleanArray, Int64Builder, ListArray, ListBuilder, RecordBatch, StringArray, StringBuilder, UInt32Array,
 };
 use arrow::datatypes::Int64Type;
 use async_trait::async_trait;
 use jni::objects::{JByteArray, JClass};
 use jni::{EnvUnowned, jni_mangle};
+use parking_lot::Mutex;
 use sedonaj_model::{Block, Error, PixelBuffer, Raster, Region, Result, Shape};
 use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Loader, OpenOptions, Scope};
 use sedonaj_store::redact;
@@ -29,7 +31,18 @@ struct JavaLoader {
     layouts: Option<Callback>,
 }
 
+/// The blocks of the bands that a query has had described, by URI, which spares asking again.
+#[derive(Default)]
+struct Described(Mutex<HashMap<String, Option<Vec<i64>>>>);
+
+/// Bounded, so that ten times the rows take the same memory.
+const MOST_DESCRIBED: usize = 1 << 15;
+
 impl JavaLoader {
+    async fn described(&self, scope: &Scope) -> Result<Arc<Described>> {
+        scope.once(&self.format, async { Ok(Described::default()) }).await
+    }
+
     fn blame(&self, uri: &str, others: usize) -> impl FnOnce(Error) -> Error {
         move |error| {
             let others = if others > 0 { format!(" (in a bundle with {others} more)") } else { String::new() };
@@ -80,6 +93,14 @@ impl Loader for JavaLoader {
         let answer = open.json(arguments(vec![location], scope, columns).await?).await;
         let description: Option<Description> = answer.map_err(self.blame(location, 0))?;
         let description = description.ok_or_else(|| self.cannot_describe(location))?;
+        {
+            let described = self.described(scope).await?;
+            let mut known = described.0.lock();
+            if known.len() > MOST_DESCRIBED {
+                known.clear();
+            }
+            known.extend(description.blocks(location).map(|(uri, shape)| (uri.to_owned(), shape.clone())));
+        }
         description.into_raster(location, &self.format, options.mask).map_err(self.blame(location, 0))
     }
 
@@ -87,7 +108,14 @@ impl Loader for JavaLoader {
         let stated: Vec<(Option<Arc<str>>, Option<Vec<i64>>)> = match (&self.layouts, sources) {
             (Some(layouts), [first, others @ ..]) => {
                 let uris = sources.iter().map(|source| source.uri()).collect();
-                let answer = layouts.json(arguments(uris, scope, Vec::new()).await?).await;
+                let (described, mut known) = (self.described(scope).await?, ListBuilder::new(Int64Builder::new()));
+                for source in sources {
+                    known.append_option(
+                        described.0.lock().get(source.uri()).map(|shape| shape.clone().into_iter().flatten().map(Some)),
+                    );
+                }
+                let answer =
+                    layouts.json(arguments(uris, scope, vec![("known", Arc::new(known.finish()))]).await?).await;
                 answer.map_err(self.blame(first.uri(), others.len()))?
             }
             _ => vec![(None, None); sources.len()],

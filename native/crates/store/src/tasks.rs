@@ -1,6 +1,6 @@
 //! Running work on all cores, such that dropping the future cancels it.
 
-use futures::{Stream, StreamExt, TryStreamExt};
+use futures::{FutureExt, Stream, StreamExt, TryStreamExt};
 use sedonaj_model::memory::inheriting;
 use sedonaj_model::{Error, ErrorKind, Result};
 use tokio_util::task::AbortOnDropHandle;
@@ -21,11 +21,14 @@ pub fn in_order<T: Send + 'static>(
     futures::stream::iter(work).map(spawn).buffered(at_once)
 }
 
-/// All results of [`in_order`], or the first error.
+/// All results of [`in_order`], or the first error. A lone piece of work needs no task.
 pub async fn all<T: Send + 'static>(
-    work: Vec<impl Future<Output = Result<T>> + Send + 'static>,
+    mut work: Vec<impl Future<Output = Result<T>> + Send + 'static>,
     at_once: usize,
 ) -> Result<Vec<T>> {
+    if work.len() == 1 {
+        return Ok(vec![work.remove(0).boxed().await?]);
+    }
     in_order(work, at_once).boxed().try_collect().await
 }
 

@@ -13,6 +13,8 @@ use super::samples::{decode, pick};
 
 /// How much is decoded before a cancel, or another query, gets its turn.
 const BYTES_PER_TURN: usize = 4 << 20;
+/// So much of a block stays in the processor's cache while each band takes its samples.
+const STRIPE_BYTES: usize = 256 << 10;
 
 /// What a URI stands for: one plane or, for a mask, all the planes that must not be 0.
 pub(super) type Planes = smallvec::SmallVec<[Plane; 1]>;
@@ -104,9 +106,9 @@ impl Output<'_> {
         Ok(())
     }
 
-    /// Takes its part of a block, which holds `window` of the image. An absent block is nodata, or else 0.
-    fn take_from(&mut self, block: Option<&[u8]>, window: &Window) -> Result<()> {
-        let Some(part) = self.window.intersection(window) else { return Ok(()) };
+    /// Takes its part of a stripe of a block, which holds `window` of the image. An absent block is nodata, or else 0.
+    fn take_from(&mut self, block: Option<&[u8]>, window: &Window, stripe: &Window) -> Result<()> {
+        let Some(part) = self.window.intersection(stripe) else { return Ok(()) };
         let (plane, encoding) = (self.plane, &self.plane.image.encoding);
         let Some(block) = block else {
             let mut stored = PixelBuffer::zeroed(part.width as usize * encoding.pixel_type.size())?;
@@ -196,8 +198,12 @@ async fn read_image(image: &Image, outputs: &mut [Output<'_>], scope: &Scope) ->
         let heir = uses
             .iter()
             .position(|&(_, output)| block.as_ref().is_some_and(|block| outputs[output].is_exactly(block, &window)));
-        for (_, &(_, output)) in uses.iter().enumerate().filter(|(at, _)| Some(*at) != heir) {
-            outputs[output].take_from(block.as_deref(), &window)?;
+        let rows = (STRIPE_BYTES / image.encoding.row_bytes().max(1)).max(1);
+        for y in window.rows().step_by(rows) {
+            let stripe = Window::spanning(window.columns(), y..window.rows().end.min(y + rows as i64));
+            for (_, &(_, output)) in uses.iter().enumerate().filter(|(at, _)| Some(*at) != heir) {
+                outputs[output].take_from(block.as_deref(), &window, &stripe)?;
+            }
         }
         if let Some(heir) = heir {
             outputs[uses[heir].1].pixels = block;

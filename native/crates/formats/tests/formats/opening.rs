@@ -98,10 +98,10 @@ async fn a_new_format_is_read_from_memory_and_leaves_nothing_behind() {
 }
 
 #[tokio::test]
-async fn the_last_format_says_why_none_reads_a_file() {
+async fn formats_say_why_none_reads_a_file() {
     let context = Context::new();
     let error = context.open(&context.write("other.bin", b"other")).await.unwrap_err().to_string();
-    assert!(error.ends_with("other.bin: it has no steps"), "{error}");
+    assert!(error.contains("other.bin: ") && error.ends_with("; it has no steps"), "{error}");
 }
 
 #[tokio::test]

@@ -57,11 +57,7 @@ async fn from_path(args: Args, query: Query) -> Result<ArrayRef> {
         let (location, options, query) = (location.clone(), options.clone(), query.clone());
         async move { query.open(&location, &options).await }.boxed()
     };
-    let mut opening = distinct.iter().map(open).collect_vec();
-    let rasters = match opening.len() {
-        1 => vec![opening.remove(0).await?],
-        _ => tasks::all(opening, HEADERS_AT_ONCE).await?,
-    };
+    let rasters = tasks::all(distinct.iter().map(open).collect_vec(), HEADERS_AT_ONCE).await?;
     let rasters: HashMap<_, _> = distinct.into_iter().zip(&rasters).collect();
     write_rasters((0..args.rows()).map(|row| rasters.get(&call(row)?).copied()))
 }

@@ -183,17 +183,24 @@ impl<'a> Nearest<'a> {
         let (metric, rings) = (self.metric, &self.rings);
         let rows = shore.chunk_by(|one, next| one.0 == next.0).map(|row| (metric.ring(row[0].0), row)).collect_vec();
         let narrowest = rings[0].radius.min(rings[rings.len() - 1].radius);
+        let (top, bottom) = (rings[0].height, rings[rings.len() - 1].height);
+        let rise = |ring: &Ring| (ring.height - ring.height.clamp(top.min(bottom), top.max(bottom))).powi(2);
+        let pixels = shore.iter().map(|&(row, column)| Window::new(column, row, 1, 1));
+        let Some(bounds) = pixels.reduce(|all, own| all.union(&own)) else { return };
         // Each candidate that is nearest somewhere, with the first row where it is.
         let mut owners: Vec<(Candidate, usize)> = Vec::new();
         for (x, column) in self.window.columns().zip(self.found.chunks_mut(rings.len())) {
             let farthest = column.iter().fold(0.0, |most: f64, found| most.max(found.squared));
+            if metric.least_squared(Window { x, width: 1, ..self.window }, bounds) > farthest {
+                continue;
+            }
             let at = |own: &Candidate, row: usize| own.ring.squared(rings[row], own.across);
-            for &(ring, targets) in &rows {
+            for &(ring, targets) in rows.iter().filter(|(ring, _)| rise(ring) <= farthest) {
                 let next = targets.partition_point(|target| target.1 < x);
                 let places = [next.saturating_sub(1), next.min(targets.len() - 1), 0, targets.len() - 1];
                 let gap = places.into_iter().map(|place| metric.gap(targets[place].1, x)).fold(f64::INFINITY, f64::min);
                 let new = Candidate { ring, across: metric.across(gap), row: targets[0].0, gap };
-                if ring.radius * narrowest * new.across > farthest {
+                if rise(&ring) + ring.radius * narrowest * new.across > farthest {
                     continue;
                 }
                 while owners.pop_if(|(old, from)| at(&new, *from) < at(old, *from)).is_some() {}

@@ -126,7 +126,9 @@ impl Scan {
             self.query.metrics().add(Counter::WindowsVisited, pieces.len());
             drop(tiles);
             self.charge(grown).await?;
-            tokio::task::yield_now().await;
+            if self.bundles.len() > 1 {
+                tokio::task::yield_now().await;
+            }
         }
         Ok(())
     }

@@ -86,6 +86,9 @@ impl Evaluation {
         let stream = futures::stream::try_unfold((self, batches), move |(this, mut batches)| async move {
             if batches.finished.is_empty() {
                 let (next, _room) = this.next_rows(&mut batches, mode).await?;
+                if next.is_empty() {
+                    return Ok(None);
+                }
                 // As a task, it ends even if the consumer pauses, and others may be waiting for its blocks.
                 let work = this.clone().extend(next);
                 batches.finished =

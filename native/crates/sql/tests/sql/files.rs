@@ -63,9 +63,8 @@ fn run_files(settings: &[(&str, &str)]) {
             checked += 1;
             // The second run of a query makes a physical plan to keep, and the third finds it.
             let sql = record.sql.join(" ").to_lowercase();
-            let repeats = settings.is_empty()
-                && (sql.starts_with("select") || sql.starts_with("with"))
-                && !sql.contains("rs_write");
+            let repeats =
+                settings.is_empty() && (sql.starts_with("select") || sql.starts_with("with")) && !sql.contains("writ");
             if let Err(given) = (0..if repeats { 3 } else { 1 }).try_for_each(|_| check(&record, &run)) {
                 let [sql, wanted, given] = [indented(&record.sql), indented(&record.expected), indented(&given)];
                 faults.push(format!("{name}:{}\n{sql}wanted {}\n{wanted}got\n{given}", record.line, record.kind));

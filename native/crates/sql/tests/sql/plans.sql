@@ -225,17 +225,19 @@ SELECT sum(RS_Count(r)) FILTER (WHERE id > 0) AS a, max(RS_SummaryStats(r, 'max'
 logical:
 Projection: sum(rs_count(t.r)) FILTER (WHERE t.id > Int64(0)) AS a, max(rs_summarystats(t.r,Utf8("max"))) AS b
   Aggregate: groupBy=[[]], aggr=[[sum(__lifted_1) FILTER (WHERE t.id > Int64(0)) AS sum(rs_count(t.r)) FILTER (WHERE t.id > Int64(0)), max(__lifted_2) AS max(rs_summarystats(t.r,Utf8("max")))]]
-    Evaluate: rs_count(t.r) if t.id > Int64(0) IS TRUE as __lifted_1, rs_summarystats(t.r, Utf8("max")) as __lifted_2
-      TableScan: t projection=[id, r]
+    Projection: t.id, __lifted_1, __lifted_2
+      Evaluate: rs_count(t.r) if t.id > Int64(0) IS TRUE as __lifted_1, rs_summarystats(t.r, Utf8("max")) as __lifted_2
+        TableScan: t projection=[id, r]
 physical:
 ProjectionExec: expr=[sum(rs_count(t.r)) FILTER (WHERE t.id > Int64(0))@0 as a, max(rs_summarystats(t.r,Utf8("max")))@1 as b]
   AggregateExec: mode=Final, gby=[], aggr=[sum(__lifted_1) FILTER (WHERE t.id > Int64(0)) as sum(rs_count(t.r)) FILTER (WHERE t.id > Int64(0)), max(__lifted_2) as max(rs_summarystats(t.r,Utf8("max")))]
     CoalescePartitionsExec
       AggregateExec: mode=Partial, gby=[], aggr=[sum(__lifted_1) FILTER (WHERE t.id > Int64(0)) as sum(rs_count(t.r)) FILTER (WHERE t.id > Int64(0)), max(__lifted_2) as max(rs_summarystats(t.r,Utf8("max")))]
         RepartitionExec: partitioning=RoundRobinBatch(4), input_partitions=1
-          EnsureLoadedExec: batches=gathered, calls=[rs_count(r@1) if (id@0 > 0) IS NOT DISTINCT FROM true as __lifted_1, rs_summarystats(r@1, max) as __lifted_2]
-            CoalescePartitionsExec
-              DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+          ProjectionExec: expr=[id@0 as id, __lifted_1@2 as __lifted_1, __lifted_2@3 as __lifted_2]
+            EnsureLoadedExec: batches=gathered, calls=[rs_count(r@1) if (id@0 > 0) IS NOT DISTINCT FROM true as __lifted_1, rs_summarystats(r@1, max) as __lifted_2]
+              CoalescePartitionsExec
+                DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # A call as the key of groups.
 plan
@@ -244,17 +246,19 @@ SELECT RS_Count(r) AS n, count(*) FROM t GROUP BY 1
 logical:
 Projection: rs_count(t.r) AS n, count(Int64(1)) AS count(*)
   Aggregate: groupBy=[[__lifted_1 AS rs_count(t.r)]], aggr=[[count(Int64(1))]]
-    Evaluate: rs_count(t.r) as __lifted_1
-      TableScan: t projection=[r]
+    Projection: __lifted_1
+      Evaluate: rs_count(t.r) as __lifted_1
+        TableScan: t projection=[r]
 physical:
 ProjectionExec: expr=[rs_count(t.r)@0 as n, count(Int64(1))@1 as count(*)]
   AggregateExec: mode=FinalPartitioned, gby=[rs_count(t.r)@0 as rs_count(t.r)], aggr=[count(Int64(1))]
     RepartitionExec: partitioning=Hash([rs_count(t.r)@0], 4), input_partitions=4
-      AggregateExec: mode=Partial, gby=[__lifted_1@1 as rs_count(t.r)], aggr=[count(Int64(1))]
+      AggregateExec: mode=Partial, gby=[__lifted_1@0 as rs_count(t.r)], aggr=[count(Int64(1))]
         RepartitionExec: partitioning=RoundRobinBatch(4), input_partitions=1
-          EnsureLoadedExec: batches=gathered, calls=[rs_count(r@0) as __lifted_1]
-            CoalescePartitionsExec
-              DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+          ProjectionExec: expr=[__lifted_1@1 as __lifted_1]
+            EnsureLoadedExec: batches=gathered, calls=[rs_count(r@0) as __lifted_1]
+              CoalescePartitionsExec
+                DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # A call in a window.
 plan
@@ -300,8 +304,9 @@ Projection: __lifted_1 AS n
   Evaluate: rs_count(t.r, (<subquery>)) as __lifted_1
     Subquery:
       Aggregate: groupBy=[[]], aggr=[[min(__lifted_2) AS min(rs_count(t.r))]]
-        Evaluate: rs_count(t.r) as __lifted_2
-          TableScan: t projection=[r]
+        Projection: __lifted_2
+          Evaluate: rs_count(t.r) as __lifted_2
+            TableScan: t projection=[r]
     TableScan: t projection=[r]
 physical:
 ScalarSubqueryExec: subqueries=1
@@ -313,9 +318,10 @@ ScalarSubqueryExec: subqueries=1
     CoalescePartitionsExec
       AggregateExec: mode=Partial, gby=[], aggr=[min(__lifted_2) as min(rs_count(t.r))]
         RepartitionExec: partitioning=RoundRobinBatch(4), input_partitions=1
-          EnsureLoadedExec: batches=gathered, calls=[rs_count(r@0) as __lifted_2]
-            CoalescePartitionsExec
-              DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
+          ProjectionExec: expr=[__lifted_2@1 as __lifted_2]
+            EnsureLoadedExec: batches=gathered, calls=[rs_count(r@0) as __lifted_2]
+              CoalescePartitionsExec
+                DataSourceExec: partitions=4, partition_sizes=[1, 0, 0, 0]
 
 # VALUES with calls becomes a projection.
 plan

@@ -84,6 +84,6 @@ sqrt
 # A deep stack, out of order: the values are -1000 to 1001, and a further row is invalid.
 query
 SELECT RS_SummaryStats(RS_Reduce_Aggr(r, 'median'), 'max'), RS_SummaryStats(RS_Reduce_Aggr(r, 'p10'), 'max')
-FROM (SELECT RS_SetValue(RS_SetBandNoDataValue(RS_MakeEmptyRaster(1, 'D', 1, 1, 0, 0, 1), 1002), 0, 0, value * 37 % 2003 - 1000) AS r FROM range(2003))
+FROM (SELECT RS_SetValue(RS_SetBandNoDataValue(RS_MakeEmptyRaster(1, 'D', 1, 1, 0, 0, 1), 1002), 1, 1, value * 37 % 2003 - 1000) AS r FROM range(2003))
 ----
 0.5 | -799.9

@@ -122,10 +122,11 @@ class JavaFunctionTest {
   }
 
   @Test
-  void aRasterThatItReturnsNeedsPixels() {
+  void aRasterThatItReturnsMayBeUnloaded() {
     sedona.registerFunction(SqlFunction.of("same", RASTER, RASTER), row -> row.get(0));
-    fails(
-        SedonaException.class, () -> column("SELECT same(r) FROM " + rasters(1, 4)), "withPixels");
+    assertEquals(
+        List.of(PatternLoader.sum(1, 2, 2, 2, 2)),
+        column("SELECT RS_SummaryStats(same(RS_Tile(r, 2, 2)[4]['tile']), 'sum') FROM " + rasters(1, 4)));
   }
 
   @Test

@@ -154,8 +154,8 @@ class KeptPlansTest {
         "SELECT RS_SummaryStats(RS_Calc('b1 + b2', RS_FromPath('tile1', 'format=pattern')), 'sum')";
     for (int run = 1; run <= RUNS; run++) {
       assertEquals(2 * PatternLoader.sum(1, 0, 0, 2048, 2048), sedona.sql(sql).value(double.class));
-      // Once for each band's URI.
-      assertEquals(List.of(2 * run, 2 * run), List.of(versions.get(), descriptions.get()));
+      // Each band has a URI, and so a version.
+      assertEquals(List.of(2 * run, run), List.of(versions.get(), descriptions.get()));
     }
     assertTrue(loader.callSizes().size() <= RUNS * 32, "unbundled: " + loader.callSizes());
   }

@@ -103,7 +103,7 @@ class StatementsTest {
 
   @Test
   void nothingThatIsPrintedShowsASignature() {
-    DataFrame frame = sedona.sql("SELECT RS_OutDb($1, 'none', 'B', 4, 4)", SIGNED);
+    DataFrame frame = sedona.sql("SELECT RS_OutDb('" + SIGNED + "', 'none', 'B', 4, 4)");
     var window = new LoadRequest.Window(new long[2], new long[] {4, 4});
     var load =
         new LoadRequest(

@@ -36,7 +36,10 @@ final class Limit {
     return Stream.concat(QUERIES.stream(), SharingJobs.NAMES.stream()).toList();
   }
 
-  /** Each gives {@code count} rows of 1 MiB, but for the summary of one raster that large, and the trend over 365 scenes with that side. */
+  /**
+   * Each gives {@code count} rows of 1 MiB, but for the summary of one raster that large, and the
+   * trend over 365 scenes with that side.
+   */
   private static String sql(String query, int count, Path parquet) {
     String rasters = FlatLoader.rasters(count, 1024);
     String loaded = "(SELECT id, RS_EnsureLoaded(r) AS r FROM " + rasters + ")";

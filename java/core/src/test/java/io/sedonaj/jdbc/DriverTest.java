@@ -253,7 +253,8 @@ class DriverTest {
     assertEquals("42000", stateOf(() -> statement.execute("SELEC 1")));
     connection
         .unwrap(SedonaContext.class)
-        .registerLoader("down", (requests, allocator) -> CompletableFuture.failedFuture(new IOException()));
+        .registerLoader(
+            "down", (requests, allocator) -> CompletableFuture.failedFuture(new IOException()));
     String load = "SELECT RS_EnsureLoaded(RS_OutDb('a', 'down', 'UInt8', 1, 1))";
     assertEquals("58030", stateOf(() -> statement.execute(load)));
     assertEquals("22000", stateOf(() -> statement.execute("SELECT ST_GeomFromWKB(x'0101')")));

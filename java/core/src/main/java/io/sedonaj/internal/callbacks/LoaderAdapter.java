@@ -138,12 +138,19 @@ public final class LoaderAdapter {
         "pixel_type", band.pixelType().code(),
         "uri", band.uri(),
         "name", band.name(),
+        "block_shape", band.blockShape(),
         "nodata", band.noData().map(LoaderAdapter::exactText));
   }
 
+  /** The last column has the block shape, or an empty one, of a band that was just described. */
   public void layouts(Call call) throws IOException {
     List<Object> layouts = new ArrayList<>();
+    boolean asksLoader = overrides("layout", String.class, Map.class);
     for (Row row : call.arguments()) {
+      if (!asksLoader && row.get(2) instanceof List<?> known) {
+        layouts.add(List.of(loader.version(row.getString(0)), Optional.of(known).filter(shape -> !shape.isEmpty())));
+        continue;
+      }
       SourceLayout layout = loader.layout(row.getString(0), storeOptions(row));
       layouts.add(List.of(layout.version(), layout.blockShape()));
     }

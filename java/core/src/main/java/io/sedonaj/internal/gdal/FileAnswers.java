@@ -60,7 +60,9 @@ final class FileAnswers {
     }
     if (request instanceof Request.Layout layout && layout.item() instanceof Item.Band band) {
       Dataset dataset = bands(file, band);
-      return about(dataset, List.of(new RasterBand(dataset.bands(), band).blockShape(), dataset.interleavedBands()));
+      return about(
+          dataset,
+          List.of(new RasterBand(dataset.bands(), band).blockShape(), dataset.interleavedBands()));
     }
     Dataset dataset = arrays(file);
     if (request instanceof Request.Layout layout && layout.item() instanceof Item.Array item) {
