@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 use sedonaj_model::layout::read_rasters;
 use sedonaj_model::{Raster, Result};
 
-const MOST_COLUMNS: usize = 4;
+/// A batch may come in many parts.
+const MOST_COLUMNS: usize = 64;
+const MOST_ROWS: usize = 1 << 14;
 
 type Rasters = Result<Vec<Option<Arc<Raster>>>>;
 
@@ -21,7 +23,12 @@ impl Parsed {
         let (data, mut latest) = (column.to_data(), self.0.lock());
         let known = latest.iter().position(|(known, _)| known.ptr_eq(&data)).and_then(|place| latest.remove(place));
         let rasters = known.map(|(_, rasters)| rasters).unwrap_or_default();
+        let mut rows = data.len();
         latest.truncate(MOST_COLUMNS - 1);
+        latest.retain(|(known, _)| {
+            rows += known.len();
+            rows <= MOST_ROWS
+        });
         latest.push_front((data, rasters.clone()));
         drop(latest);
         rasters.get_or_init(|| read_rasters(column)).clone()

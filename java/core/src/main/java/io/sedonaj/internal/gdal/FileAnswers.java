@@ -13,6 +13,8 @@ import org.apache.arrow.memory.BufferAllocator;
 
 /** One context's answers about files, from the datasets that the current worker has open. */
 final class FileAnswers {
+  private static final int MANY_BANDS = 16;
+
   private final BufferAllocator allocator;
 
   FileAnswers(BufferAllocator allocator) {
@@ -113,6 +115,14 @@ final class FileAnswers {
         try (MdArray array = MdArray.open(arrays(read.file()), item.path())) {
           array.read(window, pixels);
         }
+      }
+    }
+    if (read.windows().size() > MANY_BANDS && read.windows().get(0).item() instanceof Item.Band band) {
+      Dataset dataset = bands(read.file(), band);
+      int interleaved = dataset.interleavedBands();
+      if (interleaved > MANY_BANDS && read.windows().size() >= interleaved) {
+        // The engine has all that was decoded, and the next read can use the same pages.
+        Gdal.api().GDALFlushCache(dataset.handle);
       }
     }
     return results;

@@ -177,6 +177,8 @@ public interface GdalApi {
       long lineSpace,
       long extra);
 
+  void GDALFlushCache(long dataset);
+
   long GDALDatasetGetRootGroup(long dataset);
 
   void GDALGroupRelease(long group);
