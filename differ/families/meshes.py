@@ -141,6 +141,8 @@ def _warp(job: Job, mesh: Mesh, raster: str) -> None:
     expect_none(
         "warped pixels", is_clear & (ours != right) & ~(np.isnan(ours) & np.isnan(right)), ours=ours, right=right
     )
+    # On a pole, the usual pixel size can dwarf a small grid, as it does in GDAL.
+    assume(len(ours) > 1)
     expect_equal("any pixel", bool(np.isfinite(ours).any()), True)
 
 

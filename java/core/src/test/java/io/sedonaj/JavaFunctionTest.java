@@ -126,7 +126,9 @@ class JavaFunctionTest {
     sedona.registerFunction(SqlFunction.of("same", RASTER, RASTER), row -> row.get(0));
     assertEquals(
         List.of(PatternLoader.sum(1, 2, 2, 2, 2)),
-        column("SELECT RS_SummaryStats(same(RS_Tile(r, 2, 2)[4]['tile']), 'sum') FROM " + rasters(1, 4)));
+        column(
+            "SELECT RS_SummaryStats(same(RS_Tile(r, 2, 2)[4]['tile']), 'sum') FROM "
+                + rasters(1, 4)));
   }
 
   @Test

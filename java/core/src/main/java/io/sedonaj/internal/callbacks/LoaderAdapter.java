@@ -148,7 +148,10 @@ public final class LoaderAdapter {
     boolean asksLoader = overrides("layout", String.class, Map.class);
     for (Row row : call.arguments()) {
       if (!asksLoader && row.get(2) instanceof List<?> known) {
-        layouts.add(List.of(loader.version(row.getString(0)), Optional.of(known).filter(shape -> !shape.isEmpty())));
+        layouts.add(
+            List.of(
+                loader.version(row.getString(0)),
+                Optional.of(known).filter(shape -> !shape.isEmpty())));
         continue;
       }
       SourceLayout layout = loader.layout(row.getString(0), storeOptions(row));

@@ -117,7 +117,8 @@ final class FileAnswers {
         }
       }
     }
-    if (read.windows().size() > MANY_BANDS && read.windows().get(0).item() instanceof Item.Band band) {
+    if (read.windows().size() > MANY_BANDS
+        && read.windows().get(0).item() instanceof Item.Band band) {
       Dataset dataset = bands(read.file(), band);
       int interleaved = dataset.interleavedBands();
       if (interleaved > MANY_BANDS && read.windows().size() >= interleaved) {
