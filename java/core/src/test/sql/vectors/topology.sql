@@ -46,8 +46,9 @@ true | 100003 | 100003
 
 # A dense outline is widened in steps. A ring of radius 100 with teeth of 0.01 is a disc, to the error of the arcs.
 query tolerance=1e-3
-SELECT ST_Area(ST_Buffer(g, 20)) / pi(), ST_Area(ST_Buffer(g, -20)) / pi(), ST_Area(ST_Buffer(ST_Boundary(g), 20)) / pi()
-FROM (SELECT ST_GeomFromText('POLYGON((' || string_agg(concat(radius * cos(angle), ' ', radius * sin(angle)), ',' ORDER BY value) || '))') AS g
-  FROM (SELECT value, 100 + value % 2 / 100.0 AS radius, value % 5000 * pi() / 2500 AS angle FROM range(5001)))
+SELECT ST_Area(ST_Buffer(g, 20)) / pi(), ST_Area(ST_Buffer(g, -20)) / pi(), ST_Area(ST_Buffer(line, 20)) / pi()
+FROM (SELECT ST_GeomFromText('POLYGON((' || ring || '))') AS g, ST_GeomFromText('LINESTRING(' || ring || ')') AS line
+  FROM (SELECT string_agg(concat(radius * cos(angle), ' ', radius * sin(angle)), ',' ORDER BY value) AS ring
+    FROM (SELECT value, 100 + value % 2 / 100.0 AS radius, value % 5000 * pi() / 2500 AS angle FROM range(5001))))
 ----
 14400 | 6400 | 8000

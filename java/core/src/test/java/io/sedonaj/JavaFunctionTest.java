@@ -123,6 +123,7 @@ class JavaFunctionTest {
 
   @Test
   void aRasterThatItReturnsMayBeUnloaded() {
+    sedona.registerLoader(PatternLoader.FORMAT, new PatternLoader());
     sedona.registerFunction(SqlFunction.of("same", RASTER, RASTER), row -> row.get(0));
     assertEquals(
         List.of(PatternLoader.sum(1, 2, 2, 2, 2)),
