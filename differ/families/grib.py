@@ -88,7 +88,11 @@ class Grib:
         if self.has_gaps:
             values[::7] = 9999
         eccodes.codes_set_values(message, values)
-        eccodes.codes_set(message, "packingType", f"grid_{self.packing}")
+        try:
+            eccodes.codes_set(message, "packingType", f"grid_{self.packing}")
+        except eccodes.CodesInternalError as error:
+            # ecCodes cannot write every field as a PNG.
+            raise Unfit from error
         return bytes(eccodes.codes_get_message(message))
 
     def write(self, path: Path) -> None:
