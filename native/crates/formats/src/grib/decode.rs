@@ -81,8 +81,10 @@ fn second_edition(section: &[u8], data: &[u8], is_single: bool, out: &mut [f64])
             _ => 1,
         });
     }
+    // A constant field has no image or stream.
+    let is_constant = (is_jpeg || matches!(template, 41 | 42)) && octets.byte(20)? == 0;
     match is_jpeg {
-        true if octets.byte(20)? == 0 => out.fill(0.0),
+        _ if is_constant => out.fill(0.0),
         true => jpeg_2000(&data[DATA_START..], out)?,
         false if is_complex => complex::unpack(octets, &data[DATA_START..], out)?,
         false => {
@@ -90,7 +92,7 @@ fn second_edition(section: &[u8], data: &[u8], is_single: bool, out: &mut [f64])
             decode_field_into(data, &packing, None, out.len(), out).map_err(unpackable)?;
         }
     }
-    if is_single || is_jpeg || is_complex {
+    if is_single || is_jpeg || is_complex || is_constant {
         let reference = f32::from_bits(octets.unsigned(12, 4)? as u32);
         let (binary, decimal) = (2_f64.powi(octets.signed(16, 2)? as i32), 10_f64.powi(-octets.signed(18, 2)? as i32));
         match is_single {
