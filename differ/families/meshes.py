@@ -106,6 +106,7 @@ def _line(job: Job, mesh: Mesh, raster: str) -> None:
     assume(mesh.kind != "axes" or line.length / 4000 * 1e5 < mesh.metres)
     vertices = shapely.get_coordinates(line)
     along = np.linspace(vertices[:-1], vertices[1:], 4000).reshape(-1, 2)
+    assume(pyproj.Geod(ellps="WGS84").inv(*along[:-1].T, *along[1:].T)[2].max() < mesh.metres / 2)
     numbers, is_clear = _numbers(mesh, *mesh.pixel(*along.T))
     least = len(np.unique(numbers[is_clear & ~np.isnan(numbers)]))
     ours = job.value(f"RS_ZonalStats({raster}, {_geometry(job, shapely.LineString(line))}, 1, 'count', true)") or 0

@@ -80,6 +80,15 @@ def write_grib() -> None:
         fields.append(as_png(field) if packing == "png" else field)
     (HERE / "packings.grib2").write_bytes(b"".join(fields))
 
+    # A constant field has no bits, and so no image or stream to unpack.
+    fields = []
+    for step, template in enumerate((41, 42)):
+        handle = eccodes.codes_new_from_message(message("regular_ll_sfc_grib2", np.full(12, 7.5), step=step))
+        eccodes.codes_set(handle, "dataRepresentationTemplateNumber", template)
+        assert eccodes.codes_get(handle, "bitsPerValue") == 0 and (eccodes.codes_get_values(handle) == 7.5).all()
+        fields.append(bytes(eccodes.codes_get_message(handle)))
+    (HERE / "constant.grib2").write_bytes(b"".join(fields))
+
     # As NCEP's: two variables at the ground for two times, and rain summed over the six hours between them.
     fields = [
         message("regular_ll_sfc_grib2", values(1, step) + shift, centre=7, shortName=name, step=6 * step)
@@ -178,6 +187,10 @@ def write_grids() -> None:
         add("lat", "lat", [55, 49, 47.5], bounds="lat_bnds")
         add("lat_bnds", "lat nv", [[60, 50], [50, 48], [48, 47]])
         add("uneven", "lat lon", values()[0])
+        # Wide and narrow rows by turns, whose centres are evenly spaced.
+        add("turn", "turn", LAT, bounds="turn_bnds", units="degrees_north")
+        add("turn_bnds", "turn nv", [[53.25, 51.75], [51.75, 51.25], [51.25, 49.75]])
+        add("turns", "turn lon", values()[0])
         # Each row lies half a degree east of the one before, and the grid crosses the antimeridian.
         y, x = np.mgrid[:3, :4]
         add("xlon", "j i", (178.5 + x + y / 2 + 180) % 360 - 180, units="degrees_east")
@@ -192,6 +205,12 @@ def write_grids() -> None:
         add("listed", "step cell", np.ones((2, 3)), coordinates="clon clat")
         add("time", "time", [58, 59, 60], units="days since 2300-01-01", calendar="360_day")
         add("model", "time lat lon", values(3))
+
+    # The default calendar has 29 February 1500, so the second file's time alone is no timestamp.
+    (HERE / "leap").mkdir(exist_ok=True)
+    for day in range(2):
+        time = ("time", [day], {"units": "days since 1500-02-28"})
+        cube(values(1, day), time=time).to_netcdf(HERE / f"leap/{day}.nc", format="NETCDF3_CLASSIC")
 
     # The columns lean east by a tenth of a degree in each row.
     point = rasterio.control.GroundControlPoint

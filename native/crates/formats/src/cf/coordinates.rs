@@ -137,7 +137,7 @@ async fn shown(arrays: Arrays<'_>, name: &str, coordinate: &Variable, decode_tim
         && let Some(units) = TimeUnits::parse(units, attributes.text("calendar")).map_err(hint)?
     {
         let column = Column::new(name, units.decode(&values).map_err(hint)?);
-        let calendar = attributes.text("calendar").filter(|_| column.values.data_type().is_string());
+        let calendar = column.values.data_type().is_string().then(|| attributes.text("calendar").unwrap_or("standard"));
         return Ok(Column { calendar: calendar.map(str::to_lowercase), ..column });
     }
     // Narrow integers would overflow in SQL's arithmetic.

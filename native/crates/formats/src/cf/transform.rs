@@ -42,13 +42,14 @@ impl Centres {
     }
 
     pub async fn read(arrays: Arrays<'_>, coordinate: &Variable, unit: f64) -> Result<Self> {
-        let mut own = Self::new(coordinates::numbers(arrays, coordinate).await?, coordinate);
-        // Even cells need none.
-        if (own.centres.len() == 1 || own.spacing().is_none())
-            && let Some(bounds) = coordinates::bounds(arrays, coordinate, 2).await?
-        {
-            own.bounds = coordinates::numbers_in(arrays, &bounds, Region::whole(&bounds.shape)).await?;
-        }
+        let bounds = async {
+            match coordinates::bounds(arrays, coordinate, 2).await? {
+                Some(bounds) => coordinates::numbers_in(arrays, &bounds, Region::whole(&bounds.shape)).await,
+                None => Ok(Vec::new()),
+            }
+        };
+        let (centres, bounds) = futures::try_join!(coordinates::numbers(arrays, coordinate), bounds)?;
+        let mut own = Self { bounds, ..Self::new(centres, coordinate) };
         // A cell from 0 to 360 is all round.
         for (bounds, &centre) in own.bounds.chunks_mut(2).zip(&own.centres).filter(|(bounds, _)| !is_full_turn(bounds))
         {
@@ -73,29 +74,32 @@ impl Centres {
         if last == 0 {
             return Cells { edges: vec![f64::NAN; 2], centres, is_even: false };
         }
-        let way = (centres[last] - centres[0]).signum();
-        let sides = self
-            .bounds
-            .iter()
-            .tuples()
-            .map(|(&one, &other)| if (other - one) * way < 0.0 { (other, one) } else { (one, other) });
-        let mut sides = sides.collect_vec();
-        let holds = |(&(from, to), centre): (&(f64, f64), &f64)| {
-            from != to && (centre - from) * (to - centre) >= -1e-3 * (to - from).powi(2)
-        };
-        if sides.is_empty() || !sides.iter().zip(&centres).all(holds) {
+        let sides = self.stated_sides().unwrap_or_else(|| {
             let mut outer = [centres[0] - centres[1], centres[last] - centres[last - 1]];
-            let gap = way * 360.0 - (centres[last] - centres[0]);
+            let span = centres[last] - centres[0];
+            let gap = 360_f64.copysign(span) - span;
             if self.role == Role::Longitude && (0.5..1.5).contains(&(2.0 * gap / (outer[1] - outer[0]))) {
                 outer = [-gap, gap];
             }
-            sides = centres.iter().map(|&centre| (centre, centre)).collect();
+            let mut sides = centres.iter().map(|&centre| (centre, centre)).collect_vec();
             (sides[0].0, sides[last].1) = (centres[0] + outer[0] / 2.0, centres[last] + outer[1] / 2.0);
-        }
-        let inner = sides.iter().tuple_windows().map(|(one, next)| one.1.midpoint(next.0));
-        let edges = [sides[0].0].into_iter().chain(inner).chain([sides[last].1]);
+            sides
+        });
+        let edges = [sides[0].0].into_iter().chain(inner_edges(&sides)).chain([sides[last].1]);
         let pole = if self.role == Role::Latitude { 90.0 } else { f64::INFINITY };
         Cells { edges: edges.map(|edge| edge.clamp(-pole, pole)).collect(), centres, is_even: false }
+    }
+
+    /// Where each cell begins and ends, if there are bounds, and each pair holds its centre.
+    fn stated_sides(&self) -> Option<Vec<(f64, f64)>> {
+        let way = (self.centres[self.centres.len() - 1] - self.centres[0]).signum();
+        let in_order =
+            |(&one, &other): (&f64, &f64)| if (other - one) * way < 0.0 { (other, one) } else { (one, other) };
+        let sides = self.bounds.iter().tuples().map(in_order).collect_vec();
+        let holds = |(&(from, to), centre): (&(f64, f64), &f64)| {
+            from != to && (centre - from) * (to - centre) >= -1e-3 * (to - from).powi(2)
+        };
+        (!sides.is_empty() && sides.iter().zip(&self.centres).all(holds)).then_some(sides)
     }
 
     /// `None` if they are uneven.
@@ -116,10 +120,15 @@ impl Centres {
                 rounding,
             });
         }
-        let in_place = |(centre, index): (&f64, u32)| {
-            (centre - (first + f64::from(index) * step)).abs() <= step.abs() * UNEVENNESS + rounding
+        let is_regular = |places: &[f64]| {
+            let in_place = |(place, index): (&f64, u32)| {
+                (place - (places[0] + f64::from(index) * step)).abs() <= step.abs() * UNEVENNESS + rounding
+            };
+            places.iter().zip(0..).all(in_place)
         };
-        let is_even = centres.iter().zip(0..).all(in_place) && (step != 0.0 || count == 1.0);
+        // Wide and narrow cells by turns have even centres. The outer cells may be cut short, as at a pole.
+        let edges = self.stated_sides().map(|sides| inner_edges(&sides).collect_vec()).unwrap_or_default();
+        let is_even = is_regular(centres) && is_regular(&edges) && (step != 0.0 || count == 1.0);
         is_even.then_some(Spacing { first, step: (count > 1.0).then_some(step), size: None, count, rounding })
     }
 }
@@ -140,6 +149,10 @@ impl Spacing {
             .filter(|&stated| by_bounds.is_none() && self.lies_at(stated, 0.5))
             .unwrap_or((self.first - step / 2.0, step))
     }
+}
+
+fn inner_edges(sides: &[(f64, f64)]) -> impl Iterator<Item = f64> {
+    sides.iter().tuple_windows().map(|(one, next)| one.1.midpoint(next.0))
 }
 
 fn is_full_turn(longitudes: &[f64]) -> bool {

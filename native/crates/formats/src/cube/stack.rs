@@ -81,7 +81,7 @@ impl Stack {
                 None => Ok(Column::new(name, new_null_array(&data_type, 1))),
             };
             columns.push(files.iter().map(column).try_collect()?);
-            let calendar = having().map(|(_, own)| own.calendar.clone()).all_equal_value().ok().flatten();
+            let calendar = having().filter_map(|(_, own)| own.calendar.clone()).all_equal_value().ok();
             let metadata = HashMap::from_iter(calendar.map(|calendar| (CALENDAR.to_owned(), calendar)));
             fields.push(Field::new(&***name, data_type, true).with_metadata(metadata));
         }

@@ -52,13 +52,23 @@ fn travelled(from: Coord, azimuth: f64, metres: f64) -> Coord {
     Coord { x: nearest_turn(x, from.x, Some(360.0)), y }
 }
 
+/// Whether a ring's edge jumps although it spans under 270 degrees, as one does that passes close to a pole. The wide
+/// side of a box does not, and is known by the meridian next to it.
+fn passes_pole(ring: &LineString, edge: usize) -> bool {
+    let corner = |step: usize| ring[(edge + ring.0.len() - 2 + step) % (ring.0.len() - 1)];
+    let [before, from, to, after] = [0, 1, 2, 3].map(corner);
+    let is_polar = from.y.min(to.y) >= 45.0 || from.y.max(to.y) <= -45.0;
+    let span = (to.x - from.x).abs();
+    is_polar && span > 180.0 && span < 270.0 && before.x != from.x && to.x != after.x
+}
+
 /// With longitudes that run on without a jump. A line takes the short way. A ring is read as on a map, where an edge
 /// that spans half the globe keeps to its straight line, so that a box around the world is one.
 fn unrolled(path: &LineString, is_ring: bool) -> Vec<Coord> {
     let mut way = Vec::from_iter(path.0.first().copied());
-    for edge in path.lines() {
+    for (index, edge) in path.lines().enumerate() {
         let (from, span) = (way[way.len() - 1], edge.dx().abs());
-        let is_short = !is_ring || (270.0..360.0).contains(&span);
+        let is_short = !is_ring || (270.0..360.0).contains(&span) || passes_pole(path, index);
         let step =
             Coord { x: if is_short { nearest_turn(edge.dx(), 0.0, Some(360.0)) } else { edge.dx() }, y: edge.dy() };
         let pieces = if is_ring && step.x.abs() >= 180.0 { (4.0 * span).ceil() } else { 1.0 };

@@ -89,3 +89,9 @@ error
 SELECT month('soon')
 ----
 soon
+
+query
+SELECT date_trunc('day', time), day(time) FROM read_cube('{testdata}/weather/leap', 't') ORDER BY time
+----
+1500-02-28T00:00:00 | 28
+1500-02-29T00:00:00 | 29

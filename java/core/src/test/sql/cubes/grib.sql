@@ -95,3 +95,9 @@ SELECT RS_FromPath('{testdata}/gdal/grid.asc')
 ----
 grid.asc
 GDAL
+
+query
+SELECT RS_SummaryStats(raster, 'sum') FROM read_cube('{testdata}/weather/constant.grib2', '')
+----
+90
+90

@@ -78,3 +78,13 @@ SELECT RS_Write(uneven, '{tmp}/uneven.tif') FROM g
 ----
 not affine
 RS_Transform
+
+# Even centres do not make a grid even: the middle row reaches only from 51.25 to 51.75.
+query
+SELECT RS_Value(raster, ST_Point(10.5, y, 4326))
+FROM read_cube('{testdata}/weather/grids.nc', 'turns'), (VALUES (53.2), (51.8), (51.7), (51.2)) v(y) ORDER BY y DESC
+----
+0
+0
+10
+20

@@ -75,3 +75,18 @@ SELECT ST_Intersection(ST_GeomFromText('LINESTRING (-1 0.1, 3 0.1)'), ST_MakeEnv
   ST_Area(ST_MakeValid(ST_GeomFromText('POLYGON ((0 0, 2 2, 2 0, 0 2, 0 0))')))
 ----
 LINESTRING (0 0.1, 1 0.1) | 2
+
+# An edge that passes close to a pole goes the short way, although its longitudes are under 270 degrees apart.
+query
+SELECT ST_AreaSpheroid(g), ST_LengthSpheroid(g) FROM (VALUES
+  (ST_GeomFromText('POLYGON ((-1e5 -1e4, 1.5e5 -1e4, 1.5e5 5e5, -1e5 5e5, -1e5 -1e4))', 3031)),
+  (ST_GeomFromText('POLYGON ((-120 80, 0 80, 120 80, -120 80))', 4326))) v(g)
+----
+134632898044.5625 | 1561454.5504570252
+1634782820860.6875 | 5795767.806765923
+
+# The wide sides of a box follow their parallels.
+query tolerance=1e-5
+SELECT ST_AreaSpheroid(ST_GeomFromText('POLYGON ((-120 70, 120 70, 120 80, -120 80, -120 70))'))
+----
+7731845218819.572
