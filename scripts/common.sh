@@ -1,10 +1,13 @@
 # shellcheck shell=bash
 # What the project's scripts share. Source it; it sets `root` to the checkout.
+# They must run on a Mac too, which has bash 3.2 and no GNU tools.
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 
 java_bin=${JAVA_HOME:+$JAVA_HOME/bin/}
+# Outside the checkout, so that a second clone reuses the long cold build.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/sedonaj
 # shellcheck disable=SC2034
-cargo_target=${CARGO_TARGET_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/sedonaj/target}
+cargo_target=${CARGO_TARGET_DIR:-$cache/target}
 
 say() { echo "sedonaj: $*" >&2; }
 
@@ -40,9 +43,51 @@ need_commands() {
   done
 }
 
-# A digest of the names, sizes and times of the files under the arguments.
+# python_environment NAME REQUIREMENTS: makes sure of a Python with these packages, at $cache/NAME.
+python_environment() {
+  cmp -s "$2" "$cache/$1/requirements.txt" && return
+  need_commands python3 python3
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  say "installing ${2#"$root"/}"
+  python3 -m venv --clear "$cache/$1"
+  "$cache/$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
+  cp "$2" "$cache/$1/requirements.txt"
+}
+
+# The name of this machine's platform, as in native/platforms.txt.
+host_platform() {
+  local system=windows machine
+  case $(uname -s) in
+    Linux) system=linux && [[ $(ldd --version 2>&1) != musl* ]] || system=linux-musl ;;
+    Darwin) system=macos ;;
+  esac
+  machine=$(uname -m)
+  echo "$system-${machine/arm64/aarch64}"
+}
+
+# library_of PLATFORM: the path of its native library on a class path.
+library_of() {
+  case $1 in
+    windows-*) echo "io/sedonaj/lib/$1/sedonaj.dll" ;;
+    macos-*) echo "io/sedonaj/lib/$1/libsedonaj.dylib" ;;
+    *) echo "io/sedonaj/lib/$1/libsedonaj.so" ;;
+  esac
+}
+
+# triple_of PLATFORM: its Rust target, and after a dot the oldest glibc, if any.
+triple_of() {
+  awk -v name="$1" '$1 == name { print $2; found = 1 } END { exit !found }' "$root/native/platforms.txt" ||
+    { say "no platform is named '$1': try $(cut -d ' ' -f 1 "$root/native/platforms.txt" | xargs)" && return 2; }
+}
+
+# A digest of the files under the arguments and of their names, the same in every checkout.
 fingerprint() {
-  find "$@" -name target -prune -o -type f -printf '%p %s %T@\n' | cksum
+  (cd "$root" && find "${@#"$root"/}" \( -name target -o -name corpus \) -prune -o -type f -exec cksum {} + | LC_ALL=C sort | cksum)
+}
+
+# Takes the lock of descriptor 9 for as long as the shell holds that. Only Linux has flock(1).
+lock() {
+  perl -e 'open(my $file, ">&=9"); flock($file, 6) or do { warn "sedonaj: waiting for another build\n"; flock($file, 2) }'
 }
 
 # build_if_changed STAMP FINGERPRINT COMMAND...: runs the command unless it last succeeded with this fingerprint.
@@ -50,7 +95,7 @@ build_if_changed() {
   local stamp=$root/target/$1.stamp current=$2
   mkdir -p "$root/target"
   (
-    flock -n 9 || { say "waiting for another build" && flock 9; }
+    lock
     [[ -f $stamp && $(<"$stamp") == "$current" ]] && exit
     rm -f "$stamp"
     "${@:3}" </dev/null >&2 9>&-

@@ -99,8 +99,8 @@
             </goals>
             <configuration>
               <arguments>
+                <argument>--package</argument>
                 <argument>${project.build.outputDirectory}</argument>
-                <argument>--strip</argument>
               </arguments>
             </configuration>
           </execution>
@@ -160,6 +160,42 @@
               <module>
                 <moduleInfoFile>src/main/module/module-info.java</moduleInfoFile>
               </module>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- For each platform that the jar holds, a copy with that one's library alone. -->
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.1.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target xmlns:if="ant:if">
+                <property name="whole" value="${project.build.directory}/${project.build.finalName}"/>
+                <macrodef name="platform">
+                  <attribute name="name"/>
+                  <sequential>
+                    <available property="has.@{name}" file="${project.build.outputDirectory}/io/sedonaj/lib/@{name}"/>
+                    <delete file="${whole}-@{name}.jar"/>
+                    <zip if:set="has.@{name}" destfile="${whole}-@{name}.jar">
+                      <zipfileset src="${whole}.jar" excludes="io/sedonaj/lib/**"/>
+                      <zipfileset src="${whole}.jar" includes="io/sedonaj/lib/@{name}/*"/>
+                    </zip>
+                    <attachartifact if:set="has.@{name}" file="${whole}-@{name}.jar" classifier="@{name}" type="jar"/>
+                  </sequential>
+                </macrodef>
+                <platform name="linux-x86_64"/>
+                <platform name="linux-aarch64"/>
+                <platform name="linux-musl-x86_64"/>
+                <platform name="linux-musl-aarch64"/>
+                <platform name="macos-aarch64"/>
+                <platform name="windows-x86_64"/>
+              </target>
             </configuration>
           </execution>
         </executions>

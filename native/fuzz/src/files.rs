@@ -71,6 +71,10 @@ pub fn shapefiles() -> Vec<Vec<u8>> {
     vec![of("areas"), of("tracks")]
 }
 
+pub fn png(input: &[u8]) -> Result<()> {
+    with_files(&[("a.png", input)], "a.png", read_raster)
+}
+
 pub fn tiff(input: &[u8]) -> Result<()> {
     with_files(&[("a.tif", input)], "a.tif", read_raster)
 }

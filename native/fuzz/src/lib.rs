@@ -37,6 +37,7 @@ pub const TARGETS: &[Target] = &[
         run: files::cube,
         fixtures: || [read("testdata/**/*.nc"), read("testdata/weather/*.h5")].concat(),
     },
+    Target { name: "png", run: files::png, fixtures: || read("testdata/gdal/chips/*.png") },
     Target { name: "recipe", run: stored::recipe, fixtures: stored::recipes },
     Target { name: "stac", run: files::stac, fixtures: || read("testdata/stac/**/*.json") },
     Target { name: "shapefile", run: files::shapefile, fixtures: files::shapefiles },

@@ -31,11 +31,7 @@ pub async fn release_when_quiet() {
         let now = ACTIVITY.load(Relaxed);
         if now == seen && now != released {
             release_idle_buffers();
-            #[cfg(target_env = "gnu")]
-            // SAFETY: it may be called at any time, from any thread.
-            unsafe {
-                libc::malloc_trim(0)
-            };
+            sedonaj_system::trim_heap();
             released = now;
         }
         seen = now;

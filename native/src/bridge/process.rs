@@ -10,6 +10,7 @@ use super::runtime::Threads;
 #[jni_mangle("io.sedonaj.internal.bridge.Native")]
 pub fn start<'local>(env: EnvUnowned<'local>, class: JClass<'local>, threads: i32, log_level: i32) {
     enter(env, &class, |_| {
+        sedonaj_system::keep_loaded();
         logging::install(log_level as usize);
         Threads::start(threads as usize)
     })

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
-use std::path::Path;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -17,6 +16,7 @@ use sedonaj_model::memory::Allowance;
 use sedonaj_reader::default_limit;
 use sedonaj_sql::context::{Context, ContextOptions};
 use sedonaj_sql::session::CANCELLED;
+use sedonaj_system::memory_bytes;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -105,7 +105,7 @@ pub fn open<'local>(
     enter(env, &class, |env| {
         let memory = match memory_limit {
             0 => DEFAULT_MEMORY
-                .get_or_init(|| Allowance::new(default_limit(heap_bytes as usize, Path::new("/"))))
+                .get_or_init(|| Allowance::new(memory_bytes().map(|total| default_limit(total, heap_bytes as usize))))
                 .clone(),
             bytes => Allowance::new(Some(bytes as usize)),
         };

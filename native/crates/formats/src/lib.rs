@@ -37,6 +37,7 @@ pub fn all() -> Vec<Arc<dyn Format>> {
         Arc::new(netcdf::NetCdfFormat),
         Arc::new(grib::GribFormat),
         Arc::new(zarr::ArchiveFormat),
+        Arc::new(png::ChipFormat),
         // Last, since it takes whatever is left.
         Arc::new(gdal::GdalFormat::default()),
     ]

@@ -55,7 +55,9 @@ pub(crate) fn sidecars(location: &str, overwrite: bool) -> Vec<String> {
     let mut names =
         [".aux.xml", ".aux", ".msk", ".msk.ovr", ".ovr"].map(|ending| (location, ending.to_owned())).to_vec();
     // A world file lacks the raster's extension, so it may be another file's, unless that raster is being replaced.
-    if let Some((stem, extension)) = location.rsplit_once('.').filter(|(_, end)| overwrite && !end.contains('/')) {
+    if let Some((stem, extension)) =
+        location.rsplit_once('.').filter(|(_, end)| overwrite && !end.contains(std::path::is_separator))
+    {
         let ends = extension.chars().next().zip(extension.chars().next_back());
         names.extend(ends.map(|(first, last)| (stem, format!(".{first}{last}w"))));
         names.push((stem, format!(".{extension}w")));

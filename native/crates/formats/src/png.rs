@@ -1,5 +1,6 @@
 //! A raster as a PNG of red, green, blue and alpha.
 
+mod chip;
 mod orientation;
 
 use std::io::Write;
@@ -13,6 +14,7 @@ use sedonaj_model::{
 use sedonaj_reader::Query;
 use sedonaj_store::tasks;
 
+pub(crate) use self::chip::ChipFormat;
 use self::orientation::Orientation;
 use crate::output::{fits_a_value, palette, planes, sidecars};
 

@@ -1,10 +1,10 @@
 //! What a cube's writer hands to a format: arrays, and a file that has their compressed chunks.
 
-use std::io::Write;
 use std::ops::Range;
 
 use sedonaj_model::{Error, Nodata, PixelType, Region, Result, Shape};
 use sedonaj_reader::format::Attributes;
+use sedonaj_system::FileAt;
 
 /// An array whose chunks are in the spool.
 pub(crate) struct Array {
@@ -40,7 +40,7 @@ pub(crate) struct Spool {
 
 impl Spool {
     pub fn append(&mut self, bytes: &[u8]) -> Result<Range<u64>> {
-        self.file.write_all(bytes).map_err(unwritable)?;
+        self.file.write_all_at(bytes, self.length).map_err(unwritable)?;
         self.length += bytes.len() as u64;
         Ok(self.length - bytes.len() as u64..self.length)
     }

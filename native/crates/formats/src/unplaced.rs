@@ -3,6 +3,8 @@
 //! Nothing can be transformed into such a CRS, and the error gives its name. With no CRS at all, degrees would be
 //! taken for columns and rows.
 
+use std::path::is_separator;
+
 use sedonaj_model::Crs;
 
 /// One datum for all, so that two bands of one scene still lie on one grid.
@@ -12,7 +14,7 @@ const DATUM: &str = "Not placed on Earth";
 pub(crate) fn pixels(location: &str, why: &str) -> Crs {
     // The name is stored with the raster, so it holds no folder, key or signature.
     let path = if location.contains("://") { location.split(['?', '#']).next().unwrap_or_default() } else { location };
-    let file = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let file = path.trim_end_matches(is_separator).rsplit(is_separator).next().unwrap_or_default();
     named(&format!("{file} is not placed: {why}"), 1.0)
 }
 

@@ -12,7 +12,7 @@ mod shelf;
 mod store;
 pub(crate) mod write;
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -36,7 +36,7 @@ const FILE_ENDINGS: [&str; 15] = [
 ];
 
 fn plain_name(location: &str) -> String {
-    location.split('?').next().unwrap_or_default().trim_end_matches('/').to_lowercase()
+    location.split('?').next().unwrap_or_default().trim_end_matches(is_separator).to_lowercase()
 }
 
 fn has_file_ending(location: &str) -> bool {

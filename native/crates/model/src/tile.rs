@@ -93,6 +93,11 @@ impl Tile {
         &self.data[(start + columns.start) as usize * size..(start + columns.end) as usize * size]
     }
 
+    /// Whether it holds on to no pixels but its own.
+    pub fn is_whole_block(&self) -> bool {
+        self.data.len() == self.window.pixels() * self.pixel_type.size()
+    }
+
     /// Whether a span may go on from one row into the next.
     #[inline]
     pub fn has_adjacent_rows(&self) -> bool {

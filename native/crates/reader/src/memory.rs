@@ -1,7 +1,5 @@
 //! A query's way to the memory pool: it waits for memory for as long as waiting can help.
 
-mod machine;
-
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -11,12 +9,17 @@ use arrow::array::ArrayRef;
 use sedonaj_model::Result;
 use sedonaj_model::memory::{Memory, Queue, Reservation, uncounted_bytes};
 
-pub use machine::default_limit;
-
 /// How long to wait while nothing is freed and every query waits. Java may yet close a batch.
 pub const PATIENCE: Duration = Duration::from_secs(3);
 /// A query that neither waits nor frees anything may be an idle cursor, or in a loader that runs the waiting query.
 const MOST_ROUNDS: usize = 40;
+
+/// Half of what `total` leaves beside a heap.
+pub fn default_limit(total: usize, heap_bytes: usize) -> usize {
+    /// A heap is often allowed all of the machine, or more, and then this fraction of it is taken all the same.
+    const LEAST_SHARE: usize = 32;
+    (total.saturating_sub(heap_bytes) / 2).max(total / LEAST_SHARE)
+}
 
 /// A query in the pool, from its start until its last task has ended.
 pub struct Account {

@@ -79,11 +79,21 @@ pub struct Layout {
     pub remote: bool,
     /// How many bands are decoded for the sake of this one, itself among them.
     pub interleaved: usize,
+    /// Of a recipe over one plane of a cube, the layer of chunks that holds it. Those of a layer are computed together.
+    pub layer: i64,
 }
 
 impl Layout {
     pub fn new(version: Option<Arc<str>>, access: Access, remote: bool) -> Self {
-        Self { version, access, remote, interleaved: 1 }
+        Self { version, access, remote, interleaved: 1, layer: 0 }
+    }
+
+    /// A number that the planes share which lie in the same chunks, or are made of such planes.
+    pub(crate) fn layer_of(&self, plane: &Band) -> i64 {
+        let step = |axis: usize| self.access.block_shape().map_or(1, |block| block[axis]);
+        plane.pinned.iter().fold(self.layer, |layer, axis| {
+            layer.wrapping_mul(plane.source_shape[axis.source_axis]).wrapping_add(axis.start / step(axis.source_axis))
+        })
     }
 }
 

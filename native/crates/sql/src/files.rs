@@ -60,7 +60,9 @@ struct Locations(SessionState);
 impl UrlTableFactory for Locations {
     async fn try_new(&self, name: &str) -> datafusion::error::Result<Option<Arc<dyn TableProvider>>> {
         // `CREATE TABLE "a.b"` asks for a table that does not exist yet.
-        let is_meant = name.contains('/') || Kind::named(name).is_some() || std::path::Path::new(name).exists();
+        let is_meant = name.contains(std::path::is_separator)
+            || Kind::named(name).is_some()
+            || std::path::Path::new(name).exists();
         if !is_location(name) || !is_meant {
             return Ok(None);
         }

@@ -65,7 +65,7 @@ fn segments(url: &Url) -> Option<Vec<Vec<u8>>> {
 pub(super) fn resolve(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
-    let mut resolved = existing.canonicalize().ok()?;
+    let mut resolved = sedonaj_system::real_path(existing).ok()?;
     for component in path.strip_prefix(existing).ok()?.components() {
         let Component::Normal(name) = component else { return None };
         resolved.push(name);

@@ -31,6 +31,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures::stream::BoxStream;
 use sedonaj_model::{Error, Result};
+use sedonaj_system::most_descriptors;
 use tempfile::TempPath;
 use tokio::sync::Semaphore;
 
@@ -79,13 +80,6 @@ impl Default for Shared {
         let sidecars_in_flight = Semaphore::new((most_descriptors() / 8).clamp(1, 2 * MOST_REQUESTS_IN_FLIGHT));
         Self { allowed, web, buckets, supplied, absences, in_flight, sidecars_in_flight }
     }
-}
-
-fn most_descriptors() -> usize {
-    let mut limit = libc::rlimit { rlim_cur: 256, rlim_max: 256 };
-    // SAFETY: the call only writes to `limit`.
-    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
-    limit.rlim_cur.try_into().unwrap_or(usize::MAX)
 }
 
 /// Where a request waits for its turn. Sidecars have their own, so that they run beside the headers.

@@ -101,7 +101,7 @@ impl Stores {
         if !is_glob {
             return Err(not_found(location));
         }
-        match self.glob(&path.map_or(location.into(), |path| path.to_string_lossy().into_owned())).await? {
+        match self.glob(&path.map_or(location.into(), |path| sedonaj_system::path_text(&path).into_owned())).await? {
             files if files.is_empty() => Err(Error::data(format!("{}: no file matches", redact(location)))),
             files => Ok(Found::Matches(files)),
         }

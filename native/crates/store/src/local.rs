@@ -2,13 +2,13 @@
 
 use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use bytes::Bytes;
 use futures::StreamExt;
 use futures::stream::BoxStream;
 use sedonaj_model::{Error, Result};
+use sedonaj_system::{FileAt, stamp};
 
 use super::{Info, Part, Piece, Ranges, changed, failed, redact};
 
@@ -19,8 +19,7 @@ pub(super) fn is_absent(error: &io::Error) -> bool {
 }
 
 pub(super) fn open(path: &Path, location: &str) -> Result<Option<(std::fs::File, Info)>> {
-    // Opening a named pipe would otherwise wait for its writer.
-    let file = match std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) {
+    let file = match sedonaj_system::open(path) {
         Ok(file) => file,
         Err(error) if is_absent(&error) => return Ok(None),
         Err(error) => return Err(failed(location, error)),
@@ -35,9 +34,8 @@ pub(super) fn info(file: &std::fs::File, location: &str) -> Result<Info> {
         let what = if metadata.is_dir() { "a folder" } else { "a pipe or a device" };
         return Err(Error::data(format!("{} is {what}, not a file", redact(location))));
     }
-    // Unlike the time of modification, the time of change cannot be put back by `cp -p`.
-    let (size, inode, seconds, nanos) = (metadata.len(), metadata.ino(), metadata.ctime(), metadata.ctime_nsec());
-    Ok(Info { size, version: Some(format!("{size}:{inode}:{seconds}.{nanos}").into()) })
+    let version = stamp(file).map_err(|error| failed(location, error))?;
+    Ok(Info { size: metadata.len(), version: Some(version.into()) })
 }
 
 /// Fills `bytes` from a part of the file that it had when it was opened.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use object_store::path::Path as Key;
 use percent_encoding::percent_decode_str;
 use sedonaj_model::{Error, Result};
+use sedonaj_system::{path_text, split_drive};
 use url::Url;
 
 use super::redact;
@@ -90,7 +91,8 @@ impl Place {
             "file" => match rest.strip_prefix("localhost").unwrap_or(rest) {
                 path if path.starts_with('/') => {
                     let path = percent_decode_str(path).decode_utf8().map_err(|error| malformed(&error))?;
-                    Ok(Self::Local(path.as_ref().into()))
+                    let begins_with_drive = !split_drive(&path[1..]).0.is_empty();
+                    Ok(Self::Local(path[usize::from(begins_with_drive)..].into()))
                 }
                 _ => Err(malformed(&"a file URL begins with file:///")),
             },
@@ -110,7 +112,7 @@ fn split_scheme(location: &str) -> Option<(String, &str)> {
     let (scheme, rest) = location.split_once(':')?;
     let scheme = scheme.to_ascii_lowercase();
     let rest = rest.strip_prefix("//").or((scheme == "file" && rest.starts_with('/')).then_some(rest))?;
-    is_name(&scheme).then_some((scheme, rest))
+    (is_name(&scheme) && split_drive(location).0.is_empty()).then_some((scheme, rest))
 }
 
 /// The path of a location that is a path or a `file` URL. This does not check that it is allowed.
@@ -140,7 +142,7 @@ pub fn join(folder: &str, child: &str) -> String {
             }
             url.into()
         }
-        Ok(Place::Local(path)) => path.join(child.trim_start_matches('/')).to_string_lossy().into_owned(),
+        Ok(Place::Local(path)) => path_text(&path.join(child.trim_start_matches('/'))).into_owned(),
         _ if folder.is_empty() => child.into(),
         _ => format!("{}/{child}", folder.trim_end_matches('/')),
     }
@@ -157,14 +159,17 @@ pub fn resolve(base: &str, href: &str) -> String {
         return href.to_owned();
     }
     if href.starts_with("file:") {
-        return local_path(href).map_or_else(|| href.to_owned(), |path| path.to_string_lossy().into_owned());
+        return local_path(href).map_or_else(|| href.to_owned(), |path| path_text(&path).into_owned());
     }
     // Paths and the keys of buckets are not percent-encoded.
-    let root_end = base
-        .find("://")
-        .filter(|_| is_remote(base))
-        .and_then(|at| base[at + 3..].find('/').map(|length| at + 3 + length));
-    let (root, path) = base.split_at(root_end.unwrap_or(0));
+    let (base, href) = if is_remote(base) { (base.into(), href.into()) } else { (path_text(base), path_text(href)) };
+    let bucket_end =
+        base.find("://").filter(|_| is_remote(&base)).and_then(|at| Some(at + 3 + base[at + 3..].find('/')?));
+    let (root, path) = bucket_end.map_or_else(|| split_drive(&base), |end| base.split_at(end));
+    let (root, href) = match split_drive(&href) {
+        ("", href) => (root, href),
+        on_drive => on_drive,
+    };
     let folder = if href.starts_with('/') { "" } else { path.rsplit_once('/').map_or("", |(folder, _)| folder) };
     let mut segments = Vec::new();
     for segment in folder.split('/').chain(href.split('/')) {

@@ -48,7 +48,7 @@ impl Stores {
                 (url, false)
             }
         };
-        if is_folder || location.ends_with('/') {
+        if is_folder || location.ends_with(std::path::is_separator) {
             url.path_segments_mut().map_err(|()| unusable())?.pop_if_empty().push("");
         }
         Ok(url)

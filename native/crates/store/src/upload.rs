@@ -3,14 +3,13 @@
 mod object;
 mod removal;
 
-use std::fs::Permissions;
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use futures::future::try_join_all;
 use object_store::path::Path as Key;
 use sedonaj_model::{Error, Result};
+use sedonaj_system::{permissions_for, real_path};
 use tempfile::{NamedTempFile, TempPath};
 
 pub(super) use self::removal::{Provisional, beyond_cancelling};
@@ -44,12 +43,12 @@ impl Stores {
         let is_folder = || Error::query(format!("{} is a folder, not the name of a file", redact(location)));
         let (file, target) = match self.place(location)? {
             Place::Web(_) => return Err(Error::query(format!("{}: a web URL cannot be written", redact(location)))),
-            _ if location.ends_with('/') => return Err(is_folder()),
+            _ if location.ends_with(is_separator) => return Err(is_folder()),
             Place::Local(path) if path.is_dir() => return Err(is_folder()),
             Place::Local(path) if !overwrite && path.exists() => return Err(exists(location)),
             Place::Local(path) => {
                 // Like any other way of writing, this goes through a link rather than replacing it.
-                let path = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(unwritable)?;
+                let path = real_path(&path).or_else(|_| std::path::absolute(path)).map_err(unwritable)?;
                 if path.exists() && !path.is_file() {
                     return Err(Error::query(format!("{} is a pipe or a device, not a file", redact(location))));
                 }
@@ -71,9 +70,17 @@ fn file_beside(path: &Path) -> std::io::Result<NamedTempFile> {
         return Err(std::io::Error::other(format!("{} is a file, not a folder", file.display())));
     }
     std::fs::create_dir_all(folder)?;
-    // The umask narrows this to what any new file gets.
-    let permissions = path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    hidden_name().permissions(permissions).tempfile_in(folder)
+    let mut name = hidden_name();
+    if let Some(permissions) = permissions_for(path) {
+        name.permissions(permissions);
+    }
+    name.tempfile_in(folder)
+}
+
+/// On Windows, `TempPath::persist` fails if the old file is open, and `rename` does not.
+fn replace(temporary: TempPath, path: &Path) -> std::io::Result<()> {
+    let kept = temporary.keep()?;
+    std::fs::rename(&kept, path).inspect_err(|_| _ = std::fs::remove_file(&kept))
 }
 
 pub(super) fn hidden_name() -> tempfile::Builder<'static, 'static> {
@@ -153,10 +160,14 @@ impl Written {
         let Self { stores, location, overwrite, temporary, target } = self;
         match target {
             Target::Local(path) => {
-                let persisted = if overwrite { temporary.persist(path) } else { temporary.persist_noclobber(path) };
-                persisted.map_err(|failure| match failure.error.kind() {
+                let persisted = if overwrite {
+                    replace(temporary, &path)
+                } else {
+                    temporary.persist_noclobber(path).map_err(Into::into)
+                };
+                persisted.map_err(|error| match error.kind() {
                     ErrorKind::AlreadyExists => exists(&location),
-                    _ => unwritable(&location, failure.error),
+                    _ => unwritable(&location, error),
                 })
             }
             Target::Object(bucket, key) => {

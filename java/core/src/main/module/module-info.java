@@ -27,6 +27,7 @@ module io.sedonaj {
   // name.
   opens io.sedonaj.internal.gdal;
 
+  uses io.sedonaj.FunctionProvider;
   uses io.sedonaj.LoaderProvider;
 
   provides java.sql.Driver with

@@ -45,7 +45,7 @@ fn stem(name: &str) -> &str {
 }
 
 fn layer_name(name: &str) -> &str {
-    stem(name.rsplit('/').next().unwrap_or(name))
+    stem(name.rsplit(std::path::is_separator).next().unwrap_or(name))
 }
 
 pub(super) async fn open((file, _): Head, layer: Option<&str>, scope: &Scope) -> Result<Option<Layer>> {

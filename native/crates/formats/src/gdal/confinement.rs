@@ -8,6 +8,7 @@ use itertools::Itertools;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::Scope;
 use sedonaj_store::{Part, local_path, redact};
+use sedonaj_system::{path_text, real_path};
 use serde::Deserialize;
 
 use super::options::local_handle;
@@ -152,8 +153,8 @@ async fn check_dataset(
     match gdal.inspect::<Option<String>>(file.clone(), Question::Driver).await?.as_deref() {
         // GDAL looks for a linked VRT's sources beside the link's target.
         Some(VRT) if is_in_place => {
-            let target = path.canonicalize().map_err(|error| Error::io(format!("{location}: {error}")))?;
-            let file = Handle { path: target.to_string_lossy().into_owned(), ..file };
+            let target = real_path(path).map_err(|error| Error::io(format!("{location}: {error}")))?;
+            let file = Handle { path: path_text(&target).into_owned(), ..file };
             gdal.inspect(file, Question::References).await
         }
         Some(VRT) => refuse("a VRT must be a local file, and must not be gzipped"),

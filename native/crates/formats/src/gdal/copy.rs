@@ -102,7 +102,7 @@ impl Original<'_> {
 
     async fn make_copy(&self, inflates: bool) -> Result<Copy> {
         // Some drivers go by the name, and SRTM's takes the place from it. The sidecars of `a.asc.gz` are `a.asc`'s.
-        let (folder, own) = self.handle.path.rsplit_once('/').unwrap_or((".", &self.handle.path));
+        let (folder, own) = self.handle.path.rsplit_once(std::path::is_separator).unwrap_or((".", &self.handle.path));
         let name = if inflates && own.to_ascii_lowercase().ends_with(".gz") { &own[..own.len() - 3] } else { own };
         let mut names = vec![name.to_owned()];
         // Those are not among the files that were checked against the allowed locations.

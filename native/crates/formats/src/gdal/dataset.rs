@@ -1,13 +1,12 @@
 //! The pixels and the tags of a file that GDAL reads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
-use itertools::Itertools;
 use sedonaj_model::packing::{Packing, Scaling};
-use sedonaj_model::{Axis, BandItem, Block, Crs, Error, ErrorKind, Raster, Result, Shape, Stored, Values};
+use sedonaj_model::{Axis, BandItem, Block, Crs, Error, ErrorKind, PixelBuffer, Raster, Result, Shape, Stored, Values};
 use sedonaj_reader::format::{Dataset, Variables};
 use sedonaj_reader::{Access, Claimed, Layout, LoadRequest, Metadata, OpenOptions, Scope};
 use sedonaj_store::is_remote;
@@ -19,8 +18,10 @@ use super::file::File;
 use super::protocol::{About, Item, Question, Request, Window};
 use crate::{cf, heights};
 
-/// Smaller chunks and strips are read several at a time, since each call crosses to Java. Up to 16 interleaved bands count together.
+/// Smaller chunks and strips are read several at a time, since each call crosses to Java. Up to 32 interleaved bands count together.
 const FEWEST_BLOCK_PIXELS: i64 = 1 << 16;
+/// A buffer of its own costs more than a copy of so many bytes.
+const MOST_SHARED_BYTES: usize = 32 << 10;
 
 #[derive(Deserialize)]
 struct Stated {
@@ -49,7 +50,39 @@ fn window(LoadRequest { source, region, .. }: &LoadRequest) -> Result<Window<'_>
         return Err(Error::data(format!("GDAL's bands have the axes [y, x], but the band says [{}]", axes.join(", "))));
     }
     let pixel_type = source.pixel_type.code();
-    Ok(Window { item, pixel_type, shape: &source.shape, start: &region.start, length: &region.shape })
+    Ok(Window {
+        item,
+        siblings: Vec::new(),
+        pixel_type,
+        shape: &source.shape,
+        start: &region.start,
+        length: &region.shape,
+    })
+}
+
+/// The index of a request's window, and its own among the bands of that.
+type Place = (usize, usize);
+
+/// The windows to ask for, and a place for each request.
+fn windows(requests: &[LoadRequest]) -> Result<(Vec<Window<'_>>, Vec<Place>)> {
+    let (mut windows, mut places, mut shared) = (Vec::<Window>::new(), Vec::new(), HashMap::new());
+    for request in requests {
+        let own = window(request)?;
+        if let Item::Band { number, overview, variable, mask } = own.item
+            && request.region.bytes(request.source.pixel_type)? <= MOST_SHARED_BYTES
+        {
+            let alike = (overview, variable, mask, own.pixel_type, own.shape, &request.region);
+            let place = *shared.entry(alike).or_insert(windows.len());
+            if let Some(first) = windows.get_mut(place) {
+                first.siblings.push(number);
+                places.push((place, first.siblings.len()));
+                continue;
+            }
+        }
+        places.push((windows.len(), 0));
+        windows.push(own);
+    }
+    Ok((windows, places))
 }
 
 impl File {
@@ -100,7 +133,7 @@ impl Dataset for File {
         };
         let about = scope.once(&key, self.ask(|file| Request::Layout { file, item }, scope)).await?;
         let About::<(Option<Vec<i64>>, i64)> { answer: (block, interleaved), version, .. } = &*about;
-        let grown = |block, shape| grown(block, shape, FEWEST_BLOCK_PIXELS / (*interleaved).clamp(1, 16));
+        let grown = |block, shape| grown(block, shape, FEWEST_BLOCK_PIXELS / (*interleaved).clamp(1, 32));
         let access = match block.as_deref().map(Shape::from) {
             Some(block) if block.len() != source.shape.len() => Access::Windows(None),
             // A chunk that spans many planes is decoded once for all of them.
@@ -115,13 +148,21 @@ impl Dataset for File {
     }
 
     async fn load(&self, requests: &[LoadRequest], scope: &Scope) -> Result<Vec<Block>> {
-        let (windows, (file, _copy)) = (requests.iter().map(window).try_collect()?, self.handle(scope).await?);
+        let ((windows, places), (file, _copy)) = (windows(requests)?, self.handle(scope).await?);
         let read = self.gdal.buffers(&Request::Read { file, windows }).await;
         self.check_unchanged(scope).await?;
-        match read {
-            Ok(buffers) => Ok(requests.iter().zip(buffers).map(|(request, pixels)| request.answer(pixels)).collect()),
-            Err(error) => Err(self.blame(self.with_missing_source(error, scope).await)),
-        }
+        let buffers = match read {
+            Ok(buffers) => buffers,
+            Err(error) => return Err(self.blame(self.with_missing_source(error, scope).await)),
+        };
+        let answer = |(request, (window, place)): (&LoadRequest, Place)| {
+            let (pixels, bytes) = (&buffers[window], request.region.bytes(request.source.pixel_type)?);
+            if pixels.len() == bytes {
+                return Ok(request.answer(pixels.clone()));
+            }
+            Ok(request.answer(PixelBuffer::copy_of(&pixels[place * bytes..][..bytes])?))
+        };
+        requests.iter().zip(places).map(answer).collect()
     }
 
     async fn packing(&self, source: &Stored, scope: &Scope) -> Result<Packing> {

@@ -1,9 +1,9 @@
 //! The files that an HDF4 file, an Idrisi header, an Erdas sidecar or a VRT names inside itself.
 
+use sedonaj_system::FileAt;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 const HDF4_MAGIC: [u8; 4] = [0x0e, 0x03, 0x13, 0x01];
@@ -69,7 +69,8 @@ pub(super) fn reaches_hdf4(name: &str) -> bool {
             return true;
         }
         let is_vrt = String::from_utf8_lossy(&bytes).contains("<VRTDataset");
-        let Some(real) = is_vrt.then(|| path.canonicalize().ok()).flatten().filter(|real| seen.insert(real.clone()))
+        let Some(real) =
+            is_vrt.then(|| sedonaj_system::real_path(path).ok()).flatten().filter(|real| seen.insert(real.clone()))
         else {
             continue;
         };
@@ -110,7 +111,7 @@ pub(super) fn idrisi_references(header: &Path) -> io::Result<Vec<String>> {
         for line in String::from_utf8_lossy(&line?).split('\r') {
             if let Some((key, name)) = line.split_once([':', '='])
                 && key.trim_start().to_lowercase().starts_with("ref. system")
-                && name.contains('/')
+                && name.contains(std::path::is_separator)
             {
                 names.push(format!("{}/{}.ref", header.parent().unwrap_or(Path::new(".")).display(), name.trim()));
             }

@@ -1,7 +1,6 @@
 //! What a context remembers of the files that GDAL may have open, to tell when those must be closed.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -23,8 +22,7 @@ pub(super) struct Known {
 }
 
 fn stamp(path: &Path) -> Option<u64> {
-    let file = path.metadata().ok()?;
-    Some(hash_of((file.ino(), file.len(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())))
+    sedonaj_system::open(path).and_then(|file| sedonaj_system::stamp(&file)).ok().map(hash_of)
 }
 
 impl Known {

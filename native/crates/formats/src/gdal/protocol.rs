@@ -132,6 +132,8 @@ pub(super) enum Item<'a> {
 #[derive(Serialize)]
 pub(super) struct Window<'a> {
     pub item: Item<'a>,
+    /// Further bands that are like the item. Their pixels follow its own in the buffer.
+    pub siblings: Vec<u32>,
     pub pixel_type: u32,
     pub shape: &'a [i64],
     pub start: &'a [i64],

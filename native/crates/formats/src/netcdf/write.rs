@@ -5,11 +5,11 @@
 mod structures;
 
 use std::collections::HashMap;
-use std::os::unix::fs::FileExt;
 
 use itertools::Itertools;
 use sedonaj_model::{Error, PixelType, Result};
 use sedonaj_reader::format::Attributes;
+use sedonaj_system::FileAt;
 
 use self::structures::{self as hdf5, Header, Type};
 use super::hdf5::axes::BARE_AXIS;

@@ -62,7 +62,10 @@ impl<'a> Sidecars<'a> {
     }
 
     fn stem_and_extension(&self) -> (&str, &str) {
-        self.name.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).unwrap_or((&self.name, ""))
+        self.name
+            .rsplit_once('.')
+            .filter(|(_, extension)| !extension.contains(std::path::is_separator))
+            .unwrap_or((&self.name, ""))
     }
 
     /// In lower and upper case. Since each costs a request, a remote name is in upper case only if the TIFF's is.

@@ -60,7 +60,10 @@ impl Store {
     pub fn absence(location: &str) -> Error {
         match local_path(location) {
             // A fragment that names no array was taken for a part of the store's name.
-            Some(path) if !path.exists() && location.rsplit('/').next().is_some_and(|name| name.contains('#')) => {
+            Some(path)
+                if !path.exists()
+                    && location.rsplit(std::path::is_separator).next().is_some_and(|name| name.contains('#')) =>
+            {
                 Error::data(format!("{}, or the URI is not of the form <store>#array=<path>", not_found(location)))
             }
             Some(path) if !path.exists() => not_found(location),

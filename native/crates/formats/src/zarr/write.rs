@@ -1,12 +1,11 @@
 //! Writing a Zarr 3 store, with consolidated metadata.
 
-use std::os::unix::fs::FileExt;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use sedonaj_model::{Error, Result};
 use sedonaj_reader::format::Attributes;
 use sedonaj_store::{Staged, Stores, join};
+use sedonaj_system::FileAt;
 use serde_json::{Map, Value, json};
 
 use crate::cf;

@@ -38,9 +38,9 @@ impl PixelAreas {
     fn zone(&self, latitude: f64) -> f64 {
         let Ellipsoid { semi_major, semi_minor } = self.ellipsoid;
         let eccentricity = (1.0 - (semi_minor / semi_major).powi(2)).max(0.0).sqrt();
-        let sine = latitude.clamp(-std::f64::consts::FRAC_PI_2, std::f64::consts::FRAC_PI_2).sin();
+        let sine = libm::sin(latitude.clamp(-std::f64::consts::FRAC_PI_2, std::f64::consts::FRAC_PI_2));
         let flattened = eccentricity * sine;
-        let stretched = if eccentricity > 0.0 { flattened.atanh() / eccentricity } else { sine };
+        let stretched = if eccentricity > 0.0 { libm::atanh(flattened) / eccentricity } else { sine };
         semi_minor * semi_minor / 2.0 * (sine / (1.0 - flattened * flattened) + stretched)
     }
 
@@ -79,7 +79,7 @@ impl PixelAreas {
         self.to_angles.iter().try_for_each(|transformer| transformer.transform_coords(&mut corners))?;
         let on_sphere = |corner: Coord| {
             let (up, (sine, cosine)) =
-                (self.zone(corner.y * self.unit) / radius_squared, (corner.x * self.unit).sin_cos());
+                (self.zone(corner.y * self.unit) / radius_squared, libm::sincos(corner.x * self.unit));
             let out = ((1.0 - up) * (1.0 + up)).max(0.0).sqrt();
             [out * cosine, out * sine, up]
         };
@@ -99,7 +99,7 @@ pub(super) fn true_angles(crs: &Crs) -> Result<Crs> {
 
 /// Of a pixel, in units of the CRS.
 pub(super) fn longer_side(GeoTransform { scale_x, skew_x, skew_y, scale_y, .. }: &GeoTransform) -> f64 {
-    scale_x.hypot(*skew_y).max(scale_y.hypot(*skew_x))
+    libm::hypot(*scale_x, *skew_y).max(libm::hypot(*scale_y, *skew_x))
 }
 
 /// The signed area of a triangle on the unit sphere. Taking differences first keeps a tiny one accurate.
@@ -107,5 +107,5 @@ fn excess(a: [f64; 3], b: [f64; 3], c: [f64; 3]) -> f64 {
     let dot = |p: [f64; 3], q: [f64; 3]| p[0] * q[0] + p[1] * q[1] + p[2] * q[2];
     let [u, v] = [b, c].map(|point| [point[0] - a[0], point[1] - a[1], point[2] - a[2]]);
     let normal = [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]];
-    2.0 * dot(a, normal).atan2(1.0 + dot(a, b) + dot(b, c) + dot(c, a))
+    2.0 * libm::atan2(dot(a, normal), 1.0 + dot(a, b) + dot(b, c) + dot(c, a))
 }

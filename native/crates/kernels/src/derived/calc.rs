@@ -7,7 +7,7 @@ mod operators;
 pub use sedonaj_model::step::{Binary, Instruction, Program, Register, Unary};
 use sedonaj_model::{PixelBuffer, Result, Tile, Window};
 
-use super::doubles::{buffer_for, read_doubles};
+use super::doubles::{buffer_for, read_run};
 use operators::{binary, keep_finite, select, unary};
 
 /// Short enough for a handful of registers to stay in the first-level cache.
@@ -71,14 +71,4 @@ pub fn run(program: &Program, inputs: &[Option<Tile>], window: Window) -> Result
         keep_finite(machine.values(program.result), out);
     }
     Ok(pixels)
-}
-
-/// The window's pixels from the `first` on, row after row.
-fn read_run(tile: &Tile, window: &Window, first: i64, mut out: &mut [f64]) {
-    let (mut column, mut row) = (first % window.width, window.y + first / window.width);
-    while !out.is_empty() {
-        let (part, rest) = out.split_at_mut(out.len().min((window.width - column) as usize));
-        read_doubles(tile, window.x + column, row, part);
-        (out, column, row) = (rest, 0, row + 1);
-    }
 }

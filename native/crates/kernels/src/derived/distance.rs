@@ -67,9 +67,12 @@ impl Metric {
 
     fn ring(&self, row: i64) -> Ring {
         let Some((earth, unit)) = &self.earth else {
-            return Ring { radius: 1.0, height: row as f64 * self.transform.skew_x.hypot(self.transform.scale_y) };
+            return Ring {
+                radius: 1.0,
+                height: row as f64 * libm::hypot(self.transform.skew_x, self.transform.scale_y),
+            };
         };
-        let ((sine, cosine), squeeze) = (self.latitude(row, *unit).sin_cos(), (1.0 - earth.f).powi(2));
+        let ((sine, cosine), squeeze) = (libm::sincos(self.latitude(row, *unit)), (1.0 - earth.f).powi(2));
         let normal = earth.a / (cosine * cosine + squeeze * sine * sine).sqrt();
         Ring { radius: normal * cosine, height: normal * squeeze * sine }
     }
@@ -86,7 +89,7 @@ impl Metric {
     fn across(&self, gap: f64) -> f64 {
         let t = &self.transform;
         match &self.earth {
-            Some((_, unit)) => (2.0 * (gap * t.scale_x * unit / 2.0).sin()).powi(2),
+            Some((_, unit)) => (2.0 * libm::sin(gap * t.scale_x * unit / 2.0)).powi(2),
             None => gap * gap * (t.scale_x * t.scale_x + t.skew_y * t.skew_y),
         }
     }
@@ -108,7 +111,7 @@ impl Metric {
     fn distance(&self, row: i64, nearest: &Found) -> f64 {
         let chord = nearest.squared.sqrt();
         match &self.earth {
-            Some((earth, _)) if chord < LONGEST_CHORD => 2.0 * earth.a * (chord / (2.0 * earth.a)).asin(),
+            Some((earth, _)) if chord < LONGEST_CHORD => 2.0 * earth.a * libm::asin(chord / (2.0 * earth.a)),
             Some((earth, unit)) if chord.is_finite() => {
                 let [from, to] = [row, nearest.row].map(|row| self.latitude(row, *unit).to_degrees());
                 earth.inverse(from, 0.0, to, (nearest.gap * self.transform.scale_x * unit).to_degrees())

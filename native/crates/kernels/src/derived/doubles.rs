@@ -20,6 +20,20 @@ pub fn read_doubles(tile: &Tile, x: i64, row: i64, out: &mut [f64]) {
     with_pixel_type!(tile.pixel_type, T => widen::<T>(tile.span(row, inside.columns()), tile.nodata(), mask, out));
 }
 
+/// Fills `out` with the window's pixels from the `first` on, row after row.
+pub fn read_run(tile: &Tile, window: &Window, first: i64, mut out: &mut [f64]) {
+    if tile.window == *window && tile.has_adjacent_rows() && tile.mask.is_none() {
+        let columns = window.x + first..window.x + first + out.len() as i64;
+        return with_pixel_type!(tile.pixel_type, T => widen::<T>(tile.span(window.y, columns), tile.nodata(), None, out));
+    }
+    let (mut column, mut row) = (first % window.width, window.y + first / window.width);
+    while !out.is_empty() {
+        let (part, rest) = out.split_at_mut(out.len().min((window.width - column) as usize));
+        read_doubles(tile, window.x + column, row, part);
+        (out, column, row) = (rest, 0, row + 1);
+    }
+}
+
 #[multiversion(targets("x86_64+avx2"))]
 fn widen<T: Pixel>(pixels: &[T], nodata: Option<T>, mask: Option<&[u8]>, out: &mut [f64]) {
     let pairs = out.iter_mut().zip(pixels);

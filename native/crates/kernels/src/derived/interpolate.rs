@@ -24,7 +24,7 @@ pub struct Stations {
 /// Angles go onto a sphere, where the seam and the poles are no obstacle.
 fn in_space(at: Coord, radians: Option<f64>) -> [f64; 3] {
     let Some(unit) = radians else { return [at.x, at.y, 0.0] };
-    let ((east, front), (north, radius)) = ((at.x * unit).sin_cos(), (at.y * unit).sin_cos());
+    let ((east, front), (north, radius)) = (libm::sincos(at.x * unit), libm::sincos(at.y * unit));
     [front * radius, east * radius, north]
 }
 
@@ -68,7 +68,7 @@ impl Stations {
                 break;
             }
             is_met = squared == 0.0;
-            let arc = || (2.0 * (squared.sqrt() / 2.0).min(1.0).asin()).powi(2);
+            let arc = || (2.0 * libm::asin((squared.sqrt() / 2.0).min(1.0))).powi(2);
             let weight = if is_met { 1.0 } else { 1.0 / self.radians.map_or(squared, |_| arc()) };
             (sum, weights) = (sum + weight * station.data, weights + weight);
         }

@@ -13,6 +13,7 @@ mod series;
 mod steps;
 mod warp;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -61,7 +62,7 @@ impl Plan {
             layers: &self.recipe.layers,
             position: region.start[..region.start.len() - 2].into(),
             job: self.operation.start(&self.recipe, region.window(), allowance)?,
-            wanted: Vec::new(),
+            wanted: VecDeque::new(),
         })
     }
 }
@@ -71,22 +72,26 @@ pub struct Run<'a> {
     layers: &'a [Layer],
     position: Shape,
     job: Box<dyn Job + 'a>,
-    wanted: Vec<Want>,
+    /// What has not been taken yet, the oldest first.
+    wanted: VecDeque<Vec<Want>>,
 }
 
 impl Run<'_> {
-    /// The planes and their windows to read next; none once the run is done.
+    /// The planes and their windows to read next; none once the run is done. Only a series may be asked again before
+    /// it has taken them.
     pub fn wants(&mut self) -> Vec<(Arc<Band>, Window)> {
-        self.wanted = self.job.wants();
+        let wanted = self.job.wants();
         let read = |&(index, window): &Want| {
             let layer = &self.layers[index];
             let plane = self.position.iter().fold(layer.band.clone(), |band, &index| Arc::new(band.sliced(0, index)));
             layer.stretches(window).map(move |stretch| (plane.clone(), stretch))
         };
-        self.wanted.iter().flat_map(read).collect()
+        let reads = wanted.iter().flat_map(read).collect();
+        self.wanted.extend((!wanted.is_empty()).then_some(wanted));
+        reads
     }
 
-    /// Takes as many tiles as were last wanted.
+    /// Takes the tiles of the oldest wants.
     pub fn take(&mut self, tiles: &mut impl Iterator<Item = Tile>) -> Result<()> {
         let layers = self.layers;
         let placed = |(index, window): Want| -> Result<(usize, Tile)> {
@@ -98,9 +103,9 @@ impl Run<'_> {
             tile.mask.iter_mut().for_each(|mask| mask.window = window);
             Ok((index, tile))
         };
-        match std::mem::take(&mut self.wanted) {
-            wanted if wanted.is_empty() => Ok(()),
-            wanted => self.job.take(wanted.into_iter().map(placed).try_collect()?),
+        match self.wanted.pop_front() {
+            None => Ok(()),
+            Some(wanted) => self.job.take(wanted.into_iter().map(placed).try_collect()?),
         }
     }
 

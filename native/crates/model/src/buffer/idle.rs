@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use parking_lot::Mutex;
 
 /// Smaller buffers are cheap to get from the allocator, and larger ones too rare to keep.
-const RECYCLED_SIZES: RangeInclusive<usize> = 32 << 10..=16 << 20;
+const RECYCLED_SIZES: RangeInclusive<usize> = 32 << 10..=32 << 20;
 const MOST_BYTES: usize = 64 << 20;
 /// Beyond this, idle buffers make way for fresh ones of other sizes, so that they never raise the peak.
 const SPARE_BYTES: usize = 24 << 20;
@@ -74,11 +74,5 @@ pub fn release_idle_buffers() {
 }
 
 fn free(mut words: Vec<u64>) {
-    // SAFETY: this only reads a constant of the system.
-    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
-    let skipped = bytes.as_ptr().align_offset(page).min(bytes.len());
-    let pages = &mut bytes[skipped..];
-    // SAFETY: the whole pages lie inside the buffer, whose content is never read again.
-    unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() / page * page, libc::MADV_DONTNEED) };
+    sedonaj_system::give_back(bytemuck::cast_slice_mut(&mut words));
 }

@@ -1,5 +1,6 @@
 //! Computing windows of derived bands.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
@@ -97,12 +98,13 @@ async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
         _ => (CELL, CELL),
     };
     let cell: Shape = std::iter::repeat_n(1, recipe.shape.len() - 2).chain([height, width]).collect();
+    let layer = input.as_ref().map_or(0, |(band, layout)| layout.layer_of(band));
     let waits = input.is_some_and(|(_, layout)| layout.remote || matches!(layout.access, Access::Windows(_)));
     let access = match &recipe.step {
         Step::Call(call) => Access::Blocks(smallvec::smallvec![call.side; 2]),
         _ => Access::Computed { cell, is_strict: plan.side().is_some() },
     };
-    Ok(Layout::new(None, access, waits || derivation(source)?.is_remote()?))
+    Ok(Layout { layer, ..Layout::new(None, access, waits || derivation(source)?.is_remote()?) })
 }
 
 /// The height and width of a cell that uses the band's blocks up, and is large beside its halo.
@@ -137,6 +139,13 @@ struct Order {
 }
 
 impl Order {
+    /// Whether it is all of a plane that is made of many, and so all the work that there may be for the cores.
+    fn is_whole_stack(&self) -> bool {
+        const MANY: usize = 32;
+        let recipe = &self.plan.recipe;
+        matches!(recipe.step, Step::Series(_)) && recipe.layers.len() > MANY && self.region.window() == recipe.window()
+    }
+
     async fn finish(&self, pixels: Buffer, query: &Query) -> Result<(usize, Buffer)> {
         let Step::Call(call) = &self.plan.recipe.step else { return Ok((self.index, pixels)) };
         Ok((self.index, Box::pin(calls::call(call, &self.plan.recipe, &self.region, pixels, query)).await?))
@@ -171,7 +180,17 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
                 .reserve(team.iter().map(|order| order.own_bytes).sum(), "computing a derived raster")
                 .await?;
             let runs = team.iter().map(|order| order.plan.start(&order.region, allowance));
-            let pixels = own.spend(async { in_step(runs.try_collect()?, query).await }).await?;
+            // Under a tight limit, later reads could take the memory that the next one waits for.
+            let is_lone = matches!(&team[..], [order] if order.is_whole_stack()) && room == MOST_WORKING_BYTES;
+            let spare = is_lone.then(|| permits.try_acquire_many((room / 2) as u32).ok()).flatten();
+            let work = async {
+                let mut runs: Vec<_> = runs.try_collect()?;
+                match spare {
+                    Some(_) => Ok(vec![reading_ahead(runs.remove(0), query).await?]),
+                    None => in_step(runs, query).await,
+                }
+            };
+            let pixels = own.spend(work).await?;
             try_join_all(
                 team.iter().zip(pixels).map(|(order, pixels)| order.finish(pixels.into(), query)).collect_vec(),
             )
@@ -223,5 +242,23 @@ async fn in_step(mut runs: Vec<Run<'_>>, query: &Query) -> Result<Vec<PixelBuffe
         runs.iter_mut().try_for_each(|run| run.take(&mut tiles))?;
         // Local reads never wait, and a cancel must not have to wait for a whole stack of them.
         tokio::task::consume_budget().await;
+    }
+}
+
+/// Finishes a run whose wants do not depend on its pixels, while other cores read for it.
+async fn reading_ahead(mut run: Run<'_>, query: &Query) -> Result<PixelBuffer> {
+    let mut reads = VecDeque::new();
+    loop {
+        while reads.len() < 2 * tasks::workers()
+            && let wants = run.wants()
+            && !wants.is_empty()
+        {
+            let query = query.clone();
+            let read =
+                async move { query.read(&wants.iter().map(|(plane, window)| (&**plane, *window)).collect_vec()).await };
+            reads.push_back(tasks::spawn(read.boxed()));
+        }
+        let Some(read) = reads.pop_front() else { return run.finish() };
+        run.take(&mut read.await?.into_iter())?;
     }
 }

@@ -197,9 +197,7 @@ fn add_pieces(
     }
 
     let cut = Cut::new(plane, block, false);
-    let layer = plane.pinned.iter().fold(0_i64, |layer, axis| {
-        layer.wrapping_mul(plane.source_shape[axis.source_axis]).wrapping_add(axis.start / block[axis.source_axis])
-    });
+    let layer = source.map_or(0, |source| source.layout.layer_of(plane));
     let (dataset, band) = match source {
         Some(source) => (source.dataset, source.identity.hash),
         None => (plane.data.as_ref().map_or(0, |data| data.as_ptr().addr() as u64), 0),

@@ -1,7 +1,5 @@
 //! The default limit, counting, and waiting.
 
-use std::path::Path;
-
 use arrow::buffer::Buffer;
 use futures::FutureExt;
 use sedonaj_model::memory::Allowance;
@@ -12,37 +10,10 @@ use sedonaj_store::tasks;
 const MIB: usize = 1 << 20;
 const GIB: usize = 1 << 30;
 
-/// The default on a machine of 16 GiB that has these files too.
-fn limit_with(files: &[(&str, &str)], heap_bytes: usize) -> Option<usize> {
-    let root = tempfile::tempdir().unwrap();
-    for (name, text) in files.iter().chain(&[("proc/meminfo", "MemTotal:       16777216 kB\nMemFree: 5 kB\n")]) {
-        std::fs::create_dir_all(root.path().join(Path::new(name).parent().unwrap())).unwrap();
-        std::fs::write(root.path().join(name), text).unwrap();
-    }
-    default_limit(heap_bytes, root.path())
-}
-
 #[test]
 fn the_default_is_half_of_what_the_heap_leaves() {
-    assert_eq!(limit_with(&[], 4 * GIB), Some(6 * GIB));
-    assert_eq!(limit_with(&[], 64 * GIB), Some(GIB / 2));
-}
-
-#[test]
-fn the_tightest_control_group_counts() {
-    let unlimited = [("proc/self/cgroup", "0::/\n"), ("sys/fs/cgroup/memory.max", "max\n")];
-    assert_eq!(limit_with(&unlimited, 2 * GIB), Some(7 * GIB));
-    let nested = [
-        ("proc/self/cgroup", "0::/pod/app\n"),
-        ("sys/fs/cgroup/pod/memory.max", "4294967296\n"),
-        ("sys/fs/cgroup/pod/app/memory.max", "max\n"),
-    ];
-    assert_eq!(limit_with(&nested, 2 * GIB), Some(GIB));
-    let version_1 = [
-        ("proc/self/cgroup", "5:cpu,cpuacct:/docker/a\n4:memory:/docker/a\n0::/\n"),
-        ("sys/fs/cgroup/memory/memory.limit_in_bytes", "8589934592\n"),
-    ];
-    assert_eq!(limit_with(&version_1, 2 * GIB), Some(3 * GIB));
+    assert_eq!(default_limit(16 * GIB, 4 * GIB), 6 * GIB);
+    assert_eq!(default_limit(16 * GIB, 64 * GIB), GIB / 2);
 }
 
 #[tokio::test]

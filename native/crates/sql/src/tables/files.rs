@@ -51,8 +51,8 @@ pub async fn cubes_at(location: &str, query: &Query) -> Result<Vec<String>> {
     let (path, is_web) =
         (local_path(location), location.to_ascii_lowercase().starts_with("http") && is_remote(location));
     let is_glob = !is_web && location.contains(['*', '?', '[']) && path.as_ref().is_none_or(|path| !path.exists());
-    if is_glob && location.trim_end_matches('/').ends_with(".zarr") {
-        return stores_at(location.trim_end_matches('/'), query).await;
+    if is_glob && location.trim_end_matches(std::path::is_separator).ends_with(".zarr") {
+        return stores_at(location.trim_end_matches(std::path::is_separator), query).await;
     }
     let is_folder = path.map_or(!is_web && location.ends_with('/'), |path| path.is_dir());
     if !is_glob && !is_folder {

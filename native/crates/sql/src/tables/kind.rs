@@ -48,7 +48,7 @@ pub fn ending(location: &str) -> (String, Option<&'static str>) {
 }
 
 pub fn file_name(location: &str) -> &str {
-    location.rsplit('/').next().unwrap_or(location)
+    location.rsplit(std::path::is_separator).next().unwrap_or(location)
 }
 
 /// Spark and Hadoop leave `_SUCCESS` and its like among the data.

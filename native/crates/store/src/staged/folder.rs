@@ -82,7 +82,7 @@ impl Folder {
 
     /// A slip such as `TO ''` with a variable unset must not empty a project or a disk.
     pub fn check_apart_from_work(&self) -> Result<()> {
-        let path = local_path(&self.location).and_then(|path| path.canonicalize().ok());
+        let path = local_path(&self.location).and_then(|path| sedonaj_system::real_path(path).ok());
         if self.overwrite && path.zip(std::env::current_dir().ok()).is_some_and(|(path, work)| work.starts_with(path)) {
             return Err(Error::query(format!(
                 "{} holds the working directory, and is never overwritten",

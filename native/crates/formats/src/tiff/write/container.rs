@@ -1,11 +1,11 @@
 //! Laying a TIFF out: all directories first, then the blocks from the coarsest level to the finest.
 
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use sedonaj_model::{PixelBuffer, Result};
 use sedonaj_store::{Upload, tasks};
+use sedonaj_system::FileAt;
 
 use super::blocks::Blocks;
 use super::directory::Directory;

@@ -1,12 +1,12 @@
 //! Where compressed blocks wait until the place of each in the file is known.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use sedonaj_model::{Error, Result};
 use sedonaj_store::redact;
+use sedonaj_system::FileAt;
 
 pub(super) enum Spool {
     Memory(Mutex<Vec<Vec<u8>>>),

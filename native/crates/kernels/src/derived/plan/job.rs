@@ -30,7 +30,7 @@ pub trait Job: Send {
     /// What to read next; nothing once the job is done.
     fn wants(&mut self) -> Vec<Want>;
 
-    /// A tile for each of the latest wants, with the layer's index.
+    /// A tile for each of the oldest wants not yet taken, with the layer's index.
     fn take(&mut self, tiles: Vec<(usize, Tile)>) -> Result<()>;
 
     fn finish(self: Box<Self>) -> Result<PixelBuffer>;

@@ -40,6 +40,7 @@ impl Operation for Series {
             strip: Window { height: 0, ..window },
             strip_height: (window.height as usize).div_ceil(strips.max(1)) as i64,
             waiting: VecDeque::new(),
+            asked: VecDeque::new(),
             at_once: (layers / self.bands).max(1) * self.bands,
             stack: Vec::new(),
         }))
@@ -54,6 +55,8 @@ struct Stacking<'a> {
     strip: Window,
     strip_height: i64,
     waiting: VecDeque<Want>,
+    /// For each of the wants that are on their way, the strip that it completes.
+    asked: VecDeque<Option<Window>>,
     /// Layers, of whole rows.
     at_once: usize,
     stack: Vec<Row>,
@@ -67,11 +70,14 @@ impl Job for Stacking<'_> {
                 Window::spanning(self.window.columns(), top..self.window.rows().end.min(top + self.strip_height));
             self.waiting = parts(self.recipe, self.strip).collect();
         }
-        self.waiting.drain(..self.at_once.min(self.waiting.len())).collect()
+        let wants = self.waiting.drain(..self.at_once.min(self.waiting.len())).collect_vec();
+        self.asked.extend((!wants.is_empty()).then(|| self.waiting.is_empty().then_some(self.strip)));
+        wants
     }
 
     fn take(&mut self, tiles: Vec<(usize, Tile)>) -> Result<()> {
-        let (Series { bands, times, .. }, is_kept) = (self.series, ranks(self.series) && !self.waiting.is_empty());
+        let (Series { bands, times, .. }, completed) = (self.series, self.asked.pop_front().flatten());
+        let is_kept = ranks(self.series) && completed.is_none();
         let row = |layers: &[(usize, Tile)]| {
             let tiles =
                 layers.iter().map(|(_, tile)| if is_kept { detached(tile) } else { Ok(tile.clone()) }).try_collect()?;
@@ -81,8 +87,8 @@ impl Job for Stacking<'_> {
         self.totals.add(&rows)?;
         if ranks(self.series) {
             self.stack.extend(rows);
-            if !is_kept {
-                self.totals.rank(&std::mem::take(&mut self.stack), self.strip)?;
+            if let Some(strip) = completed {
+                self.totals.rank(&std::mem::take(&mut self.stack), strip)?;
             }
         }
         Ok(())
@@ -95,6 +101,9 @@ impl Job for Stacking<'_> {
 
 /// A copy, which lets go of the rest of the tile's block.
 fn detached(tile: &Tile) -> Result<Tile> {
+    if tile.is_whole_block() && tile.mask.as_deref().is_none_or(Tile::is_whole_block) {
+        return Ok(tile.clone());
+    }
     let mut copy = Tile::new(tile.window, tile.pixel_type, tile.nodata, tile.to_pixels()?);
     copy.mask = tile.mask.as_deref().map(detached).transpose()?.map(Box::new);
     Ok(copy)

@@ -168,13 +168,13 @@ fn scale_run(start: Scale, step: Scale, skipped: i32, east: &mut [f64], north: &
 /// Of longitude and of latitude.
 fn metres_per_radian(ellipsoid: &Ellipsoid, latitude: f64) -> [f64; 2] {
     let (squashed, prime_vertical) = curvature(ellipsoid, latitude);
-    [prime_vertical * latitude.cos(), squashed * prime_vertical.powi(3) / ellipsoid.semi_major.powi(2)]
+    [prime_vertical * libm::cos(latitude), squashed * prime_vertical.powi(3) / ellipsoid.semi_major.powi(2)]
 }
 
 /// The square of the ratio of the axes, and the radius of curvature across the meridian.
 fn curvature(Ellipsoid { semi_major, semi_minor }: &Ellipsoid, latitude: f64) -> (f64, f64) {
     let squashed = (semi_minor / semi_major).powi(2);
-    (squashed, semi_major / (1.0 - (1.0 - squashed) * latitude.sin().powi(2)).sqrt())
+    (squashed, semi_major / (1.0 - (1.0 - squashed) * libm::sin(latitude).powi(2)).sqrt())
 }
 
 struct Projection {
@@ -211,7 +211,7 @@ impl Projection {
     fn in_space(&self, angles: Coord) -> [f64; 3] {
         let (longitude, latitude) = (angles * self.radians).x_y();
         let (squashed, radius) = curvature(&self.ellipsoid, latitude);
-        let out = radius * latitude.cos();
-        [out * longitude.cos(), out * longitude.sin(), radius * squashed * latitude.sin()]
+        let out = radius * libm::cos(latitude);
+        [out * libm::cos(longitude), out * libm::sin(longitude), radius * squashed * libm::sin(latitude)]
     }
 }

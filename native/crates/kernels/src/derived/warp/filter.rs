@@ -35,7 +35,7 @@ impl Filter {
             Self::Lanczos if x < 1e-9 => 1.0,
             Self::Lanczos => {
                 // The sine of three times an angle follows from the angle's own.
-                let sine = (PI * x / 3.0).sin();
+                let sine = libm::sin(PI * x / 3.0);
                 3.0 * sine * sine * (3.0 - 4.0 * sine * sine) / (PI * x * PI * x)
             }
         }

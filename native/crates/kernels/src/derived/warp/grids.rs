@@ -69,7 +69,8 @@ pub fn with_scale(grid: &Grid, scale_x: f64, scale_y: f64) -> Result<Grid> {
         return Err(Error::query(format!("the pixel size {scale} must be finite and not 0")));
     }
     let own = &grid.transform;
-    let (across, down) = (scale_x.abs() / own.scale_x.hypot(own.skew_y), scale_y.abs() / own.scale_y.hypot(own.skew_x));
+    let (across, down) =
+        (scale_x.abs() / libm::hypot(own.scale_x, own.skew_y), scale_y.abs() / libm::hypot(own.scale_y, own.skew_x));
     let upright =
         GeoTransform { scale_x: scale_x.copysign(own.scale_x), scale_y: scale_y.copysign(own.scale_y), ..*own };
     let transform = if own.is_skewed() { stretched(own, across, down) } else { upright };
@@ -119,7 +120,7 @@ pub fn reprojected(source: &Grid, crs: &Crs, pixel_size: Option<f64>, cover: boo
     let Some(Outline { extent, diagonal, goes_round }) = Outline::of(source, crs)?.filter(has_area) else {
         return Err(Error::query(format!("the raster lies outside the area of the CRS {crs}")));
     };
-    let natural = diagonal / (source.width as f64).hypot(source.height as f64);
+    let natural = diagonal / libm::hypot(source.width as f64, source.height as f64);
     let closing = extent.width() / (extent.width() / natural).round().max(1.0);
     let size = pixel_size.unwrap_or(if goes_round { closing } else { natural });
     let count = |length: f64| if cover { whole_pixels(length / size) } else { (length / size).round().max(1.0) };

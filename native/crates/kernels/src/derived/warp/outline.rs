@@ -132,7 +132,7 @@ impl Survey<'_> {
     fn usual_diagonal(&self, steps: &[Step]) -> f64 {
         let scale = |step: &Step| length(self.reach(step)) / length(step[1].pixel - step[0].pixel);
         median(steps.iter().map(scale).filter(|scale| scale.is_normal()))
-            * (self.grid.width as f64).hypot(self.grid.height as f64)
+            * libm::hypot(self.grid.width as f64, self.grid.height as f64)
     }
 
     /// Whether no gap in x is wider than the steps themselves leave.
@@ -178,7 +178,7 @@ impl Survey<'_> {
 }
 
 fn length(step: Coord) -> f64 {
-    step.x.hypot(step.y)
+    libm::hypot(step.x, step.y)
 }
 
 fn bounds(places: &[Coord]) -> Option<Rect> {

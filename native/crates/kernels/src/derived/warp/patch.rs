@@ -61,7 +61,7 @@ impl Patch {
     }
 
     pub fn new(window: Window, origin: Coord, across: Coord, down: Coord, twist: Coord) -> Self {
-        let (columns, rows) = (across.x.hypot(down.x), across.y.hypot(down.y));
+        let (columns, rows) = (libm::hypot(across.x, down.x), libm::hypot(across.y, down.y));
         let stretch = if columns.max(rows) > LEAST_STRETCH { (columns.max(1.0), rows.max(1.0)) } else { (1.0, 1.0) };
         Self { window, stretch, first: (window.x, window.y), origin, across, down, twist, ring: None }
     }

@@ -205,7 +205,7 @@ public final class SedonaContext implements AutoCloseable {
       return this;
     }
 
-    /** Returns a new context, which the caller closes, with the loaders of every provider. */
+    /** Returns a new context, which the caller closes, with what every provider gives. */
     public SedonaContext build() {
       Session session = Session.open(memoryLimit, settings, allowedLocations);
       try {
@@ -215,7 +215,9 @@ public final class SedonaContext implements AutoCloseable {
         for (LoaderProvider provider : ServiceLoader.load(LoaderProvider.class)) {
           session.registerLoader(provider.format(), provider.create());
         }
-        return new SedonaContext(session, this);
+        var context = new SedonaContext(session, this);
+        ServiceLoader.load(FunctionProvider.class).forEach(provider -> provider.register(context));
+        return context;
       } catch (RuntimeException | Error e) {
         session.close();
         throw e;

@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.sedonaj.AsyncByteLoader;
 import io.sedonaj.LoaderProvider;
@@ -28,6 +29,8 @@ import jnr.ffi.LibraryLoader;
 import jnr.ffi.Pointer;
 import org.apache.arrow.memory.RootAllocator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -124,6 +127,7 @@ class LibraryTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void aKillLeavesNoFile() throws Exception {
     Process process =
         ChildJvm.start(Waits.class, "-Dsedonaj.tmpdir=" + folder, "-Djava.io.tmpdir=" + folder);
@@ -161,6 +165,20 @@ class LibraryTest {
         fails(SedonaException.class, SedonaContext::create, bad, "noexec", "-Dsedonaj.tmpdir");
       }
       System.setProperty("sedonaj.tmpdir", args[0]);
+      new Job().run();
+    }
+  }
+
+  @Test
+  void anUnknownPlatformIsToldWhichThereAre() throws Exception {
+    assertHolds(ChildJvm.run(OnAnotherProcessor.class), "-riscv64, only for [", "job done");
+  }
+
+  static final class OnAnotherProcessor {
+    public static void main(String[] args) {
+      String own = System.setProperty("os.arch", "riscv64");
+      System.out.println(assertThrows(SedonaException.class, SedonaContext::create).getMessage());
+      System.setProperty("os.arch", own);
       new Job().run();
     }
   }
@@ -207,6 +225,7 @@ class LibraryTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void onlyJniEntriesAreExported() throws Exception {
     String symbols = inspect("nm", "--dynamic", "--defined-only", "--format=just-symbols");
     assertHolds(symbols, "Java_io_sedonaj_internal_bridge_Native_open");
@@ -214,6 +233,7 @@ class LibraryTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void itNeedsNoStaticThreadLocalStorage() throws Exception {
     String dynamic = inspect("readelf", "--dynamic");
     assertHolds(dynamic, "NEEDED");

@@ -1,6 +1,7 @@
 package io.sedonaj.sqltest;
 
 import io.sedonaj.SedonaContext;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,7 +12,7 @@ import java.util.stream.Stream;
 
 /** One file of SQL tests; {@code src/test/sql/README.md} describes the format. */
 record SqlFile(Path path) {
-  private static final Path ROOT = Path.of(System.getProperty("sedonaj.root")).normalize();
+  static final Path ROOT = Path.of(System.getProperty("sedonaj.root")).toAbsolutePath().normalize();
   private static final Path FOLDER = ROOT.resolve("java/core/src/test/sql");
   private static final String ONLY_DEFAULTS = "only defaults";
 
@@ -53,12 +54,17 @@ record SqlFile(Path path) {
     }
   }
 
+  /** As the engine gives paths back. */
+  private static String text(Path path) {
+    return path.toString().replace(File.separatorChar, '/');
+  }
+
   private List<SqlRecord> records(Path tmp) throws IOException {
     List<String> lines =
         Files.readString(path)
-            .replace("{testdata}", ROOT.resolve("testdata").toString())
-            .replace("{root}", ROOT.toString())
-            .replace("{tmp}", tmp.toString())
+            .replace("{testdata}", text(ROOT.resolve("testdata")))
+            .replace("{root}", text(ROOT))
+            .replace("{tmp}", text(tmp))
             .lines()
             .toList();
     List<SqlRecord> records = new ArrayList<>();

@@ -1,6 +1,6 @@
 package io.sedonaj.spark;
 
-import java.nio.file.Path;
+import java.io.File;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,7 +73,8 @@ public final class RasterSource implements RelationProvider, DataSourceRegister 
 
   /** An executor has another working directory. */
   private static String absolute(String location) {
-    return location.contains(":/") ? location : Path.of(location).toAbsolutePath().toString();
+    // Windows allows no wildcard in a Path.
+    return location.contains(":/") ? location : new File(location).getAbsolutePath();
   }
 
   private static Optional<Integer> positive(Map<String, String> options, String key) {

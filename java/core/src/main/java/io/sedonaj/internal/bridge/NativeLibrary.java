@@ -5,9 +5,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URISyntaxException;
 import java.net.URL;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.util.Locale;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.function.Consumer;
 import org.apache.arrow.c.jni.JniLoader;
 
@@ -19,6 +22,8 @@ final class NativeLibrary {
   private static final String FOLDER_PROPERTY = "sedonaj.tmpdir";
   private static final String THREADS_PROPERTY = "sedonaj.threads";
   private static final String ARROW_FOLDER_PROPERTY = "arrow.cdata.library.path";
+
+  private static final String FOLDER_PREFIX = "sedonaj-library-";
 
   private static boolean linked;
   private static boolean started;
@@ -50,18 +55,9 @@ final class NativeLibrary {
   }
 
   private static void linkEngine() {
-    String platform = System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + machine();
-    String name = System.mapLibraryName("sedonaj");
-    URL library = NativeLibrary.class.getResource("/io/sedonaj/lib/" + platform + "/" + name);
-    if (library == null) {
-      throw new SedonaException(
-          "this sedonaj jar has no native library for "
-              + platform
-              + "; run `mvn package` in a checkout on such a machine to build one that has",
-          null);
-    }
+    URL library = Platform.current().library();
     if (!linkInPlace(library)) {
-      unpack(library, name, file -> System.load(file.toString()));
+      unpack(library, System.mapLibraryName("sedonaj"), file -> System.load(file.toString()));
     }
   }
 
@@ -82,7 +78,7 @@ final class NativeLibrary {
   @SuppressWarnings("LockOnNonEnclosingClassLiteral")
   private static void linkArrow() {
     String name = System.mapLibraryName("arrow_cdata_jni");
-    String folder = "arrow_cdata_jni/" + machine().replace("aarch64", "aarch_64") + "/";
+    String folder = "arrow_cdata_jni/" + Platform.current().processor().replace("aarch64", "aarch_64") + "/";
     URL library = JniLoader.class.getResource("/" + folder + name);
     // The property is shared by all class loaders, and so is this lock.
     synchronized (System.class) {
@@ -101,28 +97,53 @@ final class NativeLibrary {
     }
   }
 
-  private static String machine() {
-    return System.getProperty("os.arch").replace("amd64", "x86_64");
-  }
-
   /** Copies a library to a folder that only this user can enter, links it, and deletes both. */
   private static void unpack(URL library, String name, Consumer<Path> link) {
     String parent = System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir"));
     try {
-      Path folder = Files.createTempDirectory(Path.of(parent).toAbsolutePath(), "sedonaj-");
+      Path folder = Files.createTempDirectory(Path.of(parent).toAbsolutePath(), FOLDER_PREFIX);
       Path file = folder.resolve(name);
       try (InputStream bytes = library.openStream()) {
         Files.copy(bytes, file);
         link.accept(file);
       } finally {
-        Files.deleteIfExists(file);
-        Files.delete(folder);
+        if (!remove(file)) {
+          removeLeftovers(file);
+        }
       }
     } catch (IOException | UnsatisfiedLinkError e) {
       throw new SedonaException(
           "cannot load %s from %s (%s); if that folder is full, read-only or mounted noexec, name another with -D%s=FOLDER"
               .formatted(name, parent, e, FOLDER_PROPERTY),
           e);
+    }
+  }
+
+  /** Deletes a library and its folder, and says whether that was allowed. */
+  private static boolean remove(Path file) {
+    try {
+      Files.deleteIfExists(file);
+      Files.delete(file.resolveSibling(""));
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Windows keeps a loaded library from being deleted, so each JVM deletes those of ended ones. */
+  private static void removeLeftovers(Path file) {
+    // A younger one may be about to be loaded.
+    Instant old = Instant.now().minus(Duration.ofMinutes(1));
+    try (DirectoryStream<Path> folders =
+        Files.newDirectoryStream(file.resolveSibling(".."), FOLDER_PREFIX + "*")) {
+      for (Path folder : folders) {
+        if (Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS)
+            && Files.getLastModifiedTime(folder).toInstant().isBefore(old)) {
+          remove(folder.resolve(file.getFileName()));
+        }
+      }
+    } catch (IOException e) {
+      // Another JVM is at it too, and a later one will finish.
     }
   }
 }

@@ -6,12 +6,15 @@ import java.util.Arrays;
 /**
  * A window of an item, with the type and the shape that a band claims for the item. They are
  * checked against the file, since GDAL writes wherever these numbers say.
+ *
+ * @param siblings the numbers of further bands of which the same window is wanted
  */
 @SuppressWarnings("ArrayRecordComponent") // GDAL takes arrays, and claims are never compared.
-record Claims(Item item, PixelType type, long[] shape, long[] start, long[] length) {
+record Claims(Item item, long[] siblings, PixelType type, long[] shape, long[] start, long[] length) {
   static Claims parse(Members window) {
     return new Claims(
         Item.parse(window.object("item")),
+        window.numbers("siblings"),
         PixelType.fromCode((int) window.number("pixel_type")),
         window.numbers("shape"),
         window.numbers("start"),

@@ -101,27 +101,34 @@ final class FileAnswers {
 
   /** One worker reads them all, so that bands that are interleaved are decoded once. */
   private List<LoadResult> read(Request.Read read, List<LoadResult> results) {
+    int bandsRead = 0;
     for (Claims window : read.windows()) {
       if (Thread.currentThread().isInterrupted()) {
         throw new QueryCancelledException("the query was cancelled", null);
       }
-      long bytes = window.bytes();
+      long bytes = Math.multiplyExact(window.bytes(), 1 + window.siblings().length);
       ArrowBuf pixels = allocator.buffer(bytes);
       results.add(LoadResult.window(pixels));
       pixels.setZero(0, bytes).writerIndex(bytes);
       if (window.item() instanceof Item.Band band) {
-        new RasterBand(bands(read.file(), band).bands(), band).read(window, pixels);
+        List<Long> bands = bands(read.file(), band).bands();
+        new RasterBand(bands, band).read(window, pixels, 0);
+        long offset = 0;
+        for (long number : window.siblings()) {
+          offset += window.bytes();
+          new RasterBand(bands, band.sibling(Math.toIntExact(number))).read(window, pixels, offset);
+        }
+        bandsRead += 1 + window.siblings().length;
       } else if (window.item() instanceof Item.Array item) {
         try (MdArray array = MdArray.open(arrays(read.file()), item.path())) {
           array.read(window, pixels);
         }
       }
     }
-    if (read.windows().size() > MANY_BANDS
-        && read.windows().get(0).item() instanceof Item.Band band) {
+    if (bandsRead > MANY_BANDS && read.windows().get(0).item() instanceof Item.Band band) {
       Dataset dataset = bands(read.file(), band);
       int interleaved = dataset.interleavedBands();
-      if (interleaved > MANY_BANDS && read.windows().size() >= interleaved) {
+      if (interleaved > MANY_BANDS && bandsRead >= interleaved) {
         // The engine has all that was decoded, and the next read can use the same pages.
         Gdal.api().GDALFlushCache(dataset.handle);
       }

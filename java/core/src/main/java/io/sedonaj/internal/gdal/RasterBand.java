@@ -165,8 +165,8 @@ final class RasterBand {
         "crs", Gdal.wkt(api.GDALGetSpatialRef(dataset.handle)).filter(crs -> crs.contains("VERT")));
   }
 
-  /** Reads a window into {@code buffer}, strip by strip. */
-  void read(Claims window, ArrowBuf buffer) {
+  /** Reads a window into {@code buffer} from {@code offset} on, strip by strip. */
+  void read(Claims window, ArrowBuf buffer, long offset) {
     window.check(item.mask() ? PixelType.UINT8 : storedType(), new long[] {height(), width()});
     long[] start = window.start();
     long[] shape = window.length();
@@ -182,7 +182,7 @@ final class RasterBand {
         throw new QueryCancelledException("the query was cancelled", null);
       }
       int rows = (int) (Math.min(end, row / blockRows * blockRows + stripRows) - row);
-      long address = buffer.memoryAddress() + (row - start[0]) * rowBytes;
+      long address = buffer.memoryAddress() + offset + (row - start[0]) * rowBytes;
       int outcome =
           api.GDALRasterIOEx(
               pixels,

@@ -145,7 +145,7 @@ record Column(String name, String origin, Type declared, Supplier<Stream<?>> val
   }
 
   private Stream<BigDecimal> decimals() {
-    return present().map(ValueWriter::decimal);
+    return present().map(Conversions::decimal);
   }
 
   private InvalidQueryException unknown(Class<?> type) {

@@ -123,10 +123,8 @@ public final class Conversions {
     return time == null ? null : FROM_TIME.getOrDefault(target, same -> same).apply(time);
   }
 
-  private static BigDecimal decimal(Number number) {
-    return number instanceof Long whole
-        ? BigDecimal.valueOf(whole)
-        : new BigDecimal(number.toString());
+  static BigDecimal decimal(Object number) {
+    return number instanceof BigDecimal decimal ? decimal : new BigDecimal(number.toString());
   }
 
   /** A time without a zone is in UTC, as in SQL. */

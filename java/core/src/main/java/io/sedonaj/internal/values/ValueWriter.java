@@ -66,12 +66,8 @@ public final class ValueWriter {
     }
   }
 
-  static BigDecimal decimal(Object number) {
-    return number instanceof BigDecimal decimal ? decimal : new BigDecimal(number.toString());
-  }
-
   private static BigDecimal scaled(Object number, FieldVector vector) {
-    return decimal(number).setScale(((ArrowType.Decimal) vector.getField().getType()).getScale());
+    return Conversions.decimal(number).setScale(((ArrowType.Decimal) vector.getField().getType()).getScale());
   }
 
   private static List<?> entries(Map<?, ?> map) {
