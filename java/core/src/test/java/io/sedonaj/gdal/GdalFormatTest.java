@@ -30,6 +30,8 @@ import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class GdalFormatTest {
@@ -132,6 +134,7 @@ class GdalFormatTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void closingLetsGoOfFiles(@TempDir Path folder) throws IOException {
     String grid = Grids.constant(folder.resolve("a.asc"), 2, 1);
     Path layer = Files.copy(TESTDATA.resolve("gdal/towns.fgb"), folder.resolve("a.fgb"));

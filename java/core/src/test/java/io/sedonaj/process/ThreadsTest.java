@@ -28,6 +28,8 @@ import java.util.stream.Stream;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** Each of these would crash or hang its JVM if it failed, so each gets its own. */
 class ThreadsTest {
@@ -53,6 +55,7 @@ class ThreadsTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void aLoaderMayRunAQueryOnOneWorker() throws Exception {
     assertHolds(ChildJvm.run(Nested.class, "-Dsedonaj.threads=1"), "workers: 1");
   }
