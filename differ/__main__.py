@@ -89,7 +89,9 @@ def main() -> int:
                 show_kept(name, outcome, scratch, engine, arguments.keep)
     for family, count in differences.items():
         print(f"{family}: {count} of {jobs[family]} differ")
-    print(f"{jobs.total()} jobs, {differences.total()} differences, {time.monotonic() - start:.0f} s, seed {arguments.seed}")
+    print(
+        f"{jobs.total()} jobs, {differences.total()} differences, {time.monotonic() - start:.0f} s, seed {arguments.seed}"
+    )
     return 1 if differences else 0
 
 

@@ -5,7 +5,13 @@ from pathlib import Path
 import numpy as np
 import rasterio
 
-KINDS = {"grey": (1, "uint8"), "palette": (1, "uint8"), "rgba": (4, "uint8"), "grey_alpha16": (2, "uint16"), "rgb16": (3, "uint16")}
+KINDS = {
+    "grey": (1, "uint8"),
+    "palette": (1, "uint8"),
+    "rgba": (4, "uint8"),
+    "grey_alpha16": (2, "uint16"),
+    "rgb16": (3, "uint16"),
+}
 
 with rasterio.Env(GDAL_PAM_ENABLED=False):
     for name, (bands, kind) in KINDS.items():

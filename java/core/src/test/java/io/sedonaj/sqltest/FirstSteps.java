@@ -35,7 +35,8 @@ public final class FirstSteps {
             RS_SummaryStats(RS_Transform(RS_Hillshade(r), 'EPSG:3857', 'Lanczos'), 'stddev')
           FROM (SELECT RS_FromPath($1) AS r)""";
       System.out.println(
-          "to the last bit: " + sedona.sql(kernels, examples + "dem.tif").collect().get(0).values());
+          "to the last bit: "
+              + sedona.sql(kernels, examples + "dem.tif").collect().get(0).values());
     }
   }
 

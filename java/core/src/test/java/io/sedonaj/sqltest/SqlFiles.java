@@ -8,7 +8,10 @@ import java.util.List;
 public final class SqlFiles {
   private SqlFiles() {}
 
-  /** Takes {@code --defaults}, {@code --without-gdal}, and words of which a file's path must hold one. */
+  /**
+   * Takes {@code --defaults}, {@code --without-gdal}, and words of which a file's path must hold
+   * one.
+   */
   public static void main(String[] args) throws IOException {
     List<String> words = new ArrayList<>(List.of(args));
     boolean onlyDefaults = words.remove("--defaults");
@@ -33,7 +36,12 @@ public final class SqlFiles {
         failed += faults.isEmpty() ? 0 : 1;
       }
     }
-    System.out.println(passed + " passed, " + failed + " failed" + (lacksGdal ? ", " + skipped + " need GDAL" : ""));
+    System.out.println(
+        passed
+            + " passed, "
+            + failed
+            + " failed"
+            + (lacksGdal ? ", " + skipped + " need GDAL" : ""));
     System.exit(failed > 0 || passed == 0 ? 1 : 0);
   }
 }

@@ -78,7 +78,8 @@ final class NativeLibrary {
   @SuppressWarnings("LockOnNonEnclosingClassLiteral")
   private static void linkArrow() {
     String name = System.mapLibraryName("arrow_cdata_jni");
-    String folder = "arrow_cdata_jni/" + Platform.current().processor().replace("aarch64", "aarch_64") + "/";
+    String folder =
+        "arrow_cdata_jni/" + Platform.current().processor().replace("aarch64", "aarch_64") + "/";
     URL library = JniLoader.class.getResource("/" + folder + name);
     // The property is shared by all class loaders, and so is this lock.
     synchronized (System.class) {

@@ -10,7 +10,8 @@ import java.util.Arrays;
  * @param siblings the numbers of further bands of which the same window is wanted
  */
 @SuppressWarnings("ArrayRecordComponent") // GDAL takes arrays, and claims are never compared.
-record Claims(Item item, long[] siblings, PixelType type, long[] shape, long[] start, long[] length) {
+record Claims(
+    Item item, long[] siblings, PixelType type, long[] shape, long[] start, long[] length) {
   static Claims parse(Members window) {
     return new Claims(
         Item.parse(window.object("item")),

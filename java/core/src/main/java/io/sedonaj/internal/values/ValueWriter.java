@@ -67,7 +67,8 @@ public final class ValueWriter {
   }
 
   private static BigDecimal scaled(Object number, FieldVector vector) {
-    return Conversions.decimal(number).setScale(((ArrowType.Decimal) vector.getField().getType()).getScale());
+    return Conversions.decimal(number)
+        .setScale(((ArrowType.Decimal) vector.getField().getType()).getScale());
   }
 
   private static List<?> entries(Map<?, ?> map) {
