@@ -143,7 +143,9 @@ impl Order {
     fn is_whole_stack(&self) -> bool {
         const MANY: usize = 32;
         let recipe = &self.plan.recipe;
-        matches!(recipe.step, Step::Series(_) | Step::Composite(_)) && recipe.layers.len() > MANY && self.region.window() == recipe.window()
+        matches!(recipe.step, Step::Series(_) | Step::Composite(_))
+            && recipe.layers.len() > MANY
+            && self.region.window() == recipe.window()
     }
 
     async fn finish(&self, pixels: Buffer, query: &Query) -> Result<(usize, Buffer)> {

@@ -7,7 +7,8 @@ mod probe;
 
 use std::sync::Arc;
 
-use arrow::datatypes::DataType;
+use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow::datatypes::{DataType, SchemaRef};
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{JoinSide, ScalarValue};
 use datafusion::config::ConfigOptions;
@@ -151,6 +152,14 @@ fn over_own_side(expr: &Arc<dyn PhysicalExpr>, filter: &JoinFilter) -> Result<Ar
         })
     };
     Ok(expr.clone().transform_up(renumber)?.data)
+}
+
+fn assemble(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    Ok(RecordBatch::try_new_with_options(
+        schema.clone(),
+        columns,
+        &RecordBatchOptions::new().with_row_count(Some(rows)),
+    )?)
 }
 
 /// A side of unknown size counts as the larger.

@@ -7,9 +7,10 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{JoinSide, JoinType};
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::utils::collect_columns;
 use datafusion::physical_expr::{Distribution, EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::EmissionType;
-use datafusion::physical_plan::joins::utils::{ColumnIndex, build_join_schema};
+use datafusion::physical_plan::joins::utils::{ColumnIndex, JoinFilter, build_join_schema};
 use datafusion::physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet, MetricsSet};
 use datafusion::physical_plan::projection::{EmbeddedProjection, ProjectionExec, try_embed_projection};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -19,6 +20,7 @@ use datafusion::physical_plan::{
 };
 use futures::future::{BoxFuture, Shared};
 use futures::{FutureExt, TryFutureExt, TryStreamExt};
+use sedonaj_model::layout::is_raster;
 
 use super::Condition;
 use super::build::Indexed;
@@ -69,6 +71,19 @@ impl SpatialJoinExec {
             properties,
             metrics: Default::default(),
         })
+    }
+
+    /// For each column of the indexed side, whether to keep it. Rasters that only give their footprints are let go.
+    fn read_columns(&self) -> Vec<bool> {
+        let Condition { indexed_side, indexed, indexes_frames, residual, .. } = &*self.condition;
+        let schema = self.sides[place(*indexed_side)].schema();
+        let mut is_read: Vec<_> = schema.fields().iter().map(|field| !is_raster(field.data_type())).collect();
+        let columns = self.columns.iter().chain(residual.iter().flat_map(JoinFilter::column_indices));
+        columns.filter(|column| column.side == *indexed_side).for_each(|column| is_read[column.index] = true);
+        if !indexes_frames {
+            collect_columns(indexed).iter().for_each(|column| is_read[column.index()] = true);
+        }
+        is_read
     }
 }
 
@@ -149,7 +164,7 @@ impl ExecutionPlan for SpatialJoinExec {
         let indexed = self.indexed.get_or_init(|| {
             let (input, partitions) =
                 (self.sides[place(indexed_side)].clone(), self.properties.partitioning.partition_count());
-            Indexed::build(input, self.condition.clone(), partitions, context.clone())
+            Indexed::build(input, self.condition.clone(), self.read_columns(), partitions, context.clone())
                 .map_ok(Arc::new)
                 .map_err(Arc::new)
                 .boxed()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::time::{Duration, Instant};
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions, UInt32Array, new_null_array};
+use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, UInt32Array, new_null_array};
 use arrow::compute::take;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::{JoinSide, JoinType};
@@ -15,8 +15,8 @@ use futures::stream::BoxStream;
 use futures::{Stream, TryStreamExt};
 use sedonaj_functions::geometry::Probes;
 
-use super::Condition;
 use super::build::{Indexed, operand};
+use super::{Condition, assemble};
 use crate::error::to_datafusion;
 
 /// How long to search before giving a cancellation its chance.
@@ -72,14 +72,6 @@ impl Output {
             rows.len(),
         )
     }
-}
-
-fn assemble(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
-    Ok(RecordBatch::try_new_with_options(
-        schema.clone(),
-        columns,
-        &RecordBatchOptions::new().with_row_count(Some(rows)),
-    )?)
 }
 
 /// A batch that is being searched for.
