@@ -112,6 +112,9 @@ MANY_RASTERS: dict[str, Scaled] = {
     "GRIB planes": grib_planes,
     "TIFF files": files("tif", "read_raster('{}')", lambda path, _: write_image(path, (1, 32, 32))),
     "GDAL files": files(
+        "jpg", "read_raster('{}')", lambda path, _: path.write_bytes(imagecodecs.jpeg8_encode(np.eye(32, dtype="u1")))
+    ),
+    "PNG files": files(
         "png", "read_raster('{}')", lambda path, _: path.write_bytes(imagecodecs.png_encode(np.eye(32, dtype="u1")))
     ),
     "NetCDF files": files(
