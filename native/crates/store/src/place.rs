@@ -89,10 +89,10 @@ impl Place {
         match scheme.as_str() {
             "http" | "https" => Url::parse(location).map(Self::Web).map_err(|error| malformed(&error)),
             "file" => match rest.strip_prefix("localhost").unwrap_or(rest) {
-                path if path.starts_with('/') => {
+                path if path.starts_with('/') || !split_drive(path).0.is_empty() => {
                     let path = percent_decode_str(path).decode_utf8().map_err(|error| malformed(&error))?;
-                    let begins_with_drive = !split_drive(&path[1..]).0.is_empty();
-                    Ok(Self::Local(path[usize::from(begins_with_drive)..].into()))
+                    let from_drive = path.strip_prefix('/').filter(|rest| !split_drive(rest).0.is_empty());
+                    Ok(Self::Local(from_drive.unwrap_or(&path).into()))
                 }
                 _ => Err(malformed(&"a file URL begins with file:///")),
             },

@@ -4,12 +4,12 @@ mod object;
 mod removal;
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf, is_separator};
+use std::path::{Component, Path, PathBuf, is_separator};
 
 use futures::future::try_join_all;
 use object_store::path::Path as Key;
 use sedonaj_model::{Error, Result};
-use sedonaj_system::{permissions_for, real_path};
+use sedonaj_system::{keeps_name, permissions_for, real_path};
 use tempfile::{NamedTempFile, TempPath};
 
 pub(super) use self::removal::{Provisional, beyond_cancelling};
@@ -47,6 +47,7 @@ impl Stores {
             Place::Local(path) if path.is_dir() => return Err(is_folder()),
             Place::Local(path) if !overwrite && path.exists() => return Err(exists(location)),
             Place::Local(path) => {
+                check_names(&path).map_err(unwritable)?;
                 // Like any other way of writing, this goes through a link rather than replacing it.
                 let path = real_path(&path).or_else(|_| std::path::absolute(path)).map_err(unwritable)?;
                 if path.exists() && !path.is_file() {
@@ -62,6 +63,15 @@ impl Stores {
         written.check_vacant().await?;
         Ok(Upload { file, written })
     }
+}
+
+fn check_names(path: &Path) -> std::io::Result<()> {
+    path.components().try_for_each(|part| match part {
+        Component::Normal(name) if !keeps_name(&name.to_string_lossy()) => {
+            Err(std::io::Error::other(format!("this system would change the name '{}'", name.display())))
+        }
+        _ => Ok(()),
+    })
 }
 
 fn file_beside(path: &Path) -> std::io::Result<NamedTempFile> {

@@ -18,6 +18,11 @@ pub fn stamp(file: &File) -> io::Result<String> {
     Ok(format!("{}:{}:{}.{}", own.len(), own.ino(), own.ctime(), own.ctime_nsec()))
 }
 
+/// Whether a file or a folder that is given this name has it afterwards.
+pub fn keeps_name(_: &str) -> bool {
+    true
+}
+
 /// Those of a file that is to take this path, if it must be given any.
 pub fn permissions_for(path: &Path) -> Option<Permissions> {
     // The umask narrows this to what any new file gets.

@@ -68,6 +68,11 @@ pub fn stamp(file: &File) -> io::Result<String> {
     Ok(format!("{}:{high:x}.{low:x}:{written}:{changed}", file.metadata()?.len()))
 }
 
+/// A last dot or space is dropped, and a colon names a hidden stream of another file.
+pub fn keeps_name(name: &str) -> bool {
+    !name.ends_with(['.', ' ']) && !name.contains(':')
+}
+
 /// A new file inherits its folder's.
 pub fn permissions_for(_: &Path) -> Option<Permissions> {
     None

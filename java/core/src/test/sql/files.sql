@@ -3,7 +3,7 @@ statement
 CREATE TABLE t AS SELECT value AS n, CAST(value % 3 AS VARCHAR) AS part FROM range(100)
 
 statement
-COPY t TO '{tmp}/new/größe #1 %20 [a]*.parquet'
+COPY t TO '{tmp}/new/größe #1 %20 [a].parquet'
 
 statement
 COPY t TO '{tmp}/t.arrow'
@@ -15,7 +15,7 @@ statement
 COPY t TO '{tmp}/no-ending.bin' STORED AS PARQUET
 
 query
-SELECT sum(n) FROM '{tmp}/new/größe #1 %20 [a]*.parquet' UNION ALL SELECT sum(n) FROM '{tmp}/t.arrow'
+SELECT sum(n) FROM '{tmp}/new/größe #1 %20 [a].parquet' UNION ALL SELECT sum(n) FROM '{tmp}/t.arrow'
 UNION ALL SELECT sum(n) FROM '{tmp}/a b.csv' UNION ALL SELECT sum(n) FROM '{tmp}/no-ending.bin'
 ----
 4950

@@ -1,7 +1,7 @@
 # CSV that we write holds no formula, and is read back whole.
 statement
 CREATE TABLE t AS SELECT * FROM (VALUES
-  (-1, '=1+1', 'x'), (2, '-5', 'x'), (3, '''=a', 'x'), (4, ' @a ', '-y'), (5, '''s', '-y'), (6, 'a=b', ' y '), (7, '+1,2', 'x')) t(n, "=text", k)
+  (-1, '=1+1', 'x'), (2, '-5', 'x'), (3, '''=a', 'x'), (4, ' @a ', '-y'), (5, '''s', '-y'), (6, 'a=b', ' y'), (7, '+1,2', 'x')) t(n, "=text", k)
 
 statement
 COPY (SELECT * FROM t ORDER BY n) TO '{tmp}/a.csv'

@@ -22,6 +22,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -41,6 +43,22 @@ class TextTablesTest {
 
   TextTablesTest(@TempDir Path folder) {
     this.folder = folder;
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void namesThatOnlyUnixAllowsAreKept() {
+    String place = "'" + folder.resolve("parts") + "'";
+    sedona
+        .sql(
+            "COPY (SELECT 1 AS n, ' 12:00. ' AS k) TO "
+                + place
+                + " STORED AS CSV PARTITIONED BY (k)")
+        .collect();
+    assertEquals(" 12:00. ", row(sedona, "SELECT k FROM " + place).getString(0));
+    String file = "'" + folder.resolve("[b]*.parquet") + "'";
+    sedona.sql("COPY (SELECT 7) TO " + file).collect();
+    assertEquals(7, row(sedona, "SELECT * FROM " + file).getLong(0));
   }
 
   @ParameterizedTest
