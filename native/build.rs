@@ -10,9 +10,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=apple");
     println!("cargo::rerun-if-changed=src/bridge");
     match var("TARGET")?.as_str() {
-        // Apple's SDK may be used on a Mac alone. Elsewhere, stubs tell the linker which library has each symbol.
+        // Apple's SDK may be used on a Mac alone. Elsewhere, stubs name the frameworks, and loading finds their symbols.
         "aarch64-apple-darwin" if !cfg!(target_os = "macos") => {
-            println!("cargo::rustc-link-search=framework={}/apple", var("CARGO_MANIFEST_DIR")?)
+            println!("cargo::rustc-link-search=framework={}/apple", var("CARGO_MANIFEST_DIR")?);
+            println!("cargo::rustc-link-arg-cdylib=-Wl,-undefined,dynamic_lookup");
         }
         // cargo-zigbuild drops rustc's list, and the linker would then export more symbols than a DLL can have.
         "x86_64-pc-windows-gnullvm" => {
