@@ -14,6 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "aarch64-apple-darwin" if !cfg!(target_os = "macos") => {
             println!("cargo::rustc-link-search=framework={}/apple", var("CARGO_MANIFEST_DIR")?);
             println!("cargo::rustc-link-arg-cdylib=-Wl,-undefined,dynamic_lookup");
+            println!("cargo::rustc-link-arg-cdylib=-Wl,-install_name,@rpath/libsedonaj.dylib");
         }
         // cargo-zigbuild drops rustc's list, and the linker would then export more symbols than a DLL can have.
         "x86_64-pc-windows-gnullvm" => {
