@@ -175,23 +175,32 @@ def cube_tensorstore() -> Work:
     return work
 
 
+def in_mercator(name: str, nodata: float) -> tuple[np.ndarray, Any]:
+    with rasterio.open(FOLDER / name) as source:
+        grid, width, height = warp.calculate_default_transform(
+            CRS, "EPSG:3857", source.width, source.height, *source.bounds
+        )
+        pixels, own_nodata = np.empty((height, width), source.dtypes[0]), source.nodata
+    warp.reproject(
+        read(name),
+        pixels,
+        src_transform=GRID,
+        src_crs=CRS,
+        src_nodata=own_nodata,
+        dst_transform=grid,
+        dst_crs="EPSG:3857",
+        dst_nodata=nodata,
+        resampling=warp.Resampling.bilinear,
+        num_threads=CORES,
+        warp_mem_limit=512,
+    )
+    return pixels, grid
+
+
 def warp_gdal() -> Work:
     def work() -> float:
-        with rasterio.open(FOLDER / "red.tif") as source:
-            grid, width, height = warp.calculate_default_transform(CRS, "EPSG:3857", *source.shape, *source.bounds)
-        pixels = np.zeros((height, width), "u2")
-        warp.reproject(
-            read("red.tif"),
-            pixels,
-            src_transform=GRID,
-            src_crs=CRS,
-            src_nodata=0,
-            dst_transform=grid,
-            dst_crs="EPSG:3857",
-            resampling=warp.Resampling.bilinear,
-            num_threads=CORES,
-            warp_mem_limit=512,
-        )
+        pixels, grid = in_mercator("red.tif", 0)
+        height, width = pixels.shape
         with tempfile.TemporaryDirectory() as tmp:
             with rasterio.open(
                 f"{tmp}/out.tif",
@@ -450,6 +459,46 @@ def districts_shapely() -> Work:
         return float(sum(threads(lambda district: len(tree.query(district, "intersects")), districts)))
 
     return work
+
+
+def validity_shapely() -> Work:
+    border = shapes("border").geometry.values
+    return lambda: float(shapely.is_valid(border).sum())
+
+
+def buffer_shapely() -> Work:
+    border = shapes("border").geometry[0]
+    return lambda: float(shapely.buffer(border, 100).area)
+
+
+def stations_numpy() -> Work:
+    x, y = shapes("stations").get_coordinates().to_numpy().T
+    rows, columns = ((NORTH - y) / CELL).astype(int), ((x - WEST) / CELL).astype(int)
+    return lambda: float(decades()[:, rows, columns].sum(dtype="f8"))
+
+
+def wide_warp_gdal() -> Work:
+    def work() -> float:
+        pixels, _ = in_mercator("wide.tif", np.nan)
+        return float(pixels.mean(dtype="f8", where=~np.isnan(pixels)))
+
+    return work
+
+
+def bands_rasterio() -> Work:
+    def work() -> float:
+        with rasterio.open(FOLDER / "spectra.bip") as source:
+            return float(source.read().mean((1, 2)).sum())
+
+    return work
+
+
+def thumbnails_rasterio() -> Work:
+    def mean(path: Path) -> float:
+        with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"), rasterio.open(path) as source:
+            return float(source.read(1).mean())
+
+    return lambda: sum(threads(mean, FOLDER.glob("thumbnails/*.png")))
 
 
 def touched(zones: str, block: int) -> set[tuple[int, int]]:

@@ -54,6 +54,9 @@ ANOMALY = (
     f"(SELECT RS_Reduce_Aggr(raster, 'mean') AS m FROM {DECADES})"
 )
 DISTRICTS = "SELECT count(*) FROM z JOIN '{dir}/farms.parquet' f ON ST_Intersects(z.geometry, f.geometry)"
+WIDE_WARP = "SELECT RS_SummaryStats(RS_Transform(RS_FromPath('{dir}/wide.tif'), 'EPSG:3857', 'Bilinear'), 'mean')"
+BANDS = f"SELECT sum(RS_SummaryStats(raster, 'mean', value::int)) FROM read_raster('{{dir}}/spectra.bip'), range(1, {SPECTRA[0] + 1})"
+THUMBNAILS = "SELECT sum(RS_SummaryStats(raster, 'mean')) FROM read_raster('{dir}/thumbnails/*.png')"
 
 WORKLOADS = {
     "zonal": Workload("parcels", MEAN.format(RED), ["zonal_numpy", "sedonadb"], 13, "red_floor", 1.4),
@@ -78,4 +81,10 @@ WORKLOADS = {
     "regions": Workload("regions", MEAN.format("raster") + f", {DECADES}", ["regions_numpy"], 1.2),
     "anomaly": Workload(None, ANOMALY, ["anomaly_numpy"], 1),
     "districts": Workload("districts", DISTRICTS, ["districts_shapely"], 2),
+    "validity": Workload("border", "SELECT count(*) FROM z WHERE ST_IsValid(geometry)", ["validity_shapely"], 1),
+    "buffer": Workload("border", "SELECT ST_Area(ST_Buffer(geometry, 100)) FROM z", ["buffer_shapely"], 1, tolerance=1e-4),
+    "stations": Workload("stations", f"SELECT sum(RS_Value(raster, geometry)) FROM z, {DECADES}", ["stations_numpy"], 1),
+    "wide_warp": Workload(None, WIDE_WARP, ["wide_warp_gdal"], 1, tolerance=1e-3),
+    "bands": Workload(None, BANDS, ["bands_rasterio"], 1),
+    "thumbnails": Workload(None, THUMBNAILS, ["thumbnails_rasterio"], 1),
 }
