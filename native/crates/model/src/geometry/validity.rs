@@ -34,7 +34,7 @@ pub fn flaw(geometry: &Geometry) -> Option<Flaw> {
 
 /// Of polygons as the parts of one.
 pub fn area_flaw(polygons: &[Polygon]) -> Option<Flaw> {
-    let (mut edges, mut rings) = (Vec::new(), 0);
+    let (mut edges, mut tips, mut rings) = (Vec::new(), Vec::new(), 0);
     for (number, polygon) in polygons.iter().enumerate() {
         for (place, ring) in std::iter::once(polygon.exterior()).chain(polygon.interiors()).enumerate() {
             let ring = ring.remove_repeated_points();
@@ -43,6 +43,8 @@ pub fn area_flaw(polygons: &[Polygon]) -> Option<Flaw> {
                 return Some(Flaw("a ring has fewer than 3 distinct points", first));
             }
             let has_inside_left = ring.is_ccw() == (place == 0);
+            let is_tip = |(before, at, after): &(_, _, _)| order(*before, *at).is_lt() && order(*after, *at).is_lt();
+            tips.extend(ring.0.iter().chain([&ring.0[1]]).tuple_windows().filter(is_tip).map(|(_, tip, _)| *tip));
             edges.extend(ring.lines().map(|line| {
                 let is_eastward = order(&line.start, &line.end).is_lt();
                 let (west, east) = if is_eastward { (line.start, line.end) } else { (line.end, line.start) };
@@ -51,7 +53,7 @@ pub fn area_flaw(polygons: &[Polygon]) -> Option<Flaw> {
             rings += 1;
         }
     }
-    Sweep { cut: Vec::new(), joined: (0..rings).collect() }.run(&mut edges).err()
+    Sweep { cut: Vec::new(), joined: (0..rings).collect() }.run(&mut edges, tips).err()
 }
 
 struct Edge {
@@ -94,11 +96,11 @@ struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    fn run(mut self, edges: &'a mut [Edge]) -> Result<(), Flaw> {
+    /// `tips` are the vertices from which no edge of their ring leads east.
+    fn run(mut self, edges: &'a mut [Edge], tips: Vec<Coord>) -> Result<(), Flaw> {
         edges.sort_unstable_by(|a, b| order(&a.west, &b.west));
-        let ends = edges.iter().map(|edge| edge.east).sorted_unstable_by(order);
         let starts = edges.iter().map(|edge| edge.west);
-        let vertices = starts.merge_by(ends, |a, b| order(a, b).is_le()).dedup();
+        let vertices = starts.merge_by(tips.into_iter().sorted_unstable_by(order), |a, b| order(a, b).is_le()).dedup();
         let (mut waiting, mut here) = (edges.iter().peekable(), Vec::new());
         for at in vertices {
             let first = self.cut.partition_point(|edge| side(edge.west, edge.east, at).is_gt());
