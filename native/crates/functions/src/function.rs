@@ -55,11 +55,17 @@ pub struct BlockPlan {
 type Compute<T> = Box<dyn Fn(&Args) -> Result<T> + Send + Sync>;
 type Await = Box<dyn Fn(Args, Query) -> BoxFuture<'static, Result<ArrayRef>> + Send + Sync>;
 
+pub enum Planner {
+    Apart(Compute<BlockPlan>),
+    /// Takes the rows of several calls, and gives one array for them all.
+    Pooled(fn(&[Args]) -> Result<BlockPlan>),
+}
+
 pub enum Body {
     /// Does no I/O.
     Computes(Compute<ArrayRef>),
     /// Reads blocks, together with all other rows and block functions of its operator.
-    Blocks(Compute<BlockPlan>),
+    Blocks(Planner),
     Awaits(Await, Work),
     /// `RS_EnsureLoaded`, whose calls in one operator share one bundle per loader.
     Loads,
@@ -246,7 +252,12 @@ impl Declaration {
 
     /// A block function. Chunks of rows are planned, and later finished, in parallel.
     pub fn blocks(self, plan: impl Fn(&Args) -> Result<BlockPlan> + Send + Sync + 'static) -> Function {
-        Function { declared: self, body: Body::Blocks(Box::new(plan)) }
+        Function { declared: self, body: Body::Blocks(Planner::Apart(Box::new(plan))) }
+    }
+
+    /// A block function whose rows share tasks, though a join may have put them in different batches.
+    pub fn pools_blocks(self, plan: fn(&[Args]) -> Result<BlockPlan>) -> Function {
+        Function { declared: self, body: Body::Blocks(Planner::Pooled(plan)) }
     }
 
     /// A body that reads or writes through the query.

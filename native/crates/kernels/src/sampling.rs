@@ -36,6 +36,9 @@ pub enum Coordinates<'a> {
     Grid,
 }
 
+/// More are spread over several tasks, which are sorted side by side and within the processor's cache.
+const USUAL_GROUP_POINTS: usize = 1 << 14;
+
 type GroupKey<'a> = (*const Raster, i64, Option<BytesKey<'a>>, Interpolation);
 
 /// Collects the points to sample.
@@ -71,26 +74,27 @@ impl<'a> Sampler<'a> {
             Coordinates::Grid => None,
         };
         let key = (std::ptr::from_ref(raster), band, crs.map(BytesKey::of_crs), interpolation);
-        if self.latest.is_some_and(|(latest, _)| latest == key) {
+        let has_room = |group: usize| self.groups.get(group).is_some_and(|own| own.points.len() < USUAL_GROUP_POINTS);
+        if self.latest.is_some_and(|(latest, group)| latest == key && has_room(group)) {
             return Ok(());
         }
-        let group = *self.known.entry(key).or_insert(self.groups.len());
-        if group == self.groups.len() {
+        let group = self.known.entry(key).or_insert(self.groups.len());
+        if !has_room(*group) {
+            *group = self.groups.len();
             let (plane, placement) =
                 (raster.plane(band)?, crs.map(|crs| Placement::new(&raster.grid, crs)).transpose()?);
             let turn = raster.grid.columns_in_turn();
             self.groups.push(Group { plane, placement, interpolation, turn, points: Vec::new() });
         }
-        self.latest = Some((key, group));
+        self.latest = Some((key, *group));
         Ok(())
     }
 
-    /// Adds a point of the selected band, or `None` for an empty one, and returns its place among the values.
-    pub fn push(&mut self, point: Option<Coord>) -> usize {
+    /// Adds a point of the selected band, or `None` for an empty one.
+    pub fn push(&mut self, point: Option<Coord>) {
         let (_, group) = self.latest.expect("a band is selected before its points");
         self.groups[group].points.push(point.unwrap_or(Coord { x: f64::NAN, y: f64::NAN }));
         self.order.push(group);
-        self.order.len() - 1
     }
 
     pub fn plan(self) -> Result<Sampling> {

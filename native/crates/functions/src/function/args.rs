@@ -127,7 +127,8 @@ impl Args {
     }
 
     pub fn slice(&self, offset: usize, rows: usize) -> Self {
-        let slice = |array: &ArrayRef| if array.len() == self.rows { array.slice(offset, rows) } else { array.clone() };
+        let is_cut = |array: &ArrayRef| array.len() == self.rows && rows < self.rows;
+        let slice = |array: &ArrayRef| if is_cut(array) { array.slice(offset, rows) } else { array.clone() };
         let values = self.values.iter().map(|(array, field)| (slice(array), field.clone())).collect();
         Self {
             function: self.function.clone(),

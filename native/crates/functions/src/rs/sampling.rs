@@ -1,16 +1,18 @@
 //! The values of a raster at points.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
-use arrow::array::Float64Array;
+use arrow::array::{ArrayRef, Float64Array};
 use arrow::datatypes::DataType;
 use geo::Coord;
 use sedonaj_kernels::sampling::{Coordinates, Interpolation, Sampler};
 use sedonaj_model::geometry::{Header, Kind, WkbVisitor, point_from_wkb, visit};
-use sedonaj_model::{Error, Result};
+use sedonaj_model::{Error, Raster, Result};
 
 use crate::function::nested::lists;
-use crate::function::{Args, BlockPlan, Function, some};
+use crate::function::{Args, BlockPlan, Column, Function, some};
+use crate::geometry::GeometryColumn;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -24,7 +26,7 @@ pub fn functions() -> Vec<Function> {
         .signature("r: raster, col: int, row: int, band: int")
         .returns(DataType::Float64)
         .example("RS_Value(RS_Example(), ST_Point(120, 140), 2)", "2.0")
-        .blocks(plan_value),
+        .pools_blocks(plan_value),
         Function::new(
             "RS_Values",
             "`RS_Value` for each point of a Point, a MultiPoint or a collection of those, as a list in their order.",
@@ -32,7 +34,7 @@ pub fn functions() -> Vec<Function> {
         .signature("r: raster, points: geometry, [band: int], [interpolation: text]")
         .returns(DataType::new_list(DataType::Float64, true))
         .example("RS_Values(RS_Example(), ST_GeomFromText('MULTIPOINT(120 140, 130 150)'), 3)", "[3.0, 3.0]")
-        .blocks(plan_values),
+        .pools_blocks(plan_values),
         Function::new("RS_BandValues", "`RS_Value` for each band, as a list.")
             .signature("r: raster, point: geometry, [interpolation: text]")
             .returns(DataType::new_list(DataType::Float64, true))
@@ -45,77 +47,103 @@ pub fn functions() -> Vec<Function> {
                     .map(|row| rasters.get(row).map_or(0, |raster| raster.bands.len() * BYTES_PER_BAND))
                     .collect())
             })
-            .blocks(plan_bands),
+            .pools_blocks(plan_bands),
     ]
 }
 
-fn plan_value(args: &Args) -> Result<BlockPlan> {
-    let (rasters, points, bands) = (args.rasters("r")?, args.geometries("point")?, args.ints("band")?);
-    let (columns, rows) = (args.ints("col")?, args.ints("row")?);
-    let interpolations = args.texts("interpolation")?.or("nearest").parse(|name| Interpolation::parse(name))?;
-    let mut sampler = Sampler::default();
-    let places = args.each(|row| {
-        let raster = some!(rasters.get(row));
-        let (point, coordinates) = match points.get(row) {
+/// The arguments of one call, of any of these functions.
+struct Call {
+    rasters: Arc<Column<Arc<Raster>>>,
+    geometries: GeometryColumn,
+    bands: Column<i64>,
+    columns: Column<i64>,
+    rows: Column<i64>,
+    interpolations: Column<Interpolation>,
+}
+
+/// Adds the points of a row, and says how many; `None` if its result is NULL.
+type Push = for<'a> fn(&mut Sampler<'a>, &'a Call, usize) -> Result<Option<usize>>;
+type Finish = fn(Vec<Option<f64>>, Vec<Option<usize>>) -> Result<ArrayRef>;
+
+fn plan(calls: &[Args], geometry: &str, push: Push, finish: Finish) -> Result<BlockPlan> {
+    let mut known = HashMap::new();
+    let read = |args: &Args| {
+        let rasters = match known.entry(Arc::as_ptr(&args.arrays("r")[0].0).addr()) {
+            Entry::Occupied(place) => place.into_mut(),
+            Entry::Vacant(place) => place.insert(Arc::new(args.rasters("r")?)),
+        };
+        Ok(Call {
+            rasters: rasters.clone(),
+            geometries: args.geometries(geometry)?,
+            bands: args.ints("band")?,
+            columns: args.ints("col")?,
+            rows: args.ints("row")?,
+            interpolations: args.texts("interpolation")?.or("nearest").parse(|name| Interpolation::parse(name))?,
+        })
+    };
+    let read = calls.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let (mut sampler, mut lengths) = (Sampler::default(), Vec::new());
+    for (args, call) in calls.iter().zip(&read) {
+        lengths.extend(args.each(|row| push(&mut sampler, call, row))?);
+    }
+    let sampling = sampler.plan()?;
+    Ok(BlockPlan { tasks: sampling.tasks(), finish: Box::new(move || finish(sampling.values(), lengths)) })
+}
+
+fn as_numbers(values: Vec<Option<f64>>, lengths: Vec<Option<usize>>) -> Result<ArrayRef> {
+    let mut values = values.into_iter();
+    Ok(Arc::new(lengths.iter().map(|length| length.and_then(|_| values.next()?)).collect::<Float64Array>()))
+}
+
+fn as_lists(values: Vec<Option<f64>>, lengths: Vec<Option<usize>>) -> Result<ArrayRef> {
+    lists(Arc::new(Float64Array::from(values)), lengths.into_iter())
+}
+
+fn plan_value(calls: &[Args]) -> Result<BlockPlan> {
+    let push: Push = |sampler, call, row| {
+        let raster = some!(call.rasters.get(row));
+        let (point, coordinates) = match call.geometries.get(row) {
             Some((wkb, crs)) => (point_from_wkb(wkb)?, Coordinates::World(crs)),
             None => {
-                let (x, y) = (some!(columns.at(row)) as f64 - 0.5, some!(rows.at(row)) as f64 - 0.5);
+                let (x, y) = (some!(call.columns.at(row)) as f64 - 0.5, some!(call.rows.at(row)) as f64 - 0.5);
                 (Some(Coord { x, y }), Coordinates::Grid)
             }
         };
-        sampler.select(raster, some!(bands.band_of(raster, row)?), coordinates, some!(interpolations.at(row)))?;
-        Ok(Some(sampler.push(point)))
-    })?;
-    let sampling = sampler.plan()?;
-    let tasks = sampling.tasks();
-    let finish = move || {
-        let values = sampling.values();
-        Ok(Arc::new(places.into_iter().map(|place| values[place?]).collect::<Float64Array>()) as _)
+        let band = some!(call.bands.band_of(raster, row)?);
+        sampler.select(raster, band, coordinates, some!(call.interpolations.at(row)))?;
+        sampler.push(point);
+        Ok(Some(1))
     };
-    Ok(BlockPlan { tasks, finish: Box::new(finish) })
+    plan(calls, "point", push, as_numbers)
 }
 
-fn plan_values(args: &Args) -> Result<BlockPlan> {
-    let (rasters, geometries, bands) = (args.rasters("r")?, args.geometries("points")?, args.ints("band")?);
-    let interpolations = args.texts("interpolation")?.or("nearest").parse(|name| Interpolation::parse(name))?;
-    let mut sampler = Sampler::default();
-    let lengths = args.each(|row| {
-        let (raster, (wkb, crs)) = (some!(rasters.get(row)), some!(geometries.get(row)));
-        let band = some!(bands.band_of(raster, row)?);
-        sampler.select(raster, band, Coordinates::World(crs), some!(interpolations.at(row)))?;
+fn plan_values(calls: &[Args]) -> Result<BlockPlan> {
+    let push: Push = |sampler, call, row| {
+        let (raster, (wkb, crs)) = (some!(call.rasters.get(row)), some!(call.geometries.get(row)));
+        let band = some!(call.bands.band_of(raster, row)?);
+        sampler.select(raster, band, Coordinates::World(crs), some!(call.interpolations.at(row)))?;
         let mut points = Points::default();
         visit(wkb, &mut points)?;
         if let Some(kind) = points.other {
             return Err(Error::query(format!("only points can be sampled, but the geometry holds a {kind:?}")));
         }
-        points.found.iter().for_each(|&point| _ = sampler.push(Some(point)));
+        points.found.iter().for_each(|&point| sampler.push(Some(point)));
         Ok(Some(points.found.len()))
-    })?;
-    plan_lists(sampler, lengths)
+    };
+    plan(calls, "points", push, as_lists)
 }
 
-fn plan_bands(args: &Args) -> Result<BlockPlan> {
-    let (rasters, points) = (args.rasters("r")?, args.geometries("point")?);
-    let interpolations = args.texts("interpolation")?.or("nearest").parse(|name| Interpolation::parse(name))?;
-    let mut sampler = Sampler::default();
-    let lengths = args.each(|row| {
-        let (raster, (wkb, crs), interpolation) =
-            (some!(rasters.get(row)), some!(points.get(row)), some!(interpolations.at(row)));
-        let point = point_from_wkb(wkb)?;
+fn plan_bands(calls: &[Args]) -> Result<BlockPlan> {
+    let push: Push = |sampler, call, row| {
+        let (raster, (wkb, crs)) = (some!(call.rasters.get(row)), some!(call.geometries.get(row)));
+        let (interpolation, point) = (some!(call.interpolations.at(row)), point_from_wkb(wkb)?);
         for band in 1..=raster.bands.len() as i64 {
             sampler.select(raster, band, Coordinates::World(crs), interpolation)?;
             sampler.push(point);
         }
         Ok(Some(raster.bands.len()))
-    })?;
-    plan_lists(sampler, lengths)
-}
-
-fn plan_lists(sampler: Sampler, lengths: Vec<Option<usize>>) -> Result<BlockPlan> {
-    let sampling = sampler.plan()?;
-    let tasks = sampling.tasks();
-    let finish = move || lists(Arc::new(Float64Array::from(sampling.values())), lengths.into_iter());
-    Ok(BlockPlan { tasks, finish: Box::new(finish) })
+    };
+    plan(calls, "point", push, as_lists)
 }
 
 /// An empty point keeps its place, with NaN coordinates.

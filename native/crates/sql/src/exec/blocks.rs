@@ -1,10 +1,11 @@
 //! Evaluating block functions: each block is read once, for as many rows as there is room to plan.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::ArrayRef;
 use itertools::Itertools;
-use sedonaj_functions::function::{Args, BlockPlan, Body, Parsed};
+use sedonaj_functions::function::{Args, BlockPlan, Body, Parsed, Planner};
 use sedonaj_model::Result;
 use sedonaj_model::memory::uncounted_bytes;
 use sedonaj_reader::Query;
@@ -18,28 +19,38 @@ const LEAST_CHUNK_ROWS: usize = 32;
 const TASK_BYTES: usize = 256;
 const GEOMETRY_GROWTH: usize = 4;
 
+/// Rows of one function that are planned together.
+#[derive(Default)]
+struct Chunk {
+    parts: Vec<Args>,
+    /// For each part, the index of its call and its rows.
+    origins: Vec<(usize, usize)>,
+    rows: usize,
+    /// What planning it may take.
+    bytes: usize,
+}
+
 /// A result for each call, in order.
 pub async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayRef>> {
-    if calls.is_empty() {
-        return Ok(Vec::new());
-    }
     let parsed = Arc::<Parsed>::default();
     let calls = calls.into_iter().map(|args| args.parsing_with(parsed.clone())).collect_vec();
-    let (most, parts) = (most_gathered_bytes(query), 2 * tasks::workers());
-    let chunks = calls.iter().map(|args| chunks(args, parts.div_ceil(calls.len()), most / parts)).collect_vec();
-    let counts = chunks.iter().map(Vec::len).collect_vec();
-    let mut chunks = chunks.concat().into_iter().peekable();
-    let (mut results, kept) = (Vec::new(), query.memory().force_reserve(0));
+    let most = most_gathered_bytes(query);
+    let mut chunks = chunks(&calls, most).into_iter().peekable();
+    let (mut results, kept) = (vec![Vec::new(); calls.len()], query.memory().force_reserve(0));
     while chunks.peek().is_some() {
         // What rows share is known only once they are planned, so each step plans no more than would fit unshared.
-        let (mut plans, held) = (Vec::new(), query.memory().force_reserve(0));
+        let (mut plans, mut origins, held) = (Vec::new(), Vec::new(), query.memory().force_reserve(0));
         while held.bytes() <= most / 2 && chunks.peek().is_some() {
             let mut total = 0;
-            let step = chunks.peeking_take_while(|(_, bytes)| {
-                total += bytes;
-                total <= most.max(*bytes)
+            let step = chunks.peeking_take_while(|chunk| {
+                total += chunk.bytes;
+                total <= most.max(chunk.bytes)
             });
-            let step = step.map(|(args, _)| async move { plan(&args) }).collect_vec();
+            let start = |Chunk { parts, origins: own, .. }| {
+                origins.push(own);
+                async move { plan(&parts) }
+            };
+            let step = step.map(start).collect_vec();
             let (planned, sizes): (Vec<_>, Vec<_>) = tasks::all(step, usize::MAX).await?.into_iter().unzip();
             held.merge(query.memory().reserve(sizes.iter().sum(), "the zones and points of a function").await?);
             plans.extend(planned);
@@ -54,14 +65,43 @@ pub async fn scan_together(calls: Vec<Args>, query: &Query) -> Result<Vec<ArrayR
             // Twice, since they are copied when they are joined.
             kept.merge(query.memory().reserve(2 * uncounted_bytes(&finished), "the results of a function").await?);
         }
-        results.extend(finished);
+        for (result, origins) in finished.into_iter().zip(origins) {
+            let mut start = 0;
+            for (call, rows) in origins {
+                results[call].push(result.slice(start, rows));
+                start += rows;
+            }
+        }
     }
-    let mut results = results.iter().map(|result| result as &dyn Array);
-    counts.into_iter().map(|count| Ok(arrow::compute::concat(&results.by_ref().take(count).collect_vec())?)).collect()
+    let join = |parts: &Vec<ArrayRef>| Ok(arrow::compute::concat(&parts.iter().map(AsRef::as_ref).collect_vec())?);
+    results.iter().map(join).collect()
+}
+
+/// Enough for all cores, as far as there are rows.
+fn chunks(calls: &[Args], most_bytes: usize) -> Vec<Chunk> {
+    let count = 2 * tasks::workers();
+    let (most_rows, most_bytes) = (calls.iter().map(Args::rows).sum::<usize>().div_ceil(count), most_bytes / count);
+    let (mut chunks, mut open) = (Vec::<Chunk>::new(), HashMap::new());
+    for (call, args) in calls.iter().enumerate() {
+        let is_pooled = matches!(args.function().body, Body::Blocks(Planner::Pooled(_)));
+        for (part, bytes) in cut(args, count.div_ceil(calls.len()), most_bytes) {
+            let place = open.entry(Arc::as_ptr(args.function())).or_insert(chunks.len());
+            let has_room = |chunk: &Chunk| chunk.rows < most_rows && chunk.bytes + bytes <= most_bytes;
+            if !(is_pooled && chunks.get(*place).is_some_and(has_room)) {
+                *place = chunks.len();
+                chunks.push(Chunk::default());
+            }
+            let chunk = &mut chunks[*place];
+            (chunk.rows, chunk.bytes) = (chunk.rows + part.rows(), chunk.bytes + bytes);
+            chunk.origins.push((call, part.rows()));
+            chunk.parts.push(part);
+        }
+    }
+    chunks
 }
 
 /// At least so many parts of a call that has the rows for it, each with the bytes that planning it may take.
-fn chunks(args: &Args, parts: usize, most_bytes: usize) -> Vec<(Args, usize)> {
+fn cut(args: &Args, parts: usize, most_bytes: usize) -> Vec<(Args, usize)> {
     let most_rows = args.rows().div_ceil(parts).max(LEAST_CHUNK_ROWS);
     let rows = args.geometry_bytes().into_iter().map(|bytes| (1, TASK_BYTES + GEOMETRY_GROWTH * bytes));
     let sizes = rows.coalesce(|chunk, row| match (chunk.0 + 1, chunk.1 + row.1) {
@@ -69,17 +109,22 @@ fn chunks(args: &Args, parts: usize, most_bytes: usize) -> Vec<(Args, usize)> {
         _ => Err((chunk, row)),
     });
     let mut end = 0;
-    let cut = |(rows, bytes)| {
+    let slice = |(rows, bytes)| {
         end += rows;
         (args.slice(end - rows, rows), bytes)
     };
-    sizes.map(cut).collect()
+    sizes.map(slice).collect()
 }
 
 /// With the bytes that it holds.
-fn plan(args: &Args) -> Result<(BlockPlan, usize)> {
-    let Body::Blocks(plan) = &args.function().body else { unreachable!("only block functions are scanned") };
-    let plan = plan(args).map_err(|error| error.within(&args.function().declared.name))?;
+fn plan(parts: &[Args]) -> Result<(BlockPlan, usize)> {
+    let function = parts[0].function();
+    let plan = match &function.body {
+        Body::Blocks(Planner::Apart(plan)) => plan(&parts[0]),
+        Body::Blocks(Planner::Pooled(plan)) => plan(parts),
+        _ => unreachable!("only block functions are scanned"),
+    };
+    let plan = plan.map_err(|error| error.within(&function.declared.name))?;
     let bytes = plan.tasks.iter().map(|task| task.take_growth().unsigned_abs()).sum();
     Ok((plan, bytes))
 }

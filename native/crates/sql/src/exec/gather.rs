@@ -1,6 +1,7 @@
 //! Gathering the rows of block functions, as many as there is room for.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use arrow::array::{Array, ArrayData, RecordBatch};
 use arrow::datatypes::DataType;
@@ -28,11 +29,14 @@ pub async fn gather(
     query: &Query,
 ) -> Result<(Vec<RecordBatch>, Reservation)> {
     let (memory, most) = (query.memory(), most_gathered_bytes(query));
-    let (mut gathered, room, mut seen) = (Vec::new(), memory.force_reserve(0), HashSet::default());
+    let (mut gathered, room) = (Vec::new(), memory.force_reserve(0));
+    let (mut columns, mut seen) = (HashSet::new(), HashSet::new());
     while let Some(batch) = input.try_next().await? {
         let holds_pixels = batch.columns().iter().any(|column| loaded_bytes(column, 0..column.len()) > 0);
         let mut bytes = batch.num_rows() * ROW_BYTES;
-        for column in batch.columns().iter().map(|column| column.to_data()) {
+        // A cross join gives the columns of one side again for each row of the other.
+        let new = batch.columns().iter().filter(|column| columns.insert(Arc::as_ptr(column).addr()));
+        for column in new.map(|column| column.to_data()) {
             bytes += column.get_slice_memory_size()? + viewed_bytes(&column, &mut seen);
         }
         gathered.push(batch);

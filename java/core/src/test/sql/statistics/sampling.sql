@@ -53,3 +53,18 @@ SELECT RS_Value(r, ST_Point(1, 1), 1, 'cubic') FROM ramp
 ----
 cubic
 bilinear
+
+# A join spreads the points of one raster over its batches, and one raster here has more points than a task takes.
+# The pixel at column c of the raster k is 10 k + c, so each k gives 5,000 × (40 k + 10), and the last raster is NULL.
+query
+WITH rasters AS (SELECT value AS k, CASE WHEN value < 4 THEN RS_Calc('b1 + p1', RS_SetValue(RS_SetValue(RS_SetValue(RS_SetValue(
+    RS_MakeEmptyRaster(1, 'D', 4, 1, 0, 1, 1), 1, 1, 1), 2, 1, 2), 3, 1, 3), 4, 1, 4), 10 * value) END AS r FROM range(1, 5)),
+  points AS (SELECT value % 5 + 1 AS c, ST_Point(value % 5 + 0.5, 0.5) AS p FROM range(25000))
+SELECT k, count(v), sum(v), count(*) FILTER (WHERE v = 10 * k + c AND w = v AND list[1] = v)
+FROM (SELECT k, c, RS_Value(r, p) AS v, RS_Value(r, c::int, 1, 1) AS w, RS_BandValues(r, p) AS list FROM rasters, points)
+GROUP BY k ORDER BY k
+----
+1 | 20000 | 250000 | 20000
+2 | 20000 | 450000 | 20000
+3 | 20000 | 650000 | 20000
+4 | 0 | NULL | 0
