@@ -18,8 +18,10 @@ use super::file::File;
 use super::protocol::{About, Item, Question, Request, Window};
 use crate::{cf, heights};
 
-/// Smaller chunks and strips are read several at a time, since each call crosses to Java. Up to 32 interleaved bands count together.
+/// Smaller chunks and strips are read several at a time, since each call crosses to Java.
 const FEWEST_BLOCK_PIXELS: i64 = 1 << 16;
+/// Interleaved bands are read together, and share so many, as long as each has the second.
+const SHARED_BLOCK_PIXELS: (i64, i64) = (1 << 20, 1 << 11);
 /// A buffer of its own costs more than a copy of so many bytes.
 const MOST_SHARED_BYTES: usize = 32 << 10;
 
@@ -133,7 +135,8 @@ impl Dataset for File {
         };
         let about = scope.once(&key, self.ask(|file| Request::Layout { file, item }, scope)).await?;
         let About::<(Option<Vec<i64>>, i64)> { answer: (block, interleaved), version, .. } = &*about;
-        let grown = |block, shape| grown(block, shape, FEWEST_BLOCK_PIXELS / (*interleaved).clamp(1, 32));
+        let pixels = (SHARED_BLOCK_PIXELS.0 / (*interleaved).max(1)).clamp(SHARED_BLOCK_PIXELS.1, FEWEST_BLOCK_PIXELS);
+        let grown = |block, shape| grown(block, shape, pixels);
         let access = match block.as_deref().map(Shape::from) {
             Some(block) if block.len() != source.shape.len() => Access::Windows(None),
             // A chunk that spans many planes is decoded once for all of them.

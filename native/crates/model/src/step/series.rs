@@ -29,6 +29,11 @@ pub struct Aggregate {
 }
 
 impl Series {
+    /// Whether it needs all of a pixel's values at once.
+    pub fn ranks(&self) -> bool {
+        self.aggregates.iter().any(|aggregate| aggregate.statistic.ranks())
+    }
+
     const MOST_AGGREGATES: usize = 64;
 
     /// Of rows with one layer each.

@@ -71,10 +71,19 @@ impl Query {
         windows.iter().zip(needs_of).map(tile).collect()
     }
 
+    /// Whether to ask only for the wanted pixels of a cell: it is a few long lines, which would be copied and cached for
+    /// each of many bands. A recipe would come back for the rest.
+    pub(super) fn spares_cells_of(&self, source: &Resolved) -> bool {
+        const FEW_LINES: i64 = 32;
+        self.depth == 0
+            && source.has_siblings()
+            && matches!(&source.layout.access, Access::Windows(Some(cell)) if cell[0] <= FEW_LINES)
+    }
+
     /// The one region to fetch for all parts of a cell, unless they are better fetched apart.
     fn merged(&self, cell: &Cell) -> Option<Region> {
         let access = &cell.source.layout.access;
-        if matches!(access, Access::Blocks(_) | Access::Windows(Some(_))) {
+        if matches!(access, Access::Blocks(_) | Access::Windows(Some(_))) && !self.spares_cells_of(&cell.source) {
             return Some(cell.region.clone());
         }
         let pixels = |region: &Region| pixels(&region.shape);

@@ -9,7 +9,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_kernels::derived::plan::{Plan, Run};
 use sedonaj_model::step::Step;
-use sedonaj_model::{Band, Block, Derivation, Error, PixelBuffer, Region, Result, Shape};
+use sedonaj_model::{Band, Block, Derivation, Error, PixelBuffer, Recipe, Region, Result, Shape};
 use sedonaj_store::{redact, tasks};
 use tokio::sync::Semaphore;
 
@@ -134,20 +134,28 @@ struct Order {
     index: usize,
     plan: Arc<Plan>,
     region: Region,
+    allowance: usize,
     own_bytes: usize,
     all_bytes: usize,
 }
 
-impl Order {
-    /// Whether it is all of a plane that is made of many, and so all the work that there may be for the cores.
-    fn is_whole_stack(&self) -> bool {
-        const MANY: usize = 32;
-        let recipe = &self.plan.recipe;
-        matches!(recipe.step, Step::Series(_) | Step::Composite(_))
-            && recipe.layers.len() > MANY
-            && self.region.window() == recipe.window()
-    }
+/// Whether it is all of a plane that is made of many, and so all the work that there may be for the cores.
+fn is_whole_stack(recipe: &Recipe, region: &Region) -> bool {
+    const MANY: usize = 32;
+    matches!(recipe.step, Step::Series(_) | Step::Composite(_))
+        && recipe.layers.len() > MANY
+        && region.window() == recipe.window()
+}
 
+fn ranks(step: &Step) -> bool {
+    match step {
+        Step::Series(series) => series.ranks(),
+        Step::Composite(statistic) => statistic.ranks(),
+        _ => false,
+    }
+}
+
+impl Order {
     async fn finish(&self, pixels: Buffer, query: &Query) -> Result<(usize, Buffer)> {
         let Step::Call(call) = &self.plan.recipe.step else { return Ok((self.index, pixels)) };
         Ok((self.index, Box::pin(calls::call(call, &self.plan.recipe, &self.region, pixels, query)).await?))
@@ -160,11 +168,15 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
     let mut orders = Vec::new();
     for (index, request) in requests.iter().enumerate() {
         let plan = plan_of(&request.source, &query).await?;
+        // Ranks are found in strips that fit, and each strip of a whole stack reads all its blocks again.
+        let takes_most = ranks(&plan.recipe.step) && is_whole_stack(&plan.recipe, &request.region);
+        let allowance = if takes_most { allowance.max(room / 4 * 3) } else { allowance };
         let (own_bytes, input_bytes) = plan.footprint(request.region.window(), allowance);
         orders.push(Order {
             index,
             plan,
             region: request.region.clone(),
+            allowance,
             own_bytes,
             all_bytes: own_bytes + input_bytes,
         });
@@ -181,9 +193,10 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
                 .memory()
                 .reserve(team.iter().map(|order| order.own_bytes).sum(), "computing a derived raster")
                 .await?;
-            let runs = team.iter().map(|order| order.plan.start(&order.region, allowance));
+            let runs = team.iter().map(|order| order.plan.start(&order.region, order.allowance));
             // Under a tight limit, later reads could take the memory that the next one waits for.
-            let is_lone = matches!(&team[..], [order] if order.is_whole_stack()) && room == MOST_WORKING_BYTES;
+            let is_lone = matches!(&team[..], [order] if is_whole_stack(&order.plan.recipe, &order.region))
+                && room == MOST_WORKING_BYTES;
             let spare = is_lone.then(|| permits.try_acquire_many((room / 2) as u32).ok()).flatten();
             let work = async {
                 let mut runs: Vec<_> = runs.try_collect()?;

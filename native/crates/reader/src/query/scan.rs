@@ -70,7 +70,7 @@ impl Query {
         };
         let at_once = sources.iter().flatten().map(at_once).fold(tasks::workers() + 1, usize::max);
         let tasks = Arc::new(tasks);
-        let pieces = plan(&tasks, sources, self.budget()).await?;
+        let pieces = plan(&tasks, sources, self).await?;
         let bundles = bundle(&pieces, self.budget());
         self.metrics().add(Counter::WindowsPlanned, pieces.len());
 
@@ -148,16 +148,16 @@ impl Scan {
 async fn plan(
     tasks: &Arc<Vec<Arc<dyn BlockTask>>>,
     sources: Vec<Option<Arc<Resolved>>>,
-    budget: usize,
+    query: &Query,
 ) -> Result<Vec<Piece>> {
     let sources = Arc::new(sources);
     let share = tasks.len().div_ceil(4 * tasks::workers()).max(8);
     let plan_share = |first: usize| {
-        let (tasks, sources) = (tasks.clone(), sources.clone());
+        let (tasks, sources, query) = (tasks.clone(), sources.clone(), query.clone());
         async move {
             let mut pieces = Vec::new();
             for task in first..tasks.len().min(first + share) {
-                add_pieces(task, &*tasks[task], sources[task].as_deref(), budget, &mut pieces)?;
+                add_pieces(task, &*tasks[task], sources[task].as_deref(), &query, &mut pieces)?;
                 tokio::task::consume_budget().await;
             }
             pieces.sort_by_key(|piece| piece.place);
@@ -172,10 +172,10 @@ fn add_pieces(
     number: usize,
     task: &dyn BlockTask,
     source: Option<&Resolved>,
-    budget: usize,
+    query: &Query,
     pieces: &mut Vec<Piece>,
 ) -> Result<()> {
-    let plane = &*task.planes()[0];
+    let (plane, budget) = (&*task.planes()[0], query.budget());
     let pixel_bytes: usize =
         task.planes().iter().map(|plane| plane.pixel_type.size() + usize::from(plane.mask.is_some())).sum();
     let window_bytes = |window: &Window| window.pixels().saturating_mul(pixel_bytes);
@@ -187,7 +187,7 @@ fn add_pieces(
         let fits = uncut.iter().all(|window| window_bytes(window) <= budget.min(Band::MOST_LOADED_BYTES));
         if fits { uncut } else { task.windows(&Cut::new(plane, &strips(plane, budget / pixel_bytes), true)) }
     } else {
-        task.windows(&Cut::new(plane, block, false))
+        task.windows(&Cut::new(plane, block, source.is_some_and(|source| query.spares_cells_of(source))))
     };
     if pieces.len() + windows.len() > Cut::MOST_WINDOWS {
         return Err(Error::query(format!(

@@ -12,14 +12,10 @@ use crate::derived::composite::{Row, Totals};
 /// However small a window is, reading it holds a block of about this many pixels.
 const BLOCK_PIXELS: usize = 512 * 512;
 
-fn ranks(series: &Series) -> bool {
-    series.aggregates.iter().any(|aggregate| aggregate.statistic.ranks())
-}
-
 impl Operation for Series {
     fn footprint(&self, recipe: &Recipe, window: Window, allowance: usize) -> (usize, usize) {
         let inputs = input_bytes(recipe, window);
-        let stack = if ranks(self) { inputs.min(allowance) } else { 0 };
+        let stack = if self.ranks() { inputs.min(allowance) } else { 0 };
         (doubles(window, Totals::planes(self) + 1) + stack, inputs.min(allowance / 4))
     }
 
@@ -28,7 +24,7 @@ impl Operation for Series {
             let band = &recipe.layers[layer].band;
             part.width as usize * (band.pixel_type.size() + usize::from(band.mask.is_some()))
         };
-        let stack_bytes = if ranks(self) { parts(recipe, window).map(line_bytes).sum() } else { 0 };
+        let stack_bytes = if self.ranks() { parts(recipe, window).map(line_bytes).sum() } else { 0 };
         let strips = (window.height as usize).div_ceil(allowance.checked_div(stack_bytes).unwrap_or(usize::MAX).max(1));
         let size = recipe.layers.first().map_or(1, |layer| layer.band.pixel_type.size());
         let layers = (allowance / 4 / (window.pixels().max(BLOCK_PIXELS) * size)).min(MOST_LAYERS_AT_ONCE);
@@ -77,7 +73,7 @@ impl Job for Stacking<'_> {
 
     fn take(&mut self, tiles: Vec<(usize, Tile)>) -> Result<()> {
         let (Series { bands, times, .. }, completed) = (self.series, self.asked.pop_front().flatten());
-        let is_kept = ranks(self.series) && completed.is_none();
+        let is_kept = self.series.ranks() && completed.is_none();
         let row = |layers: &[(usize, Tile)]| {
             let tiles =
                 layers.iter().map(|(_, tile)| if is_kept { detached(tile) } else { Ok(tile.clone()) }).try_collect()?;
@@ -85,7 +81,7 @@ impl Job for Stacking<'_> {
         };
         let rows = tiles.chunks(*bands).map(row).collect::<Result<Vec<_>>>()?;
         self.totals.add(&rows)?;
-        if ranks(self.series) {
+        if self.series.ranks() {
             self.stack.extend(rows);
             if let Some(strip) = completed {
                 self.totals.rank(&std::mem::take(&mut self.stack), strip)?;
