@@ -22,6 +22,11 @@ fn main() -> Result<(), Box<dyn Error>> {
             fs::write(&list, jni_exports()?)?;
             println!("cargo::rustc-link-arg-cdylib={list}");
         }
+        // Zig's runtime would replace the C library's `memcpy`, `memset` and maths with slower ones.
+        linux if linux.contains("linux") && var("RUSTC_LINKER").is_ok_and(|linker| linker.contains("zigcc")) => {
+            println!("cargo::rustc-link-arg-cdylib=-rtlib=none");
+            println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+        }
         _ => {}
     }
     Ok(())
