@@ -82,8 +82,12 @@ WORKLOADS = {
     "anomaly": Workload(None, ANOMALY, ["anomaly_numpy"], 1),
     "districts": Workload("districts", DISTRICTS, ["districts_shapely"], 2),
     "validity": Workload("border", "SELECT count(*) FROM z WHERE ST_IsValid(geometry)", ["validity_shapely"], 1),
-    "buffer": Workload("border", "SELECT ST_Area(ST_Buffer(geometry, 100)) FROM z", ["buffer_shapely"], 1, tolerance=1e-4),
-    "stations": Workload("stations", f"SELECT sum(RS_Value(raster, geometry)) FROM z, {DECADES}", ["stations_numpy"], 1),
+    "buffer": Workload(
+        "border", "SELECT ST_Area(ST_Buffer(geometry, 100)) FROM z", ["buffer_shapely"], 1, tolerance=1e-4
+    ),
+    "stations": Workload(
+        "stations", f"SELECT sum(RS_Value(raster, geometry)) FROM z, {DECADES}", ["stations_numpy"], 1
+    ),
     "wide_warp": Workload(None, WIDE_WARP, ["wide_warp_gdal"], 1, tolerance=1e-3),
     "bands": Workload(None, BANDS, ["bands_rasterio"], 1),
     "thumbnails": Workload(None, THUMBNAILS, ["thumbnails_rasterio"], 1),

@@ -34,7 +34,9 @@ class Scene:
 
 def run(job: Job) -> None:
     dice, shared = job.dice, job.dice.shared("scene")
-    bands, height, width = (int(shared.magnitude(*limits)) for limits in [("bands", 5, 250), ("height", 2, 60), ("width", 200, 3000)])
+    bands, height, width = (
+        int(shared.magnitude(*limits)) for limits in [("bands", 5, 250), ("height", 2, 60), ("width", 200, 3000)]
+    )
     scene = Scene((bands, height, width), shared.pick("interleave", ["bip", *AXES]))
     raster = f"RS_FromPath({quoted(job.folder.file(scene, '.img', scene.write))})"
     values = np.where(scene.values() == NODATA, np.nan, scene.values())
@@ -51,7 +53,9 @@ def run(job: Job) -> None:
 
     planes = f"(SELECT value AS b, RS_Band({raster}, [value::int]) AS r FROM range(1, {bands + 1}))"
     both = f"{planes}, {points}" if dice.chance("planes first", 0.5) else f"{points}, {planes}"
-    ours = job.rows(f"SELECT RS_Value(r, p), RS_Value({raster}, p, b::int), RS_Values(r, p)[1] FROM {both} ORDER BY n, b")
+    ours = job.rows(
+        f"SELECT RS_Value(r, p), RS_Value({raster}, p, b::int), RS_Values(r, p)[1] FROM {both} ORDER BY n, b"
+    )
     expect_close("values", ours, np.repeat(right.reshape(-1, 1), 3, 1))
     lists = job.rows(f"SELECT RS_BandValues({raster}, p) FROM {points} WHERE n > 0 ORDER BY n")
     expect_close("spectra", [own for (own,) in lists], right[1:])
