@@ -43,7 +43,8 @@ pub fn area_flaw(polygons: &[Polygon]) -> Option<Flaw> {
                 return Some(Flaw("a ring has fewer than 3 distinct points", first));
             }
             let has_inside_left = ring.is_ccw() == (place == 0);
-            let is_tip = |(before, at, after): &(_, _, _)| order(*before, *at).is_lt() && order(*after, *at).is_lt();
+            let is_tip =
+                |(before, at, after): &(&Coord, &Coord, &Coord)| order(before, at).is_lt() && order(after, at).is_lt();
             tips.extend(ring.0.iter().chain([&ring.0[1]]).tuple_windows().filter(is_tip).map(|(_, tip, _)| *tip));
             edges.extend(ring.lines().map(|line| {
                 let is_eastward = order(&line.start, &line.end).is_lt();
