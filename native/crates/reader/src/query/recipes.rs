@@ -168,9 +168,9 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
     let mut orders = Vec::new();
     for (index, request) in requests.iter().enumerate() {
         let plan = plan_of(&request.source, &query).await?;
-        // Ranks are found in strips that fit, and each strip of a whole stack reads all its blocks again.
-        let takes_most = ranks(&plan.recipe.step) && is_whole_stack(&plan.recipe, &request.region);
-        let allowance = if takes_most { allowance.max(room / 4 * 3) } else { allowance };
+        // Each strip of a whole stack reads all its blocks again, so more cores must not make the strips thinner.
+        let takes_more = ranks(&plan.recipe.step) && is_whole_stack(&plan.recipe, &request.region);
+        let allowance = if takes_more { allowance.max(room / 2) } else { allowance };
         let (own_bytes, input_bytes) = plan.footprint(request.region.window(), allowance);
         orders.push(Order {
             index,
