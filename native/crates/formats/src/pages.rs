@@ -55,6 +55,11 @@ impl Pages {
         page * self.page_bytes..self.size().min((page + 1) * self.page_bytes)
     }
 
+    /// The first page, if it has been read.
+    pub fn first(&self) -> Bytes {
+        self.state.lock().pages.get(&0).cloned().unwrap_or_default()
+    }
+
     /// For a parser. `None` ends its run, and so does a range that leaves the file.
     pub fn at_hand(&self, start: u64, length: usize) -> Option<Bytes> {
         let end = start.checked_add(length as u64).filter(|&end| end <= self.size() && length as u64 <= MOST_BYTES)?;

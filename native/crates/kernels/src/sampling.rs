@@ -1,16 +1,19 @@
 //! The values of rasters at points. The points of one plane are transformed and read together.
 
+mod groups;
 mod pixels;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use foldhash::HashMap;
 use geo::{Coord, Rect};
 use sedonaj_model::geometry::Placement;
-use sedonaj_model::{Band, BlockTask, Crs, Error, Raster, Result, Window};
+use sedonaj_model::{Band, BlockTask, Crs, Error, Grid, Raster, Result};
 
 use crate::key::BytesKey;
-use pixels::{Pixels, Place};
+use groups::grouped;
+use pixels::{Pixels, Spot, Values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Interpolation {
@@ -29,7 +32,7 @@ impl Interpolation {
 }
 
 /// What the coordinates of a point are.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Coordinates<'a> {
     World(Option<&'a Crs>),
     /// Fractional columns and rows.
@@ -44,20 +47,40 @@ type GroupKey<'a> = (*const Raster, i64, Option<BytesKey<'a>>, Interpolation);
 /// Collects the points to sample.
 #[derive(Default)]
 pub struct Sampler<'a> {
-    groups: Vec<Group>,
+    groups: Vec<Group<'a>>,
     known: HashMap<GroupKey<'a>, usize>,
-    latest: Option<(GroupKey<'a>, usize)>,
+    selected: usize,
+    points: Vec<Coord>,
     /// The group of each point.
-    order: Vec<usize>,
+    owners: Vec<u32>,
 }
 
-struct Group {
+struct Group<'a> {
+    key: GroupKey<'a>,
+    points: usize,
     plane: Arc<Band>,
-    placement: Option<Placement>,
+    site: Site<'a>,
+}
+
+/// All that decides which pixels a point takes.
+#[derive(Clone, Copy, PartialEq)]
+struct Site<'a> {
+    grid: &'a Grid,
+    coordinates: Coordinates<'a>,
     interpolation: Interpolation,
-    /// See [`sedonaj_model::Grid::columns_in_turn`].
-    turn: Option<i64>,
-    points: Vec<Coord>,
+}
+
+impl Site<'_> {
+    /// Makes columns and rows of the points.
+    fn place(&self, points: &mut [Coord]) -> Result<()> {
+        let Coordinates::World(crs) = self.coordinates else { return Ok(()) };
+        let placement = Placement::new(self.grid, crs)?;
+        points.iter().try_for_each(|&point| placement.check_is_not_degrees(|| Some(Rect::new(point, point))))?;
+        match self.interpolation {
+            Interpolation::Nearest => placement.points_into_pixels(points),
+            Interpolation::Bilinear => placement.points_to_pixels(points),
+        }
+    }
 }
 
 impl<'a> Sampler<'a> {
@@ -70,113 +93,128 @@ impl<'a> Sampler<'a> {
         interpolation: Interpolation,
     ) -> Result<()> {
         let crs = match coordinates {
-            Coordinates::World(crs) => Some(crs),
+            Coordinates::World(crs) => Some(BytesKey::of_crs(crs)),
             Coordinates::Grid => None,
         };
-        let key = (std::ptr::from_ref(raster), band, crs.map(BytesKey::of_crs), interpolation);
-        let has_room = |group: usize| self.groups.get(group).is_some_and(|own| own.points.len() < USUAL_GROUP_POINTS);
-        if self.latest.is_some_and(|(latest, group)| latest == key && has_room(group)) {
+        let key = (std::ptr::from_ref(raster), band, crs, interpolation);
+        let takes = |&group: &usize| {
+            self.groups.get(group).is_some_and(|own| own.key == key && own.points < USUAL_GROUP_POINTS)
+        };
+        // A join goes through the same planes for each point, or the same points for each plane.
+        let likely = [self.selected, self.selected + 1].into_iter().find(takes);
+        if let Some(group) = likely.or_else(|| self.known.get(&key).copied().filter(takes)) {
+            self.selected = group;
             return Ok(());
         }
-        let group = self.known.entry(key).or_insert(self.groups.len());
-        if !has_room(*group) {
-            *group = self.groups.len();
-            let (plane, placement) =
-                (raster.plane(band)?, crs.map(|crs| Placement::new(&raster.grid, crs)).transpose()?);
-            let turn = raster.grid.columns_in_turn();
-            self.groups.push(Group { plane, placement, interpolation, turn, points: Vec::new() });
-        }
-        self.latest = Some((key, *group));
+        let (plane, site) = (raster.plane(band)?, Site { grid: &raster.grid, coordinates, interpolation });
+        self.selected = self.groups.len();
+        self.known.insert(key, self.selected);
+        self.groups.push(Group { key, points: 0, plane, site });
         Ok(())
     }
 
     /// Adds a point of the selected band, or `None` for an empty one.
     pub fn push(&mut self, point: Option<Coord>) {
-        let (_, group) = self.latest.expect("a band is selected before its points");
-        self.groups[group].points.push(point.unwrap_or(Coord { x: f64::NAN, y: f64::NAN }));
-        self.order.push(group);
+        self.groups[self.selected].points += 1;
+        self.points.push(point.unwrap_or(Coord { x: f64::NAN, y: f64::NAN }));
+        self.owners.push(self.selected as u32);
     }
 
     pub fn plan(self) -> Result<Sampling> {
-        let plan_group = |Group { plane, placement, interpolation, turn, mut points }| {
-            if let Some(placement) = &placement {
-                points
-                    .iter()
-                    .try_for_each(|&point| placement.check_is_not_degrees(|| Some(Rect::new(point, point))))?;
+        let (indices, ranges) = grouped(0..self.points.len(), &self.owners, self.groups.len());
+        let blended = self.groups.iter().filter(|group| group.site.interpolation == Interpolation::Bilinear);
+        let count = self.points.len() + 3 * blended.map(|group| group.points).sum::<usize>();
+        let values: Values = (0..count).map(|_| AtomicU64::new(f64::NAN.to_bits())).collect();
+        let mut sampling = Sampling { tasks: Vec::new(), values, points: self.points.len(), blends: Vec::new() };
+        let (mut latest, mut given, mut placed) = (None, Vec::new(), Vec::new());
+        for (Group { plane, site, .. }, range) in self.groups.into_iter().zip(ranges) {
+            let indices = &indices[range];
+            let points = || indices.iter().map(|&index| self.points[index]);
+            // The planes of a cube, and the bands of a file, share their grid and most often their points.
+            if latest.replace(site) != Some(site) || !points().eq(given.iter().copied()) {
+                given = points().collect();
+                placed.clone_from(&given);
+                site.place(&mut placed)?;
             }
-            match (placement, interpolation) {
-                (None, _) => {}
-                (Some(placement), Interpolation::Nearest) => placement.points_into_pixels(&mut points)?,
-                (Some(placement), Interpolation::Bilinear) => placement.points_to_pixels(&mut points)?,
-            }
-            let grid = plane.window();
-            let (places, points) = match interpolation {
-                Interpolation::Nearest => (points.iter().map(|&point| owner(point, grid)).collect(), None),
-                Interpolation::Bilinear => (
-                    points.iter().flat_map(|&point| neighbours(point, grid, turn).map(|(place, _)| place)).collect(),
-                    Some(points),
-                ),
-            };
-            Ok((Arc::new(Pixels::new(plane, places)), points))
-        };
-        Ok(Sampling { groups: self.groups.into_iter().map(plan_group).collect::<Result<_>>()?, order: self.order })
+            sampling.add(plane, site, &placed, indices);
+        }
+        Ok(sampling)
     }
 }
 
 pub struct Sampling {
-    /// With the points, in columns and rows, where they are interpolated.
-    groups: Vec<(Arc<Pixels>, Option<Vec<Coord>>)>,
-    order: Vec<usize>,
+    tasks: Vec<Arc<dyn BlockTask>>,
+    /// That of each point's own pixel, and then three neighbours for each blend.
+    values: Values,
+    points: usize,
+    /// The index of each point that is interpolated, and its column and row.
+    blends: Vec<(usize, Coord)>,
 }
 
 impl Sampling {
-    pub fn tasks(&self) -> Vec<Arc<dyn BlockTask>> {
-        self.groups.iter().map(|(pixels, _)| pixels.clone() as _).collect()
-    }
-
-    /// Once the tasks have run: a value for each point, `None` off the grid and on an invalid pixel.
-    pub fn values(&self) -> Vec<Option<f64>> {
-        let mut taken = vec![0; self.groups.len()];
-        let value = |&group: &usize| {
-            let ((pixels, points), index) = (&self.groups[group], taken[group]);
-            taken[group] += 1;
-            match points {
-                None => pixels.value(index),
-                Some(points) => interpolate(pixels, 4 * index, points[index]),
+    fn add(&mut self, plane: Arc<Band>, site: Site, points: &[Coord], indices: &[usize]) {
+        let (grid, mut spots) = (plane.window(), Vec::with_capacity(points.len()));
+        let is_inside =
+            |at: Coord| (0.0..grid.width as f64).contains(&at.x) && (0.0..grid.height as f64).contains(&at.y);
+        let turn = (site.interpolation == Interpolation::Bilinear).then(|| site.grid.columns_in_turn());
+        for (&point, &index) in points.iter().zip(indices).filter(|(point, _)| is_inside(**point)) {
+            spots.push(Spot { column: point.x as i64, row: point.y as i64, index });
+            let Some(turn) = turn else { continue };
+            for ((column, row, weight), index) in neighbours(point).into_iter().skip(1).zip(self.neighbours_of_next()..)
+            {
+                let wraps = turn.filter(|_| !grid.columns().contains(&column));
+                let column = wraps.map_or(column, |turn| column.rem_euclid(turn));
+                if weight > 0.0 && grid.columns().contains(&column) && grid.rows().contains(&row) {
+                    spots.push(Spot { column, row, index });
+                }
             }
-        };
-        self.order.iter().map(value).collect()
+            self.blends.push((index, point));
+        }
+        if !spots.is_empty() {
+            self.tasks.push(Arc::new(Pixels::new(plane, spots, self.values.clone())));
+        }
+    }
+
+    fn neighbours_of_next(&self) -> usize {
+        self.points + 3 * self.blends.len()
+    }
+
+    pub fn take_tasks(&mut self) -> Vec<Arc<dyn BlockTask>> {
+        std::mem::take(&mut self.tasks)
+    }
+
+    /// Once the tasks have run: a value for each point, NaN off the grid and on an invalid pixel.
+    pub fn values(&self) -> Vec<f64> {
+        let value = |bits: &AtomicU64| f64::from_bits(bits.load(Relaxed));
+        let (own, others) = self.values.split_at(self.points);
+        let mut values: Vec<_> = own.iter().map(value).collect();
+        for (&(index, point), others) in self.blends.iter().zip(others.as_chunks::<3>().0) {
+            let [beside, below, across] = others.each_ref().map(value);
+            values[index] = interpolate([values[index], beside, below, across], point);
+        }
+        values
     }
 }
 
-fn owner(point: Coord, grid: Window) -> Place {
-    let inside = (0.0..grid.width as f64).contains(&point.x) && (0.0..grid.height as f64).contains(&point.y);
-    inside.then_some((point.x as i64, point.y as i64))
-}
-
-/// The four pixels with the nearest centres and their weights, the owner first. One that is off the
-/// grid or weighs nothing is not read.
-fn neighbours(point: Coord, grid: Window, turn: Option<i64>) -> [(Place, f64); 4] {
-    let Some((column, row)) = owner(point, grid) else { return [(None, 0.0); 4] };
-    let along = |index: i64, off_centre: f64| {
-        [(index, 1.0 - off_centre.abs()), (index + off_centre.signum() as i64, off_centre.abs())]
+/// The columns, rows and weights of the four pixels with the nearest centres, the one that holds the point first.
+fn neighbours(point: Coord) -> [(i64, i64, f64); 4] {
+    let along = |at: f64| {
+        let off_centre = at.fract() - 0.5;
+        [(at as i64, 1.0 - off_centre.abs()), (at as i64 + off_centre.signum() as i64, off_centre.abs())]
     };
-    let (columns, rows) = (along(column, point.x.fract() - 0.5), along(row, point.y.fract() - 0.5));
+    let (columns, rows) = (along(point.x), along(point.y));
     std::array::from_fn(|corner| {
         let ((column, across), (row, down)) = (columns[corner % 2], rows[corner / 2]);
-        let column = turn.filter(|_| !grid.columns().contains(&column)).map_or(column, |turn| column.rem_euclid(turn));
-        let wanted = across * down > 0.0 && grid.columns().contains(&column) && grid.rows().contains(&row);
-        (wanted.then_some((column, row)), across * down)
+        (column, row, across * down)
     })
 }
 
 /// Valid neighbours share the weight of the others, as in a bilinear warp.
-fn interpolate(pixels: &Pixels, first: usize, point: Coord) -> Option<f64> {
-    let own = pixels.value(first)?;
-    let weights = neighbours(point, pixels.planes()[0].window(), None).map(|(_, weight)| weight);
-    let valid = || (first..).zip(weights).filter_map(|(index, weight)| Some((pixels.value(index)?, weight)));
-    if valid().all(|(value, _)| value == own) {
-        return Some(own);
+fn interpolate(values: [f64; 4], point: Coord) -> f64 {
+    let weights = neighbours(point).map(|(.., weight)| weight);
+    let valid = || values.into_iter().zip(weights).filter(|(value, _)| !value.is_nan());
+    if values[0].is_nan() || valid().all(|(value, _)| value == values[0]) {
+        return values[0];
     }
-    Some(valid().map(|(value, weight)| value * weight).sum::<f64>() / valid().map(|(_, weight)| weight).sum::<f64>())
+    valid().map(|(value, weight)| value * weight).sum::<f64>() / valid().map(|(_, weight)| weight).sum::<f64>()
 }

@@ -13,10 +13,15 @@ pub use self::idle::release_idle_buffers;
 use crate::memory::{Charge, counted};
 use crate::{Error, Pixel, Result};
 
+/// Pixels start on a cache line: a vector that straddles two takes twice as long to store.
+const LINE_BYTES: usize = 64;
+
 /// Writable bytes, aligned for every pixel type, and counted in the pool of the work that makes them.
 #[derive(Debug, Default)]
 pub struct PixelBuffer {
     words: Vec<u64>,
+    /// The bytes of `words` before the first pixel.
+    start: usize,
     length: usize,
     charge: Option<Charge>,
 }
@@ -46,15 +51,17 @@ impl PixelBuffer {
     /// Fresh memory is zero, and `clean` is given any that was used before.
     fn new(length: usize, clean: impl FnOnce(&mut [u64])) -> Result<Self> {
         let charge = Charge::new(length, "pixels")?;
-        let words = match idle::take(length) {
+        let slack = if length < 4 * LINE_BYTES { 0 } else { LINE_BYTES - size_of::<u64>() };
+        let room = length.saturating_add(slack);
+        let words = match idle::take(room) {
             Some(mut words) => {
                 clean(&mut words);
                 words
             }
-            None => bytemuck::allocation::try_zeroed_vec(length.div_ceil(8))
-                .map_err(|()| Error::memory(format!("the system has no room for {length} bytes of pixels")))?,
+            None => fresh(room)
+                .ok_or_else(|| Error::memory(format!("the system has no room for {length} bytes of pixels")))?,
         };
-        Ok(Self { words, length, charge })
+        Ok(Self { start: (words.as_ptr().addr().wrapping_neg() % LINE_BYTES).min(slack), words, length, charge })
     }
 
     pub fn pixels<T: Pixel>(&self) -> &[T] {
@@ -66,19 +73,31 @@ impl PixelBuffer {
     }
 }
 
+/// A buffer larger than a block may be mostly room, whose pages are better left alone.
+fn fresh(length: usize) -> Option<Vec<u64>> {
+    let (mut words, count) = (Vec::new(), length.div_ceil(8));
+    if !idle::RECYCLED_SIZES.contains(&length) {
+        return bytemuck::allocation::try_zeroed_vec(count).ok();
+    }
+    words.try_reserve_exact(count).ok()?;
+    sedonaj_system::map_now(words.spare_capacity_mut());
+    words.resize(count, 0);
+    Some(words)
+}
+
 impl Deref for PixelBuffer {
     type Target = [u8];
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.length]
+        &bytemuck::cast_slice(&self.words)[self.start..][..self.length]
     }
 }
 
 impl DerefMut for PixelBuffer {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.length]
+        &mut bytemuck::cast_slice_mut(&mut self.words)[self.start..][..self.length]
     }
 }
 

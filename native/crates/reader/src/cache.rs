@@ -32,6 +32,8 @@ pub enum Retention {
     /// Wanted again soon, by the neighbouring windows of the same pass.
     Passing,
     Keep,
+    /// Kept however much the query has read, since it will pass over the block once more.
+    Again,
 }
 
 #[derive(Clone, PartialEq, Eq)]

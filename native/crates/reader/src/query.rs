@@ -11,6 +11,7 @@ mod resolved;
 mod scan;
 mod siblings;
 mod sources;
+mod stacks;
 mod unpack;
 
 use std::sync::Arc;

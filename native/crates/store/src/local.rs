@@ -34,7 +34,7 @@ pub(super) fn info(file: &std::fs::File, location: &str) -> Result<Info> {
         let what = if metadata.is_dir() { "a folder" } else { "a pipe or a device" };
         return Err(Error::data(format!("{} is {what}, not a file", redact(location))));
     }
-    let version = stamp(file).map_err(|error| failed(location, error))?;
+    let version = stamp(file, &metadata).map_err(|error| failed(location, error))?;
     Ok(Info { size: metadata.len(), version: Some(version.into()) })
 }
 

@@ -9,7 +9,9 @@ use std::path::{Component, MAIN_SEPARATOR, Path};
 
 /// Without Windows' `\\?\`, which other programs and globs do not take.
 pub use dunce::canonicalize as real_path;
-pub use own::{FileAt, give_back, keep_loaded, keeps_name, most_descriptors, open, permissions_for, stamp, trim_heap};
+pub use own::{
+    FileAt, give_back, keep_loaded, keeps_name, map_now, most_descriptors, open, permissions_for, stamp, trim_heap,
+};
 
 /// A path as text, with `/` between its names, which every system takes.
 pub fn path_text(path: &(impl AsRef<Path> + ?Sized)) -> Cow<'_, str> {

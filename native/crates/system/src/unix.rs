@@ -1,7 +1,8 @@
 //! Linux and macOS.
 
-use std::fs::{File, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
+use std::mem::MaybeUninit;
 /// Reading and writing at a place, from many threads at once.
 pub use std::os::unix::fs::FileExt as FileAt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -13,8 +14,7 @@ pub fn open(path: &Path) -> io::Result<File> {
 }
 
 /// Changes whenever the file does. Unlike the time of modification, the time of change cannot be put back by `cp -p`.
-pub fn stamp(file: &File) -> io::Result<String> {
-    let own = file.metadata()?;
+pub fn stamp(_: &File, own: &Metadata) -> io::Result<String> {
     Ok(format!("{}:{}:{}.{}", own.len(), own.ino(), own.ctime(), own.ctime_nsec()))
 }
 
@@ -58,6 +58,20 @@ pub fn give_back(bytes: &mut [u8]) {
     unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() / page * page, ADVICE) };
 }
 
+/// Maps the pages of memory that is about to be written in one call, which takes half the time of a fault for each.
+/// Only Linux can, since 5.14.
+pub fn map_now(_words: &mut [MaybeUninit<u64>]) {
+    #[cfg(target_os = "linux")]
+    if let Some(page) = constant(libc::_SC_PAGESIZE) {
+        let skipped = _words.as_ptr().align_offset(page).min(_words.len());
+        let pages = &mut _words[skipped..];
+        // SAFETY: the whole pages lie inside the buffer, and keep their content.
+        unsafe {
+            libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages) / page * page, libc::MADV_POPULATE_WRITE)
+        };
+    }
+}
+
 /// Lets the system have what the allocator holds free. Only glibc's needs telling.
 pub fn trim_heap() {
     #[cfg(target_env = "gnu")]
@@ -69,7 +83,7 @@ pub fn trim_heap() {
 
 /// The JVM unloads a library along with its class loader, but our threads would still be in it.
 pub fn keep_loaded() {
-    let mut own = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
+    let mut own = MaybeUninit::<libc::Dl_info>::uninit();
     // SAFETY: `own` is read only once it is filled, and names a library that is loaded, so no code runs.
     unsafe {
         if libc::dladdr(keep_loaded as *const _, own.as_mut_ptr()) != 0 {

@@ -1,8 +1,9 @@
 //! Windows. Each item does what its namesake in `unix.rs` says.
 
 use std::ffi::c_void;
-use std::fs::{File, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io::{self, ErrorKind};
+use std::mem::MaybeUninit;
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::{AsRawHandle, RawHandle};
 use std::path::Path;
@@ -59,13 +60,13 @@ fn information<const WORDS: usize>(file: &File, class: i32) -> io::Result<[u64; 
     }
 }
 
-pub fn stamp(file: &File) -> io::Result<String> {
+pub fn stamp(file: &File, own: &Metadata) -> io::Result<String> {
     const FILE_BASIC_INFO: i32 = 0;
     const FILE_ID_INFO: i32 = 18;
     let [_created, _read, written, changed, _attributes] = information(file, FILE_BASIC_INFO)?;
     // FAT and some shares give none.
     let [_volume, low, high] = information(file, FILE_ID_INFO).unwrap_or_default();
-    Ok(format!("{}:{high:x}.{low:x}:{written}:{changed}", file.metadata()?.len()))
+    Ok(format!("{}:{high:x}.{low:x}:{written}:{changed}", own.len()))
 }
 
 /// A last dot or space is dropped, and a colon names a hidden stream of another file.
@@ -92,6 +93,8 @@ pub(super) fn machine_bytes() -> Option<usize> {
 
 /// The heap does so by itself.
 pub fn give_back(_: &mut [u8]) {}
+
+pub fn map_now(_: &mut [MaybeUninit<u64>]) {}
 
 pub fn trim_heap() {}
 

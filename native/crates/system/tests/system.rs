@@ -41,9 +41,10 @@ fn a_replaced_file_has_another_stamp_and_the_open_one_keeps_its_bytes() {
     std::fs::write(&path, "first").unwrap();
     std::fs::write(&next, "other").unwrap();
     let old = open(&path).unwrap();
-    let before = stamp(&old).unwrap();
+    let stamp_of = |file: &std::fs::File| stamp(file, &file.metadata().unwrap()).unwrap();
+    let before = stamp_of(&old);
     std::fs::rename(next, &path).unwrap();
-    assert_ne!(stamp(&open(&path).unwrap()).unwrap(), before);
+    assert_ne!(stamp_of(&open(&path).unwrap()), before);
 
     let mut bytes = [0; 3];
     old.read_exact_at(&mut bytes, 2).unwrap();

@@ -22,7 +22,7 @@ pub(super) struct Known {
 }
 
 fn stamp(path: &Path) -> Option<u64> {
-    sedonaj_system::open(path).and_then(|file| sedonaj_system::stamp(&file)).ok().map(hash_of)
+    sedonaj_system::open(path).and_then(|file| sedonaj_system::stamp(&file, &file.metadata()?)).ok().map(hash_of)
 }
 
 impl Known {

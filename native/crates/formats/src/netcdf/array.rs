@@ -83,6 +83,18 @@ impl Array {
         2 * size_of::<Self>() + self.variable.attributes.bytes() + compact
     }
 
+    /// Keeps coordinates that lie in the start of the file, each of which would cost a read.
+    pub fn keep_from(&mut self, first: &[u8]) {
+        if let (&Storage::Contiguous { start, record_bytes: None }, &[length @ (1..)]) =
+            (&self.storage, &self.shape[..])
+            && self.variable.pixel_type.is_some()
+            && let Some(rest) = first.get(start as usize..)
+            && let Some(numbers) = rest.get(..(length as usize).saturating_mul(self.stored.size()))
+        {
+            self.storage = Storage::Compact(numbers.into());
+        }
+    }
+
     pub fn block_shape(&self, is_remote: bool) -> Result<Shape> {
         if let Storage::Chunked(chunks) = &self.storage {
             filters::check(&chunks.filters)

@@ -65,7 +65,11 @@ pub(super) async fn contents((file, head): Head, scope: &Scope) -> Result<Readab
         Ok((_, datasets)) if datasets.iter().any(|dataset| dataset.is_external) => {
             Ok(Err("data in other files".into()))
         }
-        Ok((contents, datasets)) => Ok(Ok(axes::with_arrays(contents, datasets, is_named_netcdf))),
+        Ok((contents, datasets)) => {
+            let (mut contents, first) = (axes::with_arrays(contents, datasets, is_named_netcdf), pages.first());
+            contents.arrays.values_mut().for_each(|array| array.keep_from(&first));
+            Ok(Ok(contents))
+        }
         Err(fault) => judge(&fault).map(Err),
     }
 }

@@ -262,8 +262,12 @@ impl Args {
     }
 
     /// Each row's result; `None` is NULL.
-    pub fn each<T>(&self, result: impl FnMut(usize) -> Result<Option<T>>) -> Result<Vec<Option<T>>> {
-        (0..self.rows).map(result).collect()
+    pub fn each<T>(&self, mut result: impl FnMut(usize) -> Result<Option<T>>) -> Result<Vec<Option<T>>> {
+        let mut results = Vec::with_capacity(self.rows);
+        for row in 0..self.rows {
+            results.push(result(row)?);
+        }
+        Ok(results)
     }
 
     /// [`Self::each`], as an array.

@@ -3,7 +3,9 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Float64Array};
+use arrow::array::{ArrayRef, Float64Array, UInt64Array};
+use arrow::buffer::BooleanBuffer;
+use arrow::compute::take;
 use arrow::datatypes::DataType;
 use geo::Coord;
 use sedonaj_kernels::sampling::{Coordinates, Interpolation, Sampler};
@@ -63,7 +65,7 @@ struct Call {
 
 /// Adds the points of a row, and says how many; `None` if its result is NULL.
 type Push = for<'a> fn(&mut Sampler<'a>, &'a Call, usize) -> Result<Option<usize>>;
-type Finish = fn(Vec<Option<f64>>, Vec<Option<usize>>) -> Result<ArrayRef>;
+type Finish = fn(ArrayRef, Vec<Option<usize>>) -> Result<ArrayRef>;
 
 fn plan(calls: &[Args], geometry: &str, push: Push, finish: Finish) -> Result<BlockPlan> {
     let mut known = HashMap::new();
@@ -86,17 +88,26 @@ fn plan(calls: &[Args], geometry: &str, push: Push, finish: Finish) -> Result<Bl
     for (args, call) in calls.iter().zip(&read) {
         lengths.extend(args.each(|row| push(&mut sampler, call, row))?);
     }
-    let sampling = sampler.plan()?;
-    Ok(BlockPlan { tasks: sampling.tasks(), finish: Box::new(move || finish(sampling.values(), lengths)) })
+    let mut sampling = sampler.plan()?;
+    let tasks = sampling.take_tasks();
+    let finish = move || {
+        let values = sampling.values();
+        let valid = BooleanBuffer::collect_bool(values.len(), |index| !values[index].is_nan());
+        finish(Arc::new(Float64Array::new(values.into(), Some(valid.into()))), lengths)
+    };
+    Ok(BlockPlan { tasks, finish: Box::new(finish) })
 }
 
-fn as_numbers(values: Vec<Option<f64>>, lengths: Vec<Option<usize>>) -> Result<ArrayRef> {
-    let mut values = values.into_iter();
-    Ok(Arc::new(lengths.iter().map(|length| length.and_then(|_| values.next()?)).collect::<Float64Array>()))
+fn as_numbers(values: ArrayRef, lengths: Vec<Option<usize>>) -> Result<ArrayRef> {
+    if values.len() == lengths.len() {
+        return Ok(values);
+    }
+    let mut next = 0..;
+    Ok(take(&values, &lengths.iter().map(|length| length.and_then(|_| next.next())).collect::<UInt64Array>(), None)?)
 }
 
-fn as_lists(values: Vec<Option<f64>>, lengths: Vec<Option<usize>>) -> Result<ArrayRef> {
-    lists(Arc::new(Float64Array::from(values)), lengths.into_iter())
+fn as_lists(values: ArrayRef, lengths: Vec<Option<usize>>) -> Result<ArrayRef> {
+    lists(values, lengths.into_iter())
 }
 
 fn plan_value(calls: &[Args]) -> Result<BlockPlan> {

@@ -4,54 +4,76 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, AtomicU64, Ordering::Relaxed};
 
-use geo::Coord;
+use foldhash::HashMap;
 use parking_lot::RwLock;
 use sedonaj_model::{Band, BlockTask, Cut, Pixel, Result, Tile, Window, with_pixel_type};
 
-/// A column and a row on the grid, if there is a pixel to read.
-pub(super) type Place = Option<(i64, i64)>;
+use super::groups::grouped;
 
 /// Where pixels are paid for one by one, a request costs about as much as this many of them.
 const PIXELS_PER_REQUEST: usize = 1024;
-/// There, places are grouped only within squares of this side.
+/// There, spots are grouped only within squares of this side.
 const NEIGHBOURHOOD: i64 = 256;
+
+/// The bits of doubles, which many tasks fill in. Each is NaN until a valid pixel is read.
+pub(super) type Values = Arc<[AtomicU64]>;
+
+/// A pixel of the grid, and the index of its value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spot {
+    pub column: i64,
+    pub row: i64,
+    pub index: usize,
+}
 
 pub(super) struct Pixels {
     plane: [Arc<Band>; 1],
-    places: Vec<Place>,
-    /// The bits of a double for each place; NaN until a valid pixel is read.
-    values: Vec<AtomicU64>,
+    values: Values,
     plan: RwLock<Plan>,
     growth: AtomicIsize,
 }
 
-#[derive(Default)]
 struct Plan {
     /// Window by window, so that a visit reads adjacent memory.
     spots: Vec<Spot>,
     windows: Vec<Range<usize>>,
 }
 
-struct Spot {
-    column: i64,
-    row: i64,
-    /// Among the places.
-    index: usize,
+fn window_around(spots: &[Spot]) -> Window {
+    let span = |of: fn(&Spot) -> i64| {
+        let (first, last) = spots.iter().map(of).fold((i64::MAX, 0), |(first, last), at| (first.min(at), last.max(at)));
+        first..last + 1
+    };
+    Window::spanning(span(|spot| spot.column), span(|spot| spot.row))
 }
 
-fn window_around(spots: &[Spot]) -> Window {
-    spots.iter().map(|spot| Window::new(spot.column, spot.row, 1, 1)).reduce(|a, b| a.union(&b)).unwrap_or_default()
+impl Plan {
+    /// Gives the range of each cell, or of each of its parts in a neighbourhood.
+    fn sort_by_cell(&mut self, cut: &Cut) -> Vec<Range<usize>> {
+        let near = |index: i64| if cut.pays_per_pixel { index / NEIGHBOURHOOD } else { 0 };
+        let cell = |column: i64, row: i64| (cut.columns.cell(column), cut.rows.cell(row), near(column), near(row));
+        let all = window_around(&self.spots);
+        if cell(all.x, all.y) == cell(all.columns().end - 1, all.rows().end - 1) {
+            return std::iter::once(0..self.spots.len()).collect();
+        }
+        let mut numbers = HashMap::default();
+        let number = |spot: &Spot| {
+            let next = numbers.len() as u32;
+            *numbers.entry(cell(spot.column, spot.row)).or_insert(next)
+        };
+        let cells: Vec<_> = self.spots.iter().map(number).collect();
+        let ranges;
+        (self.spots, ranges) = grouped(self.spots.iter().copied(), &cells, numbers.len());
+        ranges
+    }
 }
 
 impl Pixels {
-    pub fn new(plane: Arc<Band>, places: Vec<Place>) -> Self {
-        let values = places.iter().map(|_| AtomicU64::new(f64::NAN.to_bits())).collect();
-        let bytes = size_of::<Self>() + places.len() * size_of::<(Place, AtomicU64, Spot, Coord)>();
-        Self { plane: [plane], places, values, plan: RwLock::default(), growth: (bytes as isize).into() }
-    }
-
-    pub fn value(&self, index: usize) -> Option<f64> {
-        Some(f64::from_bits(self.values[index].load(Relaxed))).filter(|value| !value.is_nan())
+    /// Of at least one spot.
+    pub fn new(plane: Arc<Band>, spots: Vec<Spot>, values: Values) -> Self {
+        let growth =
+            AtomicIsize::new((size_of::<Self>() + spots.len() * (size_of::<Spot>() + 3 * size_of::<f64>())) as _);
+        Self { plane: [plane], values, plan: RwLock::new(Plan { spots, windows: Vec::new() }), growth }
     }
 
     fn read<T: Pixel>(&self, spots: &[Spot], tile: &Tile) -> Result<()> {
@@ -70,32 +92,16 @@ impl BlockTask for Pixels {
     }
 
     fn windows(&self, cut: &Cut) -> Vec<Window> {
-        // The far corner of a cell, or of its part in a neighbourhood, names it in one sortable number.
-        let end = |cell_end: i64, index: i64| match cut.pays_per_pixel {
-            true => cell_end.min((index | (NEIGHBOURHOOD - 1)).saturating_add(1)),
-            false => cell_end,
-        } as u128;
-        let group = |(column, row)| end(cut.rows.cell_end(row), row) << 64 | end(cut.columns.cell_end(column), column);
-        let mut sorted: Vec<_> =
-            self.places.iter().zip(0..).filter_map(|(place, index)| Some((group((*place)?), index))).collect();
-        sorted.sort_unstable_by_key(|(group, _)| *group);
-
-        let spot = |&(_, index): &(u128, usize)| self.places[index].map(|(column, row)| Spot { column, row, index });
-        let mut plan = Plan { spots: Vec::with_capacity(sorted.len()), windows: Vec::new() };
-        plan.spots.extend(sorted.iter().filter_map(spot));
-        let mut start = 0;
-        for members in sorted.chunk_by(|a, b| a.0 == b.0) {
-            let all = start..start + members.len();
-            start = all.end;
+        let plan = &mut *self.plan.write();
+        plan.windows.clear();
+        for all in plan.sort_by_cell(cut) {
             if cut.pays_per_pixel && window_around(&plan.spots[all.clone()]).pixels() > PIXELS_PER_REQUEST * all.len() {
                 plan.windows.extend(all.map(|one| one..one + 1));
             } else {
                 plan.windows.push(all);
             }
         }
-        let windows = plan.windows.iter().map(|members| window_around(&plan.spots[members.clone()])).collect();
-        *self.plan.write() = plan;
-        windows
+        plan.windows.iter().map(|members| window_around(&plan.spots[members.clone()])).collect()
     }
 
     fn visit(&self, index: usize, tiles: &[Tile]) -> Result<()> {

@@ -45,11 +45,11 @@ proptest! {
             sampler.push(Some(Coord { x: 100.0 + 2.0 * at.0, y: 50.0 - 4.0 * at.1 }));
             expected.push(if smooth { bilinear(&scene, at) } else { nearest(&scene, at) });
         }
-        let sampling = sampler.plan().unwrap();
-        sampling.tasks().iter().for_each(|task| layout.visit(&**task));
+        let mut sampling = sampler.plan().unwrap();
+        sampling.take_tasks().iter().for_each(|task| layout.visit(&**task));
         for (found, expected) in itertools::zip_eq(sampling.values(), expected) {
-            assert_eq!(found.is_some(), expected.is_some());
-            assert_close(found.unwrap_or(0.0), expected.unwrap_or(0.0));
+            assert_eq!(!found.is_nan(), expected.is_some());
+            expected.inspect(|&expected| assert_close(found, expected));
         }
     }
 }

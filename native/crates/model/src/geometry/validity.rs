@@ -54,7 +54,7 @@ pub fn area_flaw(polygons: &[Polygon]) -> Option<Flaw> {
             rings += 1;
         }
     }
-    Sweep { cut: Vec::new(), joined: (0..rings).collect() }.run(&mut edges, tips).err()
+    Sweep { cut: Vec::new(), joined: (0..rings).collect() }.run(&edges, tips).err()
 }
 
 struct Edge {
@@ -69,6 +69,18 @@ struct Edge {
 /// From west to east, and then upward, as if the sweep leaned a little.
 fn order(a: &Coord, b: &Coord) -> Ordering {
     a.x_y().partial_cmp(&b.x_y()).unwrap_or(Ordering::Equal)
+}
+
+/// In the [`order`] of their places. Integers that stand for x sort three times as fast as the items would.
+fn eastward<T>(items: &[T], place: impl Fn(&T) -> Coord) -> impl Iterator<Item = &T> + Clone {
+    let ordered = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
+    // The sum makes a negative zero the other one.
+    let mut keyed = items.iter().map(|item| (ordered((place(item).x + 0.0).to_bits() as i64), item)).collect_vec();
+    keyed.sort_unstable_by_key(|(x, _)| *x);
+    for upright in keyed.chunk_by_mut(|a, b| a.0 == b.0) {
+        upright.sort_unstable_by(|a, b| order(&place(a.1), &place(b.1)));
+    }
+    keyed.into_iter().map(|(_, item)| item)
 }
 
 /// How a point lies to the line from `from` through `to`: greater if above.
@@ -98,11 +110,11 @@ struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     /// `tips` are the vertices from which no edge of their ring leads east.
-    fn run(mut self, edges: &'a mut [Edge], tips: Vec<Coord>) -> Result<(), Flaw> {
-        edges.sort_unstable_by(|a, b| order(&a.west, &b.west));
-        let starts = edges.iter().map(|edge| edge.west);
-        let vertices = starts.merge_by(tips.into_iter().sorted_unstable_by(order), |a, b| order(a, b).is_le()).dedup();
-        let (mut waiting, mut here) = (edges.iter().peekable(), Vec::new());
+    fn run(mut self, edges: &'a [Edge], tips: Vec<Coord>) -> Result<(), Flaw> {
+        let edges = eastward(edges, |edge| edge.west);
+        let starts = edges.clone().map(|edge| edge.west);
+        let vertices = starts.merge_by(eastward(&tips, |tip| *tip).copied(), |a, b| order(a, b).is_le()).dedup();
+        let (mut waiting, mut here) = (edges.peekable(), Vec::new());
         for at in vertices {
             let first = self.cut.partition_point(|edge| side(edge.west, edge.east, at).is_gt());
             let passing = self.cut[first..].iter().take_while(|edge| side(edge.west, edge.east, at).is_eq());

@@ -167,9 +167,7 @@ impl Query {
             let need = &needs[index];
             let block = Block { region, data: room.attach(data) };
             let dear = need.source.layout.remote && !need.source.identity.computed || block.region != need.region;
-            // As the mean of a stack is, which each of its planes is then compared with.
-            let dear = dear || self.depth > 0 && need.source.is_small_stack();
-            claim.fulfil(&block, if dear { Retention::Keep } else { need.retention });
+            claim.fulfil(&block, if dear || self.keeps_stack(&need.source) { Retention::Keep } else { need.retention });
             self.memory().queue().wake();
             (index, block)
         };

@@ -41,14 +41,18 @@ impl Query {
         let sources = self.resolve(&windows.iter().map(|(plane, _)| *plane).collect_vec()).await?;
         // A small result may draw on far more than is worth keeping.
         let has_read_much = self.depth > 0 && self.metrics().get(Counter::BytesDecoded) > 2 * MOST_KEPT_BYTES as u64;
-        let usual = if has_read_much { self.retention.min(Retention::Passing) } else { self.retention };
         let mut needs = Vec::new();
         let mut needs_of: Vec<SmallVec<[usize; 2]>> = vec![SmallVec::new(); windows.len()];
         for cell in cells(windows, &sources) {
             let merged = self.merged(&cell);
+            let usual = match self.retention {
+                Retention::Keep if has_read_much => Retention::Passing,
+                Retention::Again if cell.source.identity.computed => Retention::Passing,
+                other => other,
+            };
             let mut known: HashMap<&Region, usize> = HashMap::default();
             let mut add = |region: &Region| {
-                let used_up = usual != Retention::Keep && cell.parts.iter().any(|(_, part)| *part == cell.region);
+                let used_up = usual < Retention::Keep && cell.parts.iter().any(|(_, part)| *part == cell.region);
                 let retention = if used_up { Retention::Once } else { usual };
                 needs.push(Need { source: cell.source.clone(), region: region.clone(), retention });
                 needs.len() - 1

@@ -9,11 +9,12 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use itertools::Itertools;
 use sedonaj_kernels::derived::plan::{Plan, Run};
 use sedonaj_model::step::Step;
-use sedonaj_model::{Band, Block, Derivation, Error, PixelBuffer, Recipe, Region, Result, Shape};
+use sedonaj_model::{Band, Block, Derivation, Error, PixelBuffer, Region, Result, Shape};
 use sedonaj_store::{redact, tasks};
 use tokio::sync::Semaphore;
 
 use super::calls;
+use super::stacks::is_whole_stack;
 use crate::{Access, Claimed, Layout, LoadRequest, Query};
 
 /// The side of a cell, where no input's blocks suggest another.
@@ -26,13 +27,18 @@ const WARPED_SIDE: f64 = 2048.0;
 const MOST_WORKING_BYTES: usize = 256 << 20;
 const SMALL_TEAM_BYTES: usize = 8 << 20;
 const WINDOWS_AT_ONCE: usize = 16;
+/// Parsing and planning so many takes a few milliseconds.
+const RECIPES_PER_TASK: usize = 256;
 /// Each level of recipes polls the next on its own stack, so at every so many the work moves to a new task.
 const LEVELS_PER_TASK: usize = 4;
 
 pub(super) fn layouts(sources: Vec<Arc<Claimed>>, query: Query) -> BoxFuture<'static, Result<Vec<Layout>>> {
-    shallow(query.depth, async move {
-        try_join_all(sources.iter().map(|source| layout(source, &query)).collect_vec()).await
-    })
+    let of_share = |share: &[Arc<Claimed>]| {
+        let (share, query) = (share.to_vec(), query.clone());
+        async move { try_join_all(share.iter().map(|source| layout(source, &query)).collect_vec()).await }
+    };
+    let shares = sources.chunks(RECIPES_PER_TASK).map(of_share).collect_vec();
+    shallow(query.depth, async { Ok(tasks::all(shares, usize::MAX).await?.concat()) })
 }
 
 pub(super) fn load(requests: Vec<LoadRequest>, query: Query) -> BoxFuture<'static, Result<Vec<Block>>> {
@@ -65,6 +71,7 @@ async fn plan_of(source: &Claimed, query: &Query) -> Result<Arc<Plan>> {
 async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
     let plan = plan_of(source, query).await?;
     let recipe = &plan.recipe;
+    query.shared.sources.users.count(recipe);
     let reduction = plan.reduction()?;
     let leader = recipe.layers.first().filter(|layer| reduction.is_some() || layer.window() == recipe.window());
     let input = match leader {
@@ -139,14 +146,6 @@ struct Order {
     all_bytes: usize,
 }
 
-/// Whether it is all of a plane that is made of many, and so all the work that there may be for the cores.
-fn is_whole_stack(recipe: &Recipe, region: &Region) -> bool {
-    const MANY: usize = 32;
-    matches!(recipe.step, Step::Series(_) | Step::Composite(_))
-        && recipe.layers.len() > MANY
-        && region.window() == recipe.window()
-}
-
 fn ranks(step: &Step) -> bool {
     match step {
         Step::Series(series) => series.ranks(),
@@ -184,7 +183,7 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
     // A job waits only for shallower ones, which have permits of their own.
     let depth = requests.first().map_or(Ok(0), |request| derivation(&request.source).map(Derivation::depth))?;
     let permits = query.once(&format!("{}:{depth}", Derivation::FORMAT), async { Ok(Semaphore::new(room)) }).await?;
-    let (permits, query) = (&*permits, &query);
+    let (permits, query, requests) = (&*permits, &query, &requests);
     let run = |team: Vec<Order>| {
         async move {
             let _permit =
@@ -200,6 +199,7 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
             let spare = is_lone.then(|| permits.try_acquire_many((room / 2) as u32).ok()).flatten();
             let work = async {
                 let mut runs: Vec<_> = runs.try_collect()?;
+                let query = &query.for_layers_of(requests[team[0].index].source.uri(), &team[0].plan.recipe);
                 match spare {
                     Some(_) => Ok(vec![reading_ahead(runs.remove(0), query).await?]),
                     None => in_step(runs, query).await,

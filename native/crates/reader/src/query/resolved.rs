@@ -64,19 +64,6 @@ impl Resolved {
         self.layout.access.block_shape()
     }
 
-    /// Whether it is a recipe over a stack of small planes.
-    pub fn is_small_stack(&self) -> bool {
-        const MANY: usize = 8;
-        let is_one_cell =
-            self.block_shape().is_some_and(|cell| cell.iter().zip(&self.source.shape).all(|(cell, all)| cell >= all));
-        is_one_cell
-            && self
-                .source
-                .source
-                .derivation()
-                .is_some_and(|own| own.recipe().is_ok_and(|recipe| recipe.layers.len() >= MANY))
-    }
-
     pub fn whole(&self) -> Region {
         Region::whole(&self.source.shape)
     }

@@ -17,6 +17,7 @@ use sedonaj_store::redact;
 use super::detect::Found;
 use super::resolved::{Packed, Resolved, Supplier};
 use super::siblings::Siblings;
+use super::stacks::Users;
 use super::{Query, recipes, unpack};
 use crate::cache::{Identity, Name, Retention, hash_of};
 use crate::format::Dataset;
@@ -46,6 +47,7 @@ pub(super) struct Sources {
     /// Locked after `known`, to which its entries move.
     asked: Mutex<HashMap<Name, Question>>,
     pub siblings: Siblings,
+    pub users: Users,
     /// Of the recipes that have entered.
     recipe_bytes: AtomicUsize,
 }
@@ -56,6 +58,7 @@ impl Default for Sources {
             known: Mutex::new(LruCache::unbounded()),
             asked: Mutex::default(),
             siblings: Siblings::default(),
+            users: Users::default(),
             recipe_bytes: AtomicUsize::new(0),
         }
     }

@@ -1,0 +1,75 @@
+//! Recipes over many planes, such as a mean over time. One that many other recipes draw on, as those of anomalies do,
+//! is worth keeping, and so are its planes, which are about to be compared with it.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use lru::LruCache;
+use parking_lot::Mutex;
+use sedonaj_model::step::Step;
+use sedonaj_model::{Layer, Recipe, Region};
+
+use super::Query;
+use super::resolved::Resolved;
+use crate::cache::Retention;
+
+const MANY_LAYERS: usize = 8;
+const MANY_USERS: usize = 8;
+const MOST_COUNTED: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+/// A larger stack is decoded again.
+const MOST_KEPT_BYTES: usize = 256 << 20;
+
+/// By its URI, how many of a query's recipes draw on a derived band.
+pub(super) struct Users(Mutex<LruCache<Arc<str>, usize>>);
+
+impl Default for Users {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::new(MOST_COUNTED)))
+    }
+}
+
+impl Users {
+    pub fn count(&self, user: &Recipe) {
+        let sources = user.layers.iter().take(MANY_LAYERS).filter_map(|layer| layer.band.source.as_ref());
+        for source in sources.filter(|source| source.derivation().is_some()) {
+            *self.0.lock().get_or_insert_mut(source.uri().clone(), || 0) += 1;
+        }
+    }
+
+    fn are_many(&self, uri: &str) -> bool {
+        self.0.lock().get(uri).is_some_and(|&users| users >= MANY_USERS)
+    }
+}
+
+fn is_stack(recipe: &Recipe) -> bool {
+    matches!(recipe.step, Step::Series(_) | Step::Composite(_)) && recipe.layers.len() >= MANY_LAYERS
+}
+
+/// Whether it is all of a plane that is made of many, and so all the work that there may be for the cores.
+pub(super) fn is_whole_stack(recipe: &Recipe, region: &Region) -> bool {
+    is_stack(recipe) && recipe.layers.len() > 4 * MANY_LAYERS && region.window() == recipe.window()
+}
+
+impl Query {
+    /// Whether the source is a stack whose blocks other recipes will come back for, or which has only one.
+    pub(super) fn keeps_stack(&self, source: &Resolved) -> bool {
+        let Some(Ok(recipe)) = source.source.source.derivation().map(|own| own.recipe()) else { return false };
+        let is_one_cell = |cell: &[i64]| cell.iter().zip(&source.source.shape).all(|(cell, all)| cell >= all);
+        self.depth > 0
+            && is_stack(recipe)
+            && (source.block_shape().is_some_and(|cell| is_one_cell(cell))
+                || self.shared.sources.users.are_many(source.source.uri()))
+    }
+
+    /// This query as it reads the layers of the recipe at `uri`.
+    pub(super) fn for_layers_of(&self, uri: &str, recipe: &Recipe) -> Self {
+        let bytes = |layer: &Layer| {
+            let stored = layer.band.stored_integers().map_or(layer.band.pixel_type, |(stored, _)| stored.pixel_type);
+            layer.window().pixels().saturating_mul(stored.size())
+        };
+        let comes_back = is_stack(recipe)
+            && self.shared.sources.users.are_many(uri)
+            && bytes(&recipe.layers[0]).saturating_mul(recipe.layers.len()) <= MOST_KEPT_BYTES;
+        Self { retention: if comes_back { Retention::Again } else { self.retention }, ..self.clone() }
+    }
+}
