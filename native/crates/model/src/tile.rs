@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use arrow::buffer::Buffer;
 
-use crate::block::strides;
-use crate::{Band, Block, Error, Nodata, Pixel, PixelBuffer, PixelType, Region, Result, Window, with_pixel_type};
+use crate::{Axis, Band, Block, Error, Nodata, Pixel, PixelBuffer, PixelType, Region, Result, Window, with_pixel_type};
 
 /// Rows and columns are those of the plane, not of the window.
 #[derive(Clone, Debug)]
@@ -45,14 +44,14 @@ impl Tile {
     /// A window of a plane, without its mask, from a block that covers it. Pixels are copied only
     /// where the view scatters a row, or the block is not aligned for their type.
     pub fn from_block(plane: &Band, window: Window, block: &Block) -> Result<Self> {
-        let strides = strides(&block.region);
+        let (starts, lengths) = (&block.region.start[..], &block.region.shape[..]);
+        let stride = |axis: &Axis| lengths[axis.source_axis + 1..].iter().product::<i64>();
+        let offset =
+            |axis: &Axis, index: i64| (axis.start + index * axis.step - starts[axis.source_axis]) * stride(axis);
         let (rows, columns) = plane.plane_axes();
-        let corner = plane.source_region(&Window { width: 1, height: 1, ..window });
-        let first = itertools::izip!(&corner.start, &block.region.start, &strides)
-            .map(|(index, start, stride)| (index - start) * stride)
-            .sum();
-        let row_stride = rows.step * strides[rows.source_axis];
-        let column_stride = columns.step * strides[columns.source_axis];
+        let pinned: i64 = plane.pinned.iter().map(|axis| offset(axis, 0)).sum();
+        let first = pinned + offset(rows, window.y) + offset(columns, window.x);
+        let (row_stride, column_stride) = (rows.step * stride(rows), columns.step * stride(columns));
         let Band { pixel_type, nodata, .. } = *plane;
         let aligned = block.data.as_ptr().addr().is_multiple_of(pixel_type.size());
         if aligned && (column_stride == 1 || window.width == 1) {

@@ -8,6 +8,7 @@ use sedonaj_model::{Band, Block, Region, Result, Tile, Window};
 use smallvec::SmallVec;
 
 use super::fetch::Need;
+use super::recipes::CELL_PIXELS;
 use super::resolved::Resolved;
 use super::scan::MOST_KEPT_BYTES;
 use crate::cache::Retention;
@@ -128,9 +129,14 @@ fn cells(windows: &[(&Band, Window)], sources: &[Option<Arc<Resolved>>]) -> Vec<
         }
         let shape = &source.source.shape;
         let blocks = || region.blocks(source.block_shape().unwrap_or(shape), shape);
-        // Cut at each level of a chain, a window with a halo would fall into ever more pieces.
+        // Cut at each level of a chain, a window with a halo would fall into ever more pieces, and a square of strips
+        // into one for each row.
+        let most_pixels = |cell: &[i64]| match pixels(cell).saturating_mul(MOST_CELLS_AT_ONCE) {
+            most if region.shape.last() < cell.last() => most.max(CELL_PIXELS.1),
+            most => most,
+        };
         let stays_whole = matches!(&source.layout.access, Access::Computed { cell, is_strict: false }
-            if pixels(&region.shape) <= pixels(cell).saturating_mul(MOST_CELLS_AT_ONCE)
+            if pixels(&region.shape) <= most_pixels(cell)
                 && region.shape.iter().rev().skip(2).all(|&length| length == 1)
                 && blocks().nth(1).is_some());
         for block in if stays_whole { Either::Left(std::iter::once(region.clone())) } else { Either::Right(blocks()) } {

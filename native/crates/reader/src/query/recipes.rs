@@ -20,7 +20,7 @@ use crate::{Access, Claimed, Layout, LoadRequest, Query};
 /// The side of a cell, where no input's blocks suggest another.
 pub(crate) const CELL: i64 = 512;
 /// Cells are made of whole blocks, and hold at least the first and at most the second of these pixels.
-const CELL_PIXELS: (i64, i64) = (256 * 256, 1024 * 1024);
+pub(super) const CELL_PIXELS: (i64, i64) = (256 * 256, 1024 * 1024);
 /// About the side of the source that one cell of a warp draws on, so that a reduction uses all cores.
 const WARPED_SIDE: f64 = 2048.0;
 /// What the running jobs of one depth may hold together; under a memory limit, a quarter of that.
@@ -144,6 +144,8 @@ struct Order {
     allowance: usize,
     own_bytes: usize,
     all_bytes: usize,
+    /// Whether its own bytes hold all that it reads.
+    holds_all: bool,
 }
 
 fn ranks(step: &Step) -> bool {
@@ -169,7 +171,8 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
         let plan = plan_of(&request.source, &query).await?;
         // Each strip of a whole stack reads all its blocks again, so more cores must not make the strips thinner.
         let takes_more = ranks(&plan.recipe.step) && is_whole_stack(&plan.recipe, &request.region);
-        let allowance = if takes_more { allowance.max(room / 2) } else { allowance };
+        let holds_all = takes_more && plan.footprint(request.region.window(), room).0 < room;
+        let allowance = if holds_all { room } else { allowance.max(if takes_more { room / 2 } else { 0 }) };
         let (own_bytes, input_bytes) = plan.footprint(request.region.window(), allowance);
         orders.push(Order {
             index,
@@ -178,6 +181,7 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
             allowance,
             own_bytes,
             all_bytes: own_bytes + input_bytes,
+            holds_all,
         });
     }
     // A job waits only for shallower ones, which have permits of their own.
@@ -196,7 +200,8 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
             // Under a tight limit, later reads could take the memory that the next one waits for.
             let is_lone = matches!(&team[..], [order] if is_whole_stack(&order.plan.recipe, &order.region))
                 && room == MOST_WORKING_BYTES;
-            let spare = is_lone.then(|| permits.try_acquire_many((room / 2) as u32).ok()).flatten();
+            let ahead = if team[0].holds_all { 0 } else { room as u32 / 2 };
+            let spare = is_lone.then(|| permits.try_acquire_many(ahead).ok()).flatten();
             let work = async {
                 let mut runs: Vec<_> = runs.try_collect()?;
                 let query = &query.for_layers_of(requests[team[0].index].source.uri(), &team[0].plan.recipe);
