@@ -36,9 +36,13 @@ OF_ONE_RASTER = {
     "regions": MEAN_OF.format("RS_RegionSize(r > 700)"),
     "writing": "SELECT RS_Write(r, '{tmp}/out.tif', 'overwrite=true;compression=zstd') FROM t",
 }
+NUMBERED = "(SELECT r, row_number() OVER () AS n FROM t)"
+MEAN_OF_ALL = "SELECT sum(RS_SummaryStats(m, 'mean')) FROM (SELECT {})"
 OF_MANY_RASTERS = {
-    "trend": "SELECT RS_SummaryStats(RS_Calc_Aggr('regr_slope(b1, t)', r, n), 'max') FROM (SELECT r, row_number() OVER () AS n FROM t)",
-    "median": MEAN_OF.format("m").replace("FROM t", "FROM (SELECT RS_Reduce_Aggr(r, 'median') AS m FROM t)"),
+    "trend": f"SELECT RS_SummaryStats(RS_Calc_Aggr('regr_slope(b1, t)', r, n), 'max') FROM {NUMBERED}",
+    "median": MEAN_OF_ALL.format("RS_Reduce_Aggr(r, 'median') AS m FROM t"),
+    "groups": MEAN_OF_ALL.format(f"avg(r) AS m FROM {NUMBERED} GROUP BY floor(n / 2)"),
+    "stations": "SELECT sum(RS_Value(r - m, 1 + value % 30, 1 + value % 17, 1)) FROM range(50), t, (SELECT avg(r) AS m FROM t)",
     "anomaly": MEAN_OF.format("r - m") + ", (SELECT avg(r) AS m FROM t)",
 }
 SCENE = "RS_FromPath('{tmp}/tiled1.tif')"
@@ -56,7 +60,7 @@ OF_GEOMETRY = {
     "transform": "SELECT sum(ST_AreaSpheroid(ST_Transform(g, 4326))) FROM t",
 }
 # These pass over their input more than once by design.
-PASSES = {"anomaly": 2, "distance": 2, "regions": 2}
+PASSES = {"distance": 2, "regions": 2}
 
 
 def cases() -> Iterator[tuple[str, inputs.Scaled, str, str]]:

@@ -124,6 +124,8 @@ impl State {
         self.owners.extend(key.source.query);
         match retention {
             Retention::Once if self.seen.insert(hash_of(&key)) => {}
+            // No later query can use it, and some steps pass over their input exactly twice.
+            Retention::Once if key.source.computed && self.seen.insert(!hash_of(&key)) => {}
             Retention::Passing if cost <= USUAL_PASSING_BYTES => self.passing.put(key, block, cost),
             _ => self.kept.put(key, block, cost),
         }

@@ -8,6 +8,7 @@ mod ensure_loaded;
 mod evaluate;
 mod gather;
 mod kept;
+mod latest;
 mod order;
 mod pacing;
 mod single_row;

@@ -6,6 +6,7 @@ mod calendar;
 mod held;
 mod parameter;
 mod scalar;
+mod trim;
 
 use std::sync::{Arc, LazyLock};
 

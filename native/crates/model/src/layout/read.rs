@@ -21,7 +21,11 @@ use crate::{Axis, Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raste
 /// Equal rows share one `Arc`, so that a join's repeats cost little and can be told by address.
 pub fn read_rasters(array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
     let malformed = |error: Error| error.within("malformed raster");
-    let array = arrow::compute::cast(array, &raster_type()).map_err(|error| malformed(error.into()))?;
+    // Even a cast that changes nothing would list every buffer behind the views.
+    let array = match raster_type() {
+        own if own == *array.data_type() => array.clone(),
+        own => arrow::compute::cast(array, &own).map_err(|error| malformed(error.into()))?,
+    };
     let mut reader = Reader {
         columns: Columns::new(&array),
         sources: HashMap::default(),

@@ -14,7 +14,7 @@ use sedonaj_reader::Query;
 /// A block function reads each block once per gathering, so this should hold all of a usual job's zones.
 const MOST_GATHERED_BYTES: usize = 256 << 20;
 /// A recipe is held as text in the row and in its band, parsed, and planned.
-const TEXT_GROWTH: usize = 4;
+pub const TEXT_GROWTH: usize = 4;
 /// About what a row's results and their bookkeeping take.
 const ROW_BYTES: usize = 128;
 

@@ -23,6 +23,10 @@ impl Slices {
             total = total.saturating_add(self.costs[row]);
             before > 0 && self.costs[row] > 0 && total > budget
         });
-        Some(self.batch.slice(first, self.next_row.unwrap_or(self.batch.num_rows()) - first))
+        Some(match (first, self.next_row) {
+            // Its columns keep their addresses, by which a repeated one is known.
+            (0, None) => self.batch.clone(),
+            (_, end) => self.batch.slice(first, end.unwrap_or(self.batch.num_rows()) - first),
+        })
     }
 }

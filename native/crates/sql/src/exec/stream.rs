@@ -1,9 +1,9 @@
 //! One partition of `EnsureLoadedExec`: cutting or gathering batches, and adding the calls' columns.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, UInt32Array, new_null_array};
+use arrow::array::{Array, AsArray, BooleanArray, RecordBatch, UInt32Array, new_null_array};
 use arrow::compute::{filter_record_batch, take};
 use arrow::datatypes::SchemaRef;
 use datafusion::error::Result;
@@ -15,15 +15,17 @@ use datafusion::physical_plan::metrics::{
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use futures::stream::Fuse;
 use futures::{StreamExt, TryStreamExt};
-use itertools::Itertools;
-use sedonaj_functions::function::{Args, Work};
+use itertools::{Either, Itertools};
+use sedonaj_functions::function::{Args, Body, Function, Work};
+use sedonaj_model::layout::is_raster;
 use sedonaj_model::memory::Reservation;
 use sedonaj_reader::{Counter, Query};
 use sedonaj_store::tasks;
 
 use super::call::{Call, Mode};
 use super::evaluate::evaluate;
-use super::gather::gather;
+use super::gather::{TEXT_GROWTH, gather};
+use super::latest::{Column, Latest, columns_of};
 use super::slices::Slices;
 use crate::error::{from_datafusion, to_datafusion};
 use crate::session::query_of;
@@ -39,8 +41,8 @@ const SHOWN: [(&str, Counter); 5] = [
 
 pub struct Evaluation {
     calls: Arc<[Call]>,
-    /// For each call, its result if that is the same for all rows.
-    constants: Vec<OnceLock<ArrayRef>>,
+    /// For each call.
+    latest: Vec<Latest>,
     schema: SchemaRef,
     query: Query,
     baseline: BaselineMetrics,
@@ -50,7 +52,8 @@ pub struct Evaluation {
 /// A call's arguments in the rows of a batch that need it.
 struct Bound {
     args: Args,
-    constant: bool,
+    /// The arguments as they came, if the same ones would give the same result, and keeping that is cheap.
+    repeatable: Option<Vec<ColumnarValue>>,
     /// For each row of the batch, its row of `args`; `None` if those are the same.
     rows: Option<UInt32Array>,
 }
@@ -70,7 +73,7 @@ impl Evaluation {
         partition: usize,
     ) -> Arc<Self> {
         Arc::new(Self {
-            constants: vec![OnceLock::new(); calls.len()],
+            latest: calls.iter().map(|_| Latest::default()).collect(),
             calls,
             schema,
             query: query_of(context.session_config()).for_operator(),
@@ -122,7 +125,12 @@ impl Evaluation {
         let mut costs = vec![0_usize; batch.num_rows()];
         for call in self.calls.iter() {
             let Some(Bound { args, rows, .. }) = bind(call, &batch)? else { continue };
-            let sizes = args.estimated_bytes().map_err(to_datafusion)?;
+            let mut sizes = args.estimated_bytes().map_err(to_datafusion)?;
+            if makes_rasters(call.function()) {
+                // A recipe holds its geometry as text, which grows in whatever reads the raster.
+                let grown = args.geometry_bytes().into_iter().map(|bytes| bytes * 2 * TEXT_GROWTH);
+                sizes.iter_mut().zip(grown).for_each(|(size, grown)| *size = grown.max(*size));
+            }
             for (row, cost) in costs.iter_mut().enumerate() {
                 let own = rows.as_ref().map_or(Some(row), |rows| rows.is_valid(row).then(|| rows.value(row) as usize));
                 *cost = cost.saturating_add(own.map_or(0, |own| sizes[own]));
@@ -132,41 +140,46 @@ impl Evaluation {
     }
 
     async fn extend(self: Arc<Self>, batches: Vec<RecordBatch>) -> Result<VecDeque<RecordBatch>> {
-        let mut work = Vec::new();
-        let mut uses = Vec::new();
-        let mut constants = vec![None; self.calls.len()];
+        let (mut work, mut uses) = (Vec::new(), Vec::new());
+        let mut asked: Vec<Option<(Vec<Column>, usize)>> = vec![None; self.calls.len()];
         for (batch, (column, call)) in batches.iter().cartesian_product(self.calls.iter().enumerate()) {
-            uses.push(bind(call, batch)?.map(|bound| {
-                let mut add = || {
-                    work.push(bound.args.clone());
-                    work.len() - 1
+            uses.push(bind(call, batch)?.map(|Bound { args, repeatable, rows }| {
+                let columns = repeatable.and_then(|values| columns_of(&call.args, &values));
+                let known = columns.as_ref().and_then(|columns| self.latest[column].recall(columns));
+                let result = match (known, &asked[column]) {
+                    (Some(known), _) => Either::Left(known),
+                    (None, Some((earlier, index)))
+                        if earlier.is_empty() && columns.as_ref().is_some_and(Vec::is_empty) =>
+                    {
+                        Either::Right(*index)
+                    }
+                    (None, _) => {
+                        asked[column] = columns.map(|columns| (columns, work.len()));
+                        work.push(args);
+                        Either::Right(work.len() - 1)
+                    }
                 };
-                let result = match bound.constant {
-                    true if self.constants[column].get().is_some() => None,
-                    true => Some(*constants[column].get_or_insert_with(add)),
-                    false => Some(add()),
-                };
-                (result, bound.rows)
+                (result, rows)
             }));
         }
         let results = evaluate(work, &self.query).await.map_err(to_datafusion)?;
-        for (constant, result) in self.constants.iter().zip(constants) {
-            if let Some(result) = result {
-                constant.get_or_init(|| results[result].clone());
-            }
+        for (latest, (columns, index)) in self.latest.iter().zip(asked).filter_map(|(latest, own)| Some((latest, own?)))
+        {
+            latest.keep(columns, &results[index]);
         }
 
         let mut uses = uses.into_iter();
         let mut extended = VecDeque::new();
         for batch in batches {
             let mut columns = batch.columns().to_vec();
-            for (call, constant) in self.calls.iter().zip(&self.constants) {
-                let found = uses.next().flatten().and_then(|(result, rows)| {
-                    Some((result.map_or(constant.get(), |index| results.get(index))?, rows))
-                });
+            for call in self.calls.iter() {
+                let found = uses
+                    .next()
+                    .flatten()
+                    .map(|(result, rows)| (result.left_or_else(|index| results[index].clone()), rows));
                 columns.push(match found {
-                    Some((result, Some(rows))) => take(result, &rows, None)?,
-                    Some((result, None)) => result.clone(),
+                    Some((result, Some(rows))) => take(&result, &rows, None)?,
+                    Some((result, None)) => result,
                     None => new_null_array(call.function().declared.returns.data_type(), batch.num_rows()),
                 });
             }
@@ -197,5 +210,12 @@ fn bind(call: &Call, batch: &RecordBatch) -> Result<Option<Bound>> {
         Some(guard) => Some(guard.iter().map(|needed| needed?.then(|| next.next())?).collect()),
         None => constant.then(|| UInt32Array::from_value(0, batch.num_rows())),
     };
-    Ok(Some(Bound { args: arguments(call.function().clone(), values, fields, needed.num_rows())?, constant, rows }))
+    let function = call.function();
+    let derives = matches!(function.body, Body::Computes(_)) && makes_rasters(function) && guard.is_none();
+    let repeatable = (constant || derives).then(|| values.clone());
+    Ok(Some(Bound { args: arguments(function.clone(), values, fields, needed.num_rows())?, repeatable, rows }))
+}
+
+fn makes_rasters(function: &Function) -> bool {
+    is_raster(function.declared.returns.data_type())
 }

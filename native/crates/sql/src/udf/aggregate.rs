@@ -17,6 +17,7 @@ use sedonaj_model::memory::{Memory, uncounted_bytes};
 
 use super::held::Held;
 use super::scalar::{aliases, documentation};
+use super::trim::trimmed;
 use crate::error::to_datafusion;
 use sedonaj_functions::function::{Args, Body, Function};
 
@@ -141,15 +142,11 @@ fn counted(values: &ArrayRef, memory: &Arc<Memory>) -> sedonaj_model::Result<Arr
 
 impl Accumulator for Group {
     fn update_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
-        for (pieces, piece) in self.columns.iter_mut().zip(values) {
-            let held = Held::by(piece);
+        for (pieces, piece) in self.columns.iter_mut().zip(values.iter().map(trimmed)) {
+            let held = Held::by(&piece);
             self.bytes += held.bytes;
             pieces.pop_if(|last| last.is_empty());
-            pieces.push(if held.has_shared {
-                counted(piece, &self.memory).map_err(to_datafusion)?
-            } else {
-                piece.clone()
-            });
+            pieces.push(if held.has_shared { counted(&piece, &self.memory).map_err(to_datafusion)? } else { piece });
         }
         if self.folds && matches!(values, [only] if only.data_type() == self.function.declared.returns.data_type()) {
             let folded = self.evaluate()?.to_array()?;
@@ -164,7 +161,7 @@ impl Accumulator for Group {
 
     /// A moving window drops its oldest rows.
     fn retract_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
-        let rest = |column: ArrayRef| column.slice(values[0].len(), column.len() - values[0].len());
+        let rest = |column: ArrayRef| trimmed(&column.slice(values[0].len(), column.len() - values[0].len()));
         self.columns = self.whole_columns()?.into_iter().map(|column| vec![rest(column)]).collect();
         self.bytes = self.columns.iter().map(|pieces| Held::by(&pieces[0]).bytes).sum();
         Ok(())

@@ -1,0 +1,60 @@
+//! A slice of a column of views still lists the buffers of all other rows, and each recipe has a buffer of its own.
+//! Joining the slices of many groups would multiply those lists.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayRef, AsArray, ByteView, GenericByteViewArray, ListArray, MAX_INLINE_VIEW_LEN, StructArray,
+};
+use arrow::buffer::OffsetBuffer;
+use arrow::datatypes::{ByteViewType, DataType};
+use itertools::Itertools;
+
+/// The same rows, with no more buffers than values. No value is copied.
+pub fn trimmed(array: &ArrayRef) -> ArrayRef {
+    if_spare(array).unwrap_or_else(|| array.clone())
+}
+
+fn if_spare(array: &ArrayRef) -> Option<ArrayRef> {
+    match array.data_type() {
+        DataType::BinaryView => of_views(array.as_binary_view()),
+        DataType::Utf8View => of_views(array.as_string_view()),
+        DataType::Struct(fields) => {
+            let whole = array.as_struct().columns();
+            let parts = whole.iter().map(if_spare).collect_vec();
+            parts.iter().flatten().next()?;
+            let parts = parts.into_iter().zip(whole).map(|(part, whole)| part.unwrap_or_else(|| whole.clone()));
+            Some(Arc::new(StructArray::try_new(fields.clone(), parts.collect(), array.nulls().cloned()).ok()?))
+        }
+        DataType::List(item) => {
+            let list = array.as_list::<i32>();
+            let (first, end) = (list.offsets()[0] as usize, list.offsets()[list.len()] as usize);
+            let items = if_spare(&list.values().slice(first, end - first))?;
+            let offsets = OffsetBuffer::from_lengths(list.offsets().lengths());
+            Some(Arc::new(ListArray::try_new(item.clone(), offsets, items, list.nulls().cloned()).ok()?))
+        }
+        _ => None,
+    }
+}
+
+fn of_views<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Option<ArrayRef> {
+    if array.data_buffers().len() <= array.len() {
+        return None;
+    }
+    let (mut buffers, mut places) = (Vec::new(), HashMap::new());
+    let renumber = |(row, &view): (usize, &u128)| match ByteView::from(view) {
+        _ if array.is_null(row) => 0,
+        own if own.length <= MAX_INLINE_VIEW_LEN => view,
+        own => {
+            let place = places.entry(own.buffer_index).or_insert_with(|| {
+                buffers.push(array.data_buffers()[own.buffer_index as usize].clone());
+                buffers.len() as u32 - 1
+            });
+            own.with_buffer_index(*place).as_u128()
+        }
+    };
+    let views = array.views().iter().enumerate().map(renumber).collect();
+    // SAFETY: each view names the same bytes as before.
+    Some(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views, buffers, array.nulls().cloned()) }))
+}
