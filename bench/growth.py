@@ -107,7 +107,7 @@ def measure(folder: Path, runs: int) -> bool:
         chosen = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
         statements = Workload(zones, MEAN.format(RED), [], 0).statements(dir=folder)
         with started(["taskset", "-c", chosen, *engine("sedonaj")]) as ours:
-            return min(ours.sql(statements).ms for _ in range(runs))
+            return min(ours.sql(statements).ms for _ in range(3 * runs))
 
     usual = best_ms("circle", 2)
     vertices, cores = best_ms("coast", 2) / usual, best_ms("circle", 1) / usual

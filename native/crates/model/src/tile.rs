@@ -92,9 +92,24 @@ impl Tile {
         &self.data[(start + columns.start) as usize * size..(start + columns.end) as usize * size]
     }
 
-    /// Whether it holds on to no pixels but its own.
-    pub fn is_whole_block(&self) -> bool {
-        self.data.len() == self.window.pixels() * self.pixel_type.size()
+    /// Has each tile let go of the rest of its block, masks aside. The copies share one buffer, since the allocator
+    /// would hold on to many small ones.
+    pub fn detach<'a>(tiles: impl Iterator<Item = &'a mut Self>) -> Result<()> {
+        let bytes = |tile: &Self| tile.window.pixels() * tile.pixel_type.size();
+        let (mut parts, mut end) = (Vec::new(), 0_usize);
+        for tile in tiles.filter(|tile| tile.data.len() != bytes(tile)) {
+            let start = end.next_multiple_of(size_of::<u64>());
+            end = start + bytes(tile);
+            parts.push((start..end, tile));
+        }
+        let mut pixels = PixelBuffer::dirty(end)?;
+        parts.iter().for_each(|(place, tile)| tile.copy_to(&mut pixels[place.clone()]));
+        let pixels = Buffer::from(pixels);
+        for (place, tile) in parts {
+            (tile.data, tile.first, tile.row_stride) =
+                (pixels.slice_with_length(place.start, place.len()), 0, tile.window.width);
+        }
+        Ok(())
     }
 
     /// Whether a span may go on from one row into the next.
@@ -147,10 +162,15 @@ impl Tile {
     pub fn to_pixels(&self) -> Result<PixelBuffer> {
         let row_bytes = self.window.width as usize * self.pixel_type.size();
         let mut pixels = PixelBuffer::dirty(row_bytes.saturating_mul(self.window.height as usize))?;
+        self.copy_to(&mut pixels);
+        Ok(pixels)
+    }
+
+    fn copy_to(&self, pixels: &mut [u8]) {
+        let row_bytes = self.window.width as usize * self.pixel_type.size();
         for (row, out) in self.window.rows().zip(pixels.chunks_mut(row_bytes.max(1))) {
             out.copy_from_slice(self.row_bytes(row));
         }
-        Ok(pixels)
     }
 
     /// The window row by row, copied only if its rows are not adjacent.

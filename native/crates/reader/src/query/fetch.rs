@@ -38,10 +38,12 @@ impl Query {
         let mut blocks: Vec<Option<Block>> = vec![None; needs.len()];
         while blocks.iter().any(Option::is_none) {
             let (mut claimed, mut pending, mut more) = (Vec::new(), Vec::new(), Vec::new());
+            // Such a stack comes first, since it may leave the others in the cache.
+            let is_stack = |need: &Need| self.keeps_stack(&need.source);
+            let only_stacks = needs.iter().zip(&blocks).any(|(need, block)| block.is_none() && is_stack(need));
             let mut look_up = |claimed: &mut Vec<_>| {
-                for (index, (need, block)) in
-                    needs.iter().zip(&mut blocks).enumerate().filter(|(_, (_, block))| block.is_none())
-                {
+                let open = needs.iter().zip(&mut blocks).enumerate().filter(|(_, (_, block))| block.is_none());
+                for (index, (need, block)) in open.filter(|(_, (need, _))| !only_stacks || is_stack(need)) {
                     match self.look_up(need) {
                         Lookup::Hit(hit) => {
                             self.metrics().add(Counter::CacheHits, 1);

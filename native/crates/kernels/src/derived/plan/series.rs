@@ -71,15 +71,17 @@ impl Job for Stacking<'_> {
         wants
     }
 
-    fn take(&mut self, tiles: Vec<(usize, Tile)>) -> Result<()> {
+    fn take(&mut self, mut tiles: Vec<(usize, Tile)>) -> Result<()> {
         let (Series { bands, times, .. }, completed) = (self.series, self.asked.pop_front().flatten());
-        let is_kept = self.series.ranks() && completed.is_none();
-        let row = |layers: &[(usize, Tile)]| {
-            let tiles =
-                layers.iter().map(|(_, tile)| if is_kept { detached(tile) } else { Ok(tile.clone()) }).try_collect()?;
-            Ok(Row { tiles, time: times.get(layers[0].0 / bands).copied().flatten().unwrap_or(f64::NAN) })
+        if self.series.ranks() && completed.is_none() {
+            Tile::detach(tiles.iter_mut().map(|(_, tile)| tile))?;
+            Tile::detach(tiles.iter_mut().filter_map(|(_, tile)| tile.mask.as_deref_mut()))?;
+        }
+        let row = |layers: &[(usize, Tile)]| Row {
+            tiles: layers.iter().map(|(_, tile)| tile.clone()).collect(),
+            time: times.get(layers[0].0 / bands).copied().flatten().unwrap_or(f64::NAN),
         };
-        let rows = tiles.chunks(*bands).map(row).collect::<Result<Vec<_>>>()?;
+        let rows = tiles.chunks(*bands).map(row).collect_vec();
         self.totals.add(&rows)?;
         if self.series.ranks() {
             self.stack.extend(rows);
@@ -93,14 +95,4 @@ impl Job for Stacking<'_> {
     fn finish(self: Box<Self>) -> Result<PixelBuffer> {
         self.totals.finish()
     }
-}
-
-/// A copy, which lets go of the rest of the tile's block.
-fn detached(tile: &Tile) -> Result<Tile> {
-    if tile.is_whole_block() && tile.mask.as_deref().is_none_or(Tile::is_whole_block) {
-        return Ok(tile.clone());
-    }
-    let mut copy = Tile::new(tile.window, tile.pixel_type, tile.nodata, tile.to_pixels()?);
-    copy.mask = tile.mask.as_deref().map(detached).transpose()?.map(Box::new);
-    Ok(copy)
 }
