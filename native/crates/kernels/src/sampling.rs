@@ -170,9 +170,9 @@ impl Sampling {
             }
             self.blends.push((index, point));
         }
-        if !spots.is_empty() {
-            self.tasks.push(Arc::new(Pixels::new(plane, spots, self.values.clone())));
-        }
+        // A value and its copy in the result, even off the grid.
+        let point_bytes = 2 * size_of::<f64>() + turn.map_or(0, |_| size_of::<([f64; 3], (usize, Coord))>());
+        self.tasks.push(Arc::new(Pixels::new(plane, spots, self.values.clone(), points.len() * point_bytes)));
     }
 
     fn neighbours_of_next(&self) -> usize {

@@ -15,6 +15,7 @@ mod recipe;
 mod sharing;
 mod slice;
 mod source;
+mod texts;
 mod uri;
 mod weak;
 mod write;
@@ -24,7 +25,7 @@ use std::sync::{Arc, LazyLock};
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields};
 
-pub use read::read_rasters;
+pub use read::{SeenRasters, read_rasters};
 pub use sharing::{holds_rasters, loaded_bytes, made_whole, packed, rewrite_rasters, shared_bytes};
 pub use write::{write_rasters, write_whole};
 

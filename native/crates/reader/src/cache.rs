@@ -125,7 +125,8 @@ impl State {
         match retention {
             Retention::Once if self.seen.insert(hash_of(&key)) => {}
             // No later query can use it, and some steps pass over their input exactly twice.
-            Retention::Once if key.source.computed && self.seen.insert(!hash_of(&key)) => {}
+            Retention::Once
+                if key.source.computed && key.source.query.is_some() && self.seen.insert(!hash_of(&key)) => {}
             Retention::Passing if cost <= USUAL_PASSING_BYTES => self.passing.put(key, block, cost),
             _ => self.kept.put(key, block, cost),
         }
@@ -173,6 +174,10 @@ impl Cache {
             let mut state = self.0.lock();
             state.widest_read = state.widest_read.max(bytes);
         }
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.0.lock().capacity
     }
 
     /// What one read may load ahead, beside a few others.

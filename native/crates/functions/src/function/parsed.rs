@@ -1,12 +1,12 @@
-//! The latest columns of rasters that some calls have parsed. A cross join gives one batch again for each row of its
-//! other side.
+//! The latest rasters that some calls have parsed. A cross join gives one column again for each row of its other
+//! side, and other joins give the same rows in many batches.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::{ArrayData, ArrayRef};
 use parking_lot::Mutex;
-use sedonaj_model::layout::read_rasters;
+use sedonaj_model::layout::SeenRasters;
 use sedonaj_model::{Raster, Result};
 
 /// A batch may come in many parts.
@@ -16,11 +16,15 @@ const MOST_ROWS: usize = 1 << 14;
 type Rasters = Result<Vec<Option<Arc<Raster>>>>;
 
 #[derive(Default)]
-pub struct Parsed(Mutex<VecDeque<(ArrayData, Arc<OnceLock<Rasters>>)>>);
+pub struct Parsed {
+    columns: Mutex<VecDeque<(ArrayData, Arc<OnceLock<Rasters>>)>>,
+    /// A thread takes one out while it parses.
+    rows: Mutex<Vec<SeenRasters>>,
+}
 
 impl Parsed {
     pub(super) fn rasters(&self, column: &ArrayRef) -> Rasters {
-        let (data, mut latest) = (column.to_data(), self.0.lock());
+        let (data, mut latest) = (column.to_data(), self.columns.lock());
         let known = latest.iter().position(|(known, _)| known.ptr_eq(&data)).and_then(|place| latest.remove(place));
         let rasters = known.map(|(_, rasters)| rasters).unwrap_or_default();
         let mut rows = data.len();
@@ -31,6 +35,15 @@ impl Parsed {
         });
         latest.push_front((data, rasters.clone()));
         drop(latest);
-        rasters.get_or_init(|| read_rasters(column)).clone()
+        rasters.get_or_init(|| self.read(column)).clone()
+    }
+
+    fn read(&self, column: &ArrayRef) -> Rasters {
+        let mut seen = self.rows.lock().pop().unwrap_or_default();
+        let rasters = seen.read(column);
+        if seen.count() <= MOST_ROWS {
+            self.rows.lock().push(seen);
+        }
+        rasters
     }
 }

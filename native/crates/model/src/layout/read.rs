@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BinaryArray, BinaryViewArray, ByteView, ListArray, MAX_INLINE_VIEW_LEN, StringArray,
-    StringViewArray,
+    Array, ArrayRef, AsArray, BinaryArray, BinaryViewArray, ByteView, GenericByteViewArray, ListArray,
+    MAX_INLINE_VIEW_LEN, StringArray, StringViewArray,
 };
 use arrow::buffer::Buffer;
-use arrow::datatypes::{Float64Type, Int64Type, UInt32Type};
+use arrow::datatypes::{ByteViewType, Float64Type, Int64Type, UInt32Type};
 use foldhash::HashMap;
 
 use super::entry::{MARK, PACKS, Pack};
@@ -20,31 +20,62 @@ use crate::{Axis, Band, Crs, Error, GeoTransform, Grid, Nodata, PixelType, Raste
 
 /// Equal rows share one `Arc`, so that a join's repeats cost little and can be told by address.
 pub fn read_rasters(array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
-    let malformed = |error: Error| error.within("malformed raster");
-    // Even a cast that changes nothing would list every buffer behind the views.
-    let array = match raster_type() {
-        own if own == *array.data_type() => array.clone(),
-        own => arrow::compute::cast(array, &own).map_err(|error| malformed(error.into()))?,
-    };
-    let mut reader = Reader {
-        columns: Columns::new(&array),
-        sources: HashMap::default(),
-        parser: Parser::default(),
-        names: HashMap::default(),
-        crss: HashMap::default(),
-    };
-    let mut seen: HashMap<Vec<u8>, Arc<Raster>> = HashMap::default();
-    let mut key = Vec::new();
-    let mut read = |row: usize| {
-        reader.columns.identify(row, &mut key);
-        if let Some(raster) = seen.get(&key) {
-            return Ok(raster.clone());
+    SeenRasters::default().read(array)
+}
+
+/// Lets the rows of several batches share in that way.
+#[derive(Default)]
+pub struct SeenRasters {
+    rasters: HashMap<Vec<u8>, Arc<Raster>>,
+    /// They keep the addresses in the keys from being used again.
+    columns: Vec<ArrayRef>,
+}
+
+impl SeenRasters {
+    pub fn count(&self) -> usize {
+        self.rasters.len()
+    }
+
+    pub fn read(&mut self, array: &ArrayRef) -> Result<Vec<Option<Arc<Raster>>>> {
+        let malformed = |error: Error| error.within("malformed raster");
+        // Even a cast that changes nothing would list every buffer behind the views.
+        let array = match raster_type() {
+            own if own == *array.data_type() => array.clone(),
+            own => arrow::compute::cast(array, &own).map_err(|error| malformed(error.into()))?,
+        };
+        self.columns.push(array.clone());
+        let mut reader = Reader {
+            columns: Columns::new(&array),
+            sources: HashMap::default(),
+            parser: Parser::default(),
+            names: HashMap::default(),
+            crss: HashMap::default(),
+        };
+        let mut key = Vec::new();
+        let mut read = |row: usize| {
+            reader.columns.identify(row, &mut key);
+            if let Some(raster) = self.rasters.get(&key) {
+                return Ok(raster.clone());
+            }
+            let raster = reader.raster(row).map_err(malformed)?;
+            self.rasters.insert(key.clone(), raster.clone());
+            Ok(raster)
+        };
+        (0..array.len()).map(|row| array.is_valid(row).then(|| read(row)).transpose()).collect()
+    }
+}
+
+/// A short value itself, or else its length and address, in any column.
+fn stand_in<T: ByteViewType>(array: &GenericByteViewArray<T>, index: usize) -> [u8; 16] {
+    match ByteView::from(array.views()[index]) {
+        _ if array.is_null(index) => u128::MAX,
+        view if view.length <= MAX_INLINE_VIEW_LEN => array.views()[index],
+        view => {
+            let address = array.data_buffers()[view.buffer_index as usize].as_ptr().addr() + view.offset as usize;
+            (address as u128) << 64 | u128::from(view.length)
         }
-        let raster = reader.raster(row).map_err(malformed)?;
-        seen.insert(key.clone(), raster.clone());
-        Ok(raster)
-    };
-    (0..array.len()).map(|row| array.is_valid(row).then(|| read(row)).transpose()).collect()
+    }
+    .to_le_bytes()
 }
 
 fn items(list: &ListArray, row: usize) -> Range<usize> {
@@ -103,22 +134,20 @@ impl<'a> Columns<'a> {
         &self.transform.values().as_primitive::<Float64Type>().values()[items(self.transform, row)]
     }
 
-    /// Writes bytes that only equal rows share. A view stands for its value, however long that is.
+    /// Writes bytes that only equal rows share.
     fn identify(&self, row: usize, key: &mut Vec<u8>) {
         key.clear();
         let mut add = |bytes: Option<&[u8]>| {
             key.extend(bytes.map_or(u32::MAX, |bytes| bytes.len() as u32).to_le_bytes());
             key.extend_from_slice(bytes.unwrap_or_default());
         };
-        let view = |array: &'a StringViewArray, index| {
-            array.is_valid(index).then(|| bytemuck::bytes_of(&array.views()[index]))
-        };
         let text = |array: &'a StringArray, index| array.is_valid(index).then(|| array.value(index).as_bytes());
-        add(view(self.crs, row));
+        add(Some(&stand_in(self.crs, row)));
         add(Some(bytemuck::cast_slice(self.coefficients(row))));
-        add(Some(bytemuck::cast_slice(
-            &self.spatial_dims.values().as_string_view().views()[items(self.spatial_dims, row)],
-        )));
+        for dim in items(self.spatial_dims, row) {
+            add(Some(&stand_in(self.spatial_dims.values().as_string_view(), dim)));
+        }
+        add(None);
         add(Some(bytemuck::cast_slice(integers(self.spatial_shape, row))));
         for band in items(self.bands, row) {
             add(text(self.name, band));
@@ -131,8 +160,8 @@ impl<'a> Columns<'a> {
                 add(self.view.is_valid(band).then(|| bytemuck::cast_slice(&entries[items(self.view, band)])));
             }
             add(text(self.uri, band));
-            add(view(self.format, band));
-            add(Some(bytemuck::bytes_of(&self.data.views()[band])));
+            add(Some(&stand_in(self.format, band)));
+            add(Some(&stand_in(self.data, band)));
         }
     }
 

@@ -14,9 +14,10 @@ use itertools::Itertools;
 
 use super::entry::{MARK, NO_PIXELS, Pack, lent};
 use super::slice::{Slice, hide_pinned};
+use super::texts::Texts;
 use super::{BAND_FIELDS, MASK_NAME, RASTER_FIELDS, VIEW_FIELDS, band_field, item};
 use crate::raster::is_same_mask;
-use crate::{Band, Derivation, Error, PixelType, Raster, Result, Source};
+use crate::{Band, Derivation, PixelType, Raster, Result, Source};
 
 /// For the inside of a plan, where rows share the long recipes that they draw on.
 pub fn write_rasters<R: Borrow<Raster>>(rasters: impl IntoIterator<Item = Option<R>>) -> Result<ArrayRef> {
@@ -35,7 +36,7 @@ fn list(field: Option<FieldRef>, lengths: &[usize], values: ArrayRef, nulls: Opt
 
 pub struct RasterColumn {
     present: Vec<bool>,
-    crs: SharedText,
+    crs: Texts,
     transform: Vec<f64>,
     spatial_dims: StringViewBuilder,
     spatial_shape: Vec<i64>,
@@ -76,7 +77,7 @@ impl RasterColumn {
             derived.for_each(|derivation| add_shared(derivation, &mut shared, &mut known));
         }
         self.band_counts.push(shared.len() + raster.bands.len() + masks.len());
-        shared.into_iter().try_for_each(|shared| self.bands.push_shared(shared))?;
+        shared.into_iter().for_each(|shared| self.bands.push_shared(shared));
         for band in &raster.bands {
             self.bands.push(band, band.name.as_deref(), None)?;
         }
@@ -88,7 +89,7 @@ impl RasterColumn {
     pub fn finish(mut self) -> Result<ArrayRef> {
         let each = |length: usize| self.present.iter().map(|&present| usize::from(present) * length).collect_vec();
         let columns = vec![
-            Arc::new(self.crs.builder.finish()) as ArrayRef,
+            self.crs.finish(),
             list(None, &each(6), Arc::new(Float64Array::from(self.transform)), None)?,
             list(None, &each(2), Arc::new(self.spatial_dims.finish()), None)?,
             list(None, &each(2), Arc::new(Int64Array::from(self.spatial_shape)), None)?,
@@ -116,34 +117,6 @@ fn mask_name(raster: &Raster, mask: &Band) -> String {
     format!("{MASK_NAME}:{}", raster.bands.iter().positions(|band| covered(band)).map(|index| index + 1).join(","))
 }
 
-/// A text column whose equal values share their bytes: a CRS or a recipe may be long.
-#[derive(Default)]
-struct SharedText {
-    builder: StringViewBuilder,
-    blocks: HashMap<String, u32>,
-    latest: (String, u32),
-}
-
-impl SharedText {
-    const WORTH_SHARING: usize = 128;
-
-    fn push(&mut self, text: Option<&str>) -> Result<()> {
-        let Some(text) = text.filter(|text| text.len() >= Self::WORTH_SHARING) else {
-            self.builder.append_option(text);
-            return Ok(());
-        };
-        // Comparing is much faster than hashing, and neighbours are usually equal.
-        if self.latest.0 != text {
-            let append = || self.builder.append_block(Buffer::from(text.as_bytes()));
-            self.latest = (text.to_owned(), *self.blocks.entry(text.to_owned()).or_insert_with(append));
-        }
-        let length = i32::try_from(text.len()).map_err(|_| Error::data("a CRS or format is 2 GiB or more"))?;
-        // SAFETY: the block was appended to this builder, and is exactly this text.
-        unsafe { self.builder.append_view_unchecked(self.latest.1, 0, length as u32) };
-        Ok(())
-    }
-}
-
 struct BandColumn {
     is_whole: bool,
     name: StringBuilder,
@@ -156,11 +129,10 @@ struct BandColumn {
     view_lengths: Vec<usize>,
     view: [Vec<i64>; 4],
     uri: StringBuilder,
-    format: SharedText,
+    format: Texts,
     data: BinaryViewBuilder,
-    /// Both by the address of the bytes, which the block keeps.
+    /// By the address of the bytes, which the block keeps.
     data_blocks: HashMap<(usize, usize), u32>,
-    shared_blocks: HashMap<usize, u32>,
 }
 
 impl BandColumn {
@@ -177,10 +149,9 @@ impl BandColumn {
             view_lengths: Vec::new(),
             view: Default::default(),
             uri: StringBuilder::with_capacity(0, 0),
-            format: SharedText::default(),
+            format: Texts::default(),
             data: BinaryViewBuilder::with_capacity(0),
             data_blocks: HashMap::default(),
-            shared_blocks: HashMap::default(),
         }
     }
 
@@ -222,14 +193,10 @@ impl BandColumn {
         self.push_data(&lent(pack, |pack| &pack.bytes))
     }
 
-    fn push_shared(&mut self, shared: &Arc<Derivation>) -> Result<()> {
+    fn push_shared(&mut self, shared: &Arc<Derivation>) {
         self.push_entry(&MARK, NO_PIXELS, Some(&shared.uri));
         self.data.append_value([]);
-        let append = || self.format.builder.append_block(lent(shared, |shared| shared.text.as_bytes()));
-        let block = *self.shared_blocks.entry(shared.text.as_ptr().addr()).or_insert_with(append);
-        // SAFETY: the block was appended to this builder, and is exactly this text, which is under 2 GiB.
-        unsafe { self.format.builder.append_view_unchecked(block, 0, shared.text.len() as u32) };
-        Ok(())
+        self.format.push_part(shared, |shared| &shared.text);
     }
 
     /// All but the format and the data of an entry that is no band.
@@ -270,7 +237,7 @@ impl BandColumn {
             Arc::new(self.nodata.finish()),
             list(None, &self.view_lengths, Arc::new(view), self.has_view.finish())?,
             Arc::new(self.uri.finish()),
-            Arc::new(self.format.builder.finish()),
+            self.format.finish(),
             Arc::new(self.data.finish()),
         ];
         Ok(Arc::new(StructArray::try_new(BAND_FIELDS.clone(), columns, None)?))

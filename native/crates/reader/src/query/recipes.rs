@@ -144,8 +144,6 @@ struct Order {
     allowance: usize,
     own_bytes: usize,
     all_bytes: usize,
-    /// Whether its own bytes hold all that it reads.
-    holds_all: bool,
 }
 
 fn ranks(step: &Step) -> bool {
@@ -171,8 +169,11 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
         let plan = plan_of(&request.source, &query).await?;
         // Each strip of a whole stack reads all its blocks again, so more cores must not make the strips thinner.
         let takes_more = ranks(&plan.recipe.step) && is_whole_stack(&plan.recipe, &request.region);
-        let holds_all = takes_more && plan.footprint(request.region.window(), room).0 < room;
-        let allowance = if holds_all { room } else { allowance.max(if takes_more { room / 2 } else { 0 }) };
+        let allowance = match takes_more.then(|| plan.footprint(request.region.window(), room).0) {
+            Some(whole) if whole < room => allowance.max(whole).max(room / 2),
+            Some(_) => allowance.max(room / 2),
+            None => allowance,
+        };
         let (own_bytes, input_bytes) = plan.footprint(request.region.window(), allowance);
         orders.push(Order {
             index,
@@ -181,7 +182,6 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
             allowance,
             own_bytes,
             all_bytes: own_bytes + input_bytes,
-            holds_all,
         });
     }
     // A job waits only for shallower ones, which have permits of their own.
@@ -190,8 +190,8 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
     let (permits, query, requests) = (&*permits, &query, &requests);
     let run = |team: Vec<Order>| {
         async move {
-            let _permit =
-                permits.acquire_many(team.iter().map(|order| order.all_bytes).sum::<usize>().min(room) as u32).await;
+            let held = team.iter().map(|order| order.all_bytes).sum::<usize>().min(room);
+            let _permit = permits.acquire_many(held as u32).await;
             let own = query
                 .memory()
                 .reserve(team.iter().map(|order| order.own_bytes).sum(), "computing a derived raster")
@@ -200,13 +200,14 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
             // Under a tight limit, later reads could take the memory that the next one waits for.
             let is_lone = matches!(&team[..], [order] if is_whole_stack(&order.plan.recipe, &order.region))
                 && room == MOST_WORKING_BYTES;
-            let ahead = if team[0].holds_all { 0 } else { room as u32 / 2 };
+            let ahead = (room / 2).min(room - held) as u32;
             let spare = is_lone.then(|| permits.try_acquire_many(ahead).ok()).flatten();
             let work = async {
                 let mut runs: Vec<_> = runs.try_collect()?;
                 let query = &query.for_layers_of(requests[team[0].index].source.uri(), &team[0].plan.recipe);
                 match spare {
-                    Some(_) => Ok(vec![reading_ahead(runs.remove(0), query).await?]),
+                    // A read takes up to a quarter of the allowance.
+                    Some(_) => Ok(vec![reading_ahead(runs.remove(0), 2 * room / team[0].allowance, query).await?]),
                     None => in_step(runs, query).await,
                 }
             };
@@ -266,10 +267,10 @@ async fn in_step(mut runs: Vec<Run<'_>>, query: &Query) -> Result<Vec<PixelBuffe
 }
 
 /// Finishes a run whose wants do not depend on its pixels, while other cores read for it.
-async fn reading_ahead(mut run: Run<'_>, query: &Query) -> Result<PixelBuffer> {
+async fn reading_ahead(mut run: Run<'_>, at_once: usize, query: &Query) -> Result<PixelBuffer> {
     let mut reads = VecDeque::new();
     loop {
-        while reads.len() < 2 * tasks::workers()
+        while reads.len() < at_once
             && let wants = run.wants()
             && !wants.is_empty()
         {

@@ -67,9 +67,19 @@ impl Query {
             let stored = layer.band.stored_integers().map_or(layer.band.pixel_type, |(stored, _)| stored.pixel_type);
             layer.window().pixels().saturating_mul(stored.size())
         };
+        let all_bytes = || {
+            let result = recipe.window().pixels().saturating_mul(recipe.pixel_type.size());
+            bytes(&recipe.layers[0]).saturating_mul(recipe.layers.len()).saturating_add(result)
+        };
         let comes_back = is_stack(recipe)
             && self.shared.sources.users.are_many(uri)
-            && bytes(&recipe.layers[0]).saturating_mul(recipe.layers.len()) <= MOST_KEPT_BYTES;
-        Self { retention: if comes_back { Retention::Again } else { self.retention }, ..self.clone() }
+            && all_bytes() <= MOST_KEPT_BYTES.min(self.shared.cache.capacity() / 2);
+        let retention = match self.retention {
+            _ if comes_back => Retention::Again,
+            // What a layer of such a stack is made of may be of any size.
+            Retention::Again => Retention::Passing,
+            other => other,
+        };
+        Self { retention, ..self.clone() }
     }
 }

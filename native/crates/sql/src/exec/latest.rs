@@ -1,12 +1,14 @@
-//! A call's latest result. It serves again if the call is constant, or if a cross join gives the same arguments for
-//! the next row of its other side.
+//! The latest value of a call or of its argument. It serves again if it is constant, or if a cross join gives the same
+//! columns for the next row of its other side.
 
 use std::sync::{Arc, Weak};
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{Array, ArrayRef, RecordBatch};
+use datafusion::error::Result;
 use datafusion::logical_expr::ColumnarValue;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::utils::collect_columns;
+use datafusion::physical_expr_common::physical_expr::is_volatile;
 use itertools::Itertools;
 use parking_lot::Mutex;
 use sedonaj_model::Raster;
@@ -66,6 +68,23 @@ impl Latest {
         let mut latest = self.0.lock();
         latest.take_if(|(known, _)| known != columns);
         latest.as_ref().map(|(_, result)| result.clone())
+    }
+
+    /// Only an expression that makes rasters of columns is worth remembering.
+    pub fn evaluate(&self, expr: &Arc<dyn PhysicalExpr>, batch: &RecordBatch) -> Result<ColumnarValue> {
+        if expr.children().is_empty() || !is_raster(&expr.data_type(batch.schema_ref())?) || is_volatile(expr) {
+            return expr.evaluate(batch);
+        }
+        let taken = collect_columns(expr).into_iter().map(|column| column.index()).sorted_unstable();
+        let columns = taken.filter_map(|index| batch.columns().get(index).map(Column::of)).collect_vec();
+        if let Some(known) = self.recall(&columns) {
+            return Ok(ColumnarValue::Array(known));
+        }
+        let value = expr.evaluate(batch)?;
+        if let (ColumnarValue::Array(rasters), false) = (&value, columns.is_empty()) {
+            self.keep(columns, rasters);
+        }
+        Ok(value)
     }
 
     pub fn keep(&self, columns: Vec<Column>, result: &ArrayRef) {

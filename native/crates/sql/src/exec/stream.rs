@@ -43,6 +43,7 @@ pub struct Evaluation {
     calls: Arc<[Call]>,
     /// For each call.
     latest: Vec<Latest>,
+    latest_args: Vec<Vec<Latest>>,
     schema: SchemaRef,
     query: Query,
     baseline: BaselineMetrics,
@@ -74,6 +75,7 @@ impl Evaluation {
     ) -> Arc<Self> {
         Arc::new(Self {
             latest: calls.iter().map(|_| Latest::default()).collect(),
+            latest_args: calls.iter().map(|call| call.args.iter().map(|_| Latest::default()).collect()).collect(),
             calls,
             schema,
             query: query_of(context.session_config()).for_operator(),
@@ -123,8 +125,8 @@ impl Evaluation {
 
     fn estimate(&self, batch: RecordBatch) -> Result<Slices> {
         let mut costs = vec![0_usize; batch.num_rows()];
-        for call in self.calls.iter() {
-            let Some(Bound { args, rows, .. }) = bind(call, &batch)? else { continue };
+        for (call, latest) in self.calls.iter().zip(&self.latest_args) {
+            let Some(Bound { args, rows, .. }) = bind(call, latest, &batch)? else { continue };
             let mut sizes = args.estimated_bytes().map_err(to_datafusion)?;
             if makes_rasters(call.function()) {
                 // A recipe holds its geometry as text, which grows in whatever reads the raster.
@@ -143,7 +145,7 @@ impl Evaluation {
         let (mut work, mut uses) = (Vec::new(), Vec::new());
         let mut asked: Vec<Option<(Vec<Column>, usize)>> = vec![None; self.calls.len()];
         for (batch, (column, call)) in batches.iter().cartesian_product(self.calls.iter().enumerate()) {
-            uses.push(bind(call, batch)?.map(|Bound { args, repeatable, rows }| {
+            uses.push(bind(call, &self.latest_args[column], batch)?.map(|Bound { args, repeatable, rows }| {
                 let columns = repeatable.and_then(|values| columns_of(&call.args, &values));
                 let known = columns.as_ref().and_then(|columns| self.latest[column].recall(columns));
                 let result = match (known, &asked[column]) {
@@ -194,14 +196,15 @@ impl Evaluation {
 }
 
 /// `None` if no row of the batch needs the call.
-fn bind(call: &Call, batch: &RecordBatch) -> Result<Option<Bound>> {
+fn bind(call: &Call, latest: &[Latest], batch: &RecordBatch) -> Result<Option<Bound>> {
     let guard = call.guard.as_ref().map(|guard| guard.evaluate(batch)?.into_array(batch.num_rows())).transpose()?;
     let guard = guard.as_ref().map(|guard| guard.as_boolean()).filter(|guard| guard.true_count() < batch.num_rows());
     if guard.map_or(batch.num_rows(), BooleanArray::true_count) == 0 {
         return Ok(None);
     }
     let needed = guard.map_or_else(|| Ok(batch.clone()), |guard| filter_record_batch(batch, guard))?;
-    let values: Vec<_> = call.args.iter().map(|arg| arg.evaluate(&needed)).try_collect()?;
+    let values: Vec<_> =
+        call.args.iter().zip(latest).map(|(arg, latest)| latest.evaluate(arg, &needed)).try_collect()?;
     let fields = call.args.iter().map(|arg| arg.return_field(batch.schema_ref())).try_collect()?;
     let constant =
         !call.function().does(Work::Writes) && values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));

@@ -1,5 +1,5 @@
-//! A slice of a column of views still lists the buffers of all other rows, and each recipe has a buffer of its own.
-//! Joining the slices of many groups would multiply those lists.
+//! A slice of a column of views still lists the buffers of all other rows. Joining the slices of many groups
+//! would multiply those lists.
 
 use std::collections::HashMap;
 use std::sync::Arc;

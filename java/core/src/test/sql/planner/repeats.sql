@@ -32,6 +32,17 @@ FROM range(4), days
 ----
 624 | 384 | 8892
 
+query
+SELECT sum(RS_Value(RS_SetBandNoDataValue(r, 1, 12), 1, 1, 1)), sum(RS_Value(RS_SetBandNoDataValue(r, 1, value), 1, 1, 1)) FROM range(4), days
+----
+264 | 306
+
+# Other joins give a row again in later batches. Each day d meets the d numbers below it.
+query
+SELECT sum(RS_Value(r, 1, 1, 1)) FROM days JOIN range(12) ON value < i
+----
+650
+
 # One side repeats a raster, which changes from batch to batch.
 query
 SELECT b.i, sum(RS_Value(a.r * b.r, 1, 1, 1)) FROM (SELECT * FROM days WHERE i <= 3) b, days a GROUP BY 1 ORDER BY 1
