@@ -7,6 +7,7 @@ mod copies;
 mod ensure_loaded;
 mod evaluate;
 mod gather;
+mod held_rows;
 mod kept;
 mod latest;
 mod order;
@@ -38,5 +39,6 @@ pub fn physical_rules(runtime: Arc<RuntimeEnv>) -> Vec<Arc<dyn PhysicalOptimizer
     // Last, so that none of DataFusion's rules meets the operators that these add.
     rules.push(Arc::new(pacing::PacingRule));
     rules.push(Arc::new(bulk::RasterBatchBudgetRule(runtime)));
+    rules.push(Arc::new(held_rows::HeldRowsRule));
     rules
 }

@@ -80,3 +80,19 @@ SELECT i, RS_Value(m, 1, 1, 1) FROM (SELECT i, avg(r) OVER (ORDER BY i ROWS 1 PR
 5 | 4
 6 | 6
 7 | 6.5
+
+# The rasters that a join holds come through it as they were, NULL ones and unmatched rows too.
+query
+SELECT count(*), count(r), sum(RS_Value(r, 1, 1, 1)), sum(RS_Width(r)) FROM gappy, range(100)
+----
+1200 | 1000 | 6300 | 2000
+
+query
+SELECT count(*), count(r), sum(RS_Value(r, 1, 1, 1)) FROM gappy FULL JOIN range(100) ON value > 10 * i + 70
+----
+119 | 36 | 97
+
+contains
+EXPLAIN SELECT RS_Value(r, 1, 1, value) FROM gappy, range(100000)
+----
+unwrap(r@
