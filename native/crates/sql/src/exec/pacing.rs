@@ -10,7 +10,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
@@ -18,6 +18,7 @@ use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJo
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::TryStreamExt;
+use sedonaj_model::layout::holds_rasters;
 
 type Plan = Arc<dyn ExecutionPlan>;
 
@@ -29,8 +30,8 @@ const FIRST_SLICE_ROWS: usize = 16;
 pub struct PacingRule;
 
 impl PhysicalOptimizerRule for PacingRule {
-    fn optimize(&self, plan: Plan, _: &ConfigOptions) -> Result<Plan> {
-        Ok(plan.transform_up(pace)?.data)
+    fn optimize(&self, plan: Plan, options: &ConfigOptions) -> Result<Plan> {
+        Ok(plan.transform_up(|node| pace(node, options.execution.batch_size.get()))?.data)
     }
 
     fn name(&self) -> &str {
@@ -42,10 +43,16 @@ impl PhysicalOptimizerRule for PacingRule {
     }
 }
 
-fn pace(node: Plan) -> Result<Transformed<Plan>> {
+fn pace(node: Plan, batch_size: usize) -> Result<Transformed<Plan>> {
     // It may give nothing at all, so it is its input that must yield.
     if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>() {
-        let children = vec![join.left().clone(), Arc::new(PacedExec(join.right().clone()))];
+        // For a slice under a tenth of a batch, the join copies the columns of all pairs before it filters them. With
+        // rasters that takes hundreds of times as long as a plain comparison.
+        let is_call = |expr: &Arc<dyn PhysicalExpr>| Ok(expr.is::<ScalarFunctionExpr>());
+        let is_plain = !join.filter().map_or(Ok(false), |filter| filter.expression().exists(is_call))?;
+        let has_rasters = node.schema().fields().iter().any(|field| holds_rasters(field.data_type()));
+        let least_rows = if is_plain && has_rasters { batch_size.div_ceil(10) } else { 1 };
+        let children = vec![join.left().clone(), Arc::new(PacedExec { input: join.right().clone(), least_rows })];
         return replace_children_if_necessary(node, children).map(Transformed::yes);
     }
     if node.is::<CrossJoinExec>() || node.is::<HashJoinExec>() {
@@ -56,12 +63,16 @@ fn pace(node: Plan) -> Result<Transformed<Plan>> {
 
 /// Gives its input in slices that take its consumer about one turn each, and yields between turns.
 #[derive(Debug)]
-pub struct PacedExec(Plan);
+pub struct PacedExec {
+    input: Plan,
+    least_rows: usize,
+}
 
 struct Pace {
     input: SendableRecordBatchStream,
     rest: RecordBatch,
     rows: usize,
+    least_rows: usize,
     /// When the last slice was given, if it had `rows` rows.
     given: Option<Instant>,
 }
@@ -69,7 +80,7 @@ struct Pace {
 impl Pace {
     async fn next(mut self) -> Result<Option<(RecordBatch, Self)>> {
         match self.given.map(|given| given.elapsed()) {
-            Some(took) if took > TURN => self.rows = self.rows.div_ceil(2),
+            Some(took) if took > TURN => self.rows = self.rows.div_ceil(2).max(self.least_rows),
             Some(took) if took < TURN / 4 => self.rows *= 4,
             _ => {}
         }
@@ -99,15 +110,15 @@ impl ExecutionPlan for PacedExec {
     }
 
     fn properties(&self) -> &Arc<PlanProperties> {
-        self.0.properties()
+        self.input.properties()
     }
 
     fn children(&self) -> Vec<&Plan> {
-        vec![&self.0]
+        vec![&self.input]
     }
 
     fn with_new_children(self: Arc<Self>, mut children: Vec<Plan>) -> Result<Plan> {
-        Ok(Arc::new(Self(children.swap_remove(0))))
+        Ok(Arc::new(Self { input: children.swap_remove(0), ..*self }))
     }
 
     fn apply_expressions(
@@ -118,8 +129,9 @@ impl ExecutionPlan for PacedExec {
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (input, rest) = (self.0.execute(partition, context)?, RecordBatch::new_empty(self.schema()));
-        let pace = Pace { input, rest, rows: FIRST_SLICE_ROWS, given: None };
+        let (input, rest) = (self.input.execute(partition, context)?, RecordBatch::new_empty(self.schema()));
+        let pace =
+            Pace { input, rest, rows: FIRST_SLICE_ROWS.max(self.least_rows), least_rows: self.least_rows, given: None };
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), futures::stream::try_unfold(pace, Pace::next))))
     }
 }

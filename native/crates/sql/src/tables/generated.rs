@@ -45,6 +45,7 @@ impl<F: Fn(usize, &[u64]) -> Result<ArrayRef> + Send + Sync + 'static> Table for
     async fn parts(self: Arc<Self>, scan: &Scan<'_>) -> Result<Vec<Part>> {
         let (predicate, columns) = (scan.predicate(self.cheap.schema.clone())?, scan.columns.clone());
         let (count, size) = (self.count, scan.session.config().batch_size());
+        let is_whole = predicate.is_none();
         let batch = move |first: u64| {
             let select =
                 |columns: &Columns, rows: &[u64]| columns.batch(rows.len(), |place| (self.column)(place, rows));
@@ -55,6 +56,7 @@ impl<F: Fn(usize, &[u64]) -> Result<ArrayRef> + Send + Sync + 'static> Table for
             }
             select(&columns, &rows)
         };
-        Ok(vec![Part::new(move |_| futures::stream::iter((0..count).step_by(size).map(batch.clone())))])
+        let part = Part::new(move |_| futures::stream::iter((0..count).step_by(size).map(batch.clone())));
+        Ok(vec![if is_whole { part.of_about(count as usize) } else { part }])
     }
 }
