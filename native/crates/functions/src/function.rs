@@ -49,6 +49,8 @@ pub use some;
 /// What a block function wants done for a chunk of rows, and how it then makes their results.
 pub struct BlockPlan {
     pub tasks: Vec<Arc<dyn BlockTask>>,
+    /// What it holds beside them.
+    pub bytes: usize,
     pub finish: Box<dyn FnOnce() -> Result<ArrayRef> + Send>,
 }
 

@@ -170,9 +170,14 @@ impl Sampling {
             }
             self.blends.push((index, point));
         }
-        // A value and its copy in the result, even off the grid.
-        let point_bytes = 2 * size_of::<f64>() + turn.map_or(0, |_| size_of::<([f64; 3], (usize, Coord))>());
-        self.tasks.push(Arc::new(Pixels::new(plane, spots, self.values.clone(), points.len() * point_bytes)));
+        if !spots.is_empty() {
+            self.tasks.push(Arc::new(Pixels::new(plane, spots, self.values.clone())));
+        }
+    }
+
+    /// What it holds beside its tasks, with the copy that [`Self::values`] makes.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.values) + size_of_val(&*self.blends) + self.points * size_of::<f64>()
     }
 
     fn neighbours_of_next(&self) -> usize {

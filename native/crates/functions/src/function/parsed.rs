@@ -41,8 +41,9 @@ impl Parsed {
     fn read(&self, column: &ArrayRef) -> Rasters {
         let mut seen = self.rows.lock().pop().unwrap_or_default();
         let rasters = seen.read(column);
-        if seen.count() <= MOST_ROWS {
-            self.rows.lock().push(seen);
+        let mut rows = self.rows.lock();
+        if rows.iter().chain([&seen]).map(SeenRasters::count).sum::<usize>() <= MOST_ROWS {
+            rows.push(seen);
         }
         rasters
     }

@@ -21,6 +21,6 @@ impl Args {
             let results = rows.into_iter().map(|task| task.map(|task| task.result()).transpose());
             results.collect::<Result<_>>().and_then(build).map_err(|error| error.within(name))
         };
-        Ok(BlockPlan { tasks, finish: Box::new(finish) })
+        Ok(BlockPlan { tasks, bytes: 0, finish: Box::new(finish) })
     }
 }

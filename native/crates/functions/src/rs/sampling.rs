@@ -89,13 +89,13 @@ fn plan(calls: &[Args], geometry: &str, push: Push, finish: Finish) -> Result<Bl
         lengths.extend(args.each(|row| push(&mut sampler, call, row))?);
     }
     let mut sampling = sampler.plan()?;
-    let tasks = sampling.take_tasks();
+    let (tasks, bytes) = (sampling.take_tasks(), sampling.bytes());
     let finish = move || {
         let values = sampling.values();
         let valid = BooleanBuffer::collect_bool(values.len(), |index| !values[index].is_nan());
         finish(Arc::new(Float64Array::new(values.into(), Some(valid.into()))), lengths)
     };
-    Ok(BlockPlan { tasks, finish: Box::new(finish) })
+    Ok(BlockPlan { tasks, bytes, finish: Box::new(finish) })
 }
 
 fn as_numbers(values: ArrayRef, lengths: Vec<Option<usize>>) -> Result<ArrayRef> {

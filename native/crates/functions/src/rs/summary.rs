@@ -153,5 +153,5 @@ fn plan_hulls(args: &Args) -> Result<BlockPlan> {
         }
         Ok(hulls.finish())
     };
-    Ok(BlockPlan { tasks, finish: Box::new(finish) })
+    Ok(BlockPlan { tasks, bytes: 0, finish: Box::new(finish) })
 }

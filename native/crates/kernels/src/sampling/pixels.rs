@@ -50,9 +50,6 @@ fn window_around(spots: &[Spot]) -> Window {
 impl Plan {
     /// Gives the range of each cell, or of each of its parts in a neighbourhood.
     fn sort_by_cell(&mut self, cut: &Cut) -> Vec<Range<usize>> {
-        if self.spots.is_empty() {
-            return Vec::new();
-        }
         let near = |index: i64| if cut.pays_per_pixel { index / NEIGHBOURHOOD } else { 0 };
         let cell = |column: i64, row: i64| (cut.columns.cell(column), cut.rows.cell(row), near(column), near(row));
         let all = window_around(&self.spots);
@@ -72,10 +69,9 @@ impl Plan {
 }
 
 impl Pixels {
-    /// `value_bytes` is its share of what the values take.
-    pub fn new(plane: Arc<Band>, spots: Vec<Spot>, values: Values, value_bytes: usize) -> Self {
-        let growth =
-            AtomicIsize::new((size_of::<Self>() + spots.capacity() * size_of::<Spot>() + value_bytes) as isize);
+    /// Of at least one spot.
+    pub fn new(plane: Arc<Band>, spots: Vec<Spot>, values: Values) -> Self {
+        let growth = AtomicIsize::new((size_of::<Self>() + spots.capacity() * size_of::<Spot>()) as isize);
         Self { plane: [plane], values, plan: RwLock::new(Plan { spots, windows: Vec::new() }), growth }
     }
 

@@ -125,6 +125,6 @@ fn plan(parts: &[Args]) -> Result<(BlockPlan, usize)> {
         _ => unreachable!("only block functions are scanned"),
     };
     let plan = plan.map_err(|error| error.within(&function.declared.name))?;
-    let bytes = plan.tasks.iter().map(|task| task.take_growth().unsigned_abs()).sum();
+    let bytes = plan.bytes + plan.tasks.iter().map(|task| task.take_growth().unsigned_abs()).sum::<usize>();
     Ok((plan, bytes))
 }

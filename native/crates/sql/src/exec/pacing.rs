@@ -10,7 +10,9 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
+use datafusion::logical_expr::Operator;
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::expressions::{BinaryExpr, Column, Literal};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
@@ -48,8 +50,7 @@ fn pace(node: Plan, batch_size: usize) -> Result<Transformed<Plan>> {
     if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>() {
         // For a slice under a tenth of a batch, the join copies the columns of all pairs before it filters them. With
         // rasters that takes hundreds of times as long as a plain comparison.
-        let is_call = |expr: &Arc<dyn PhysicalExpr>| Ok(expr.is::<ScalarFunctionExpr>());
-        let is_plain = !join.filter().map_or(Ok(false), |filter| filter.expression().exists(is_call))?;
+        let is_plain = join.filter().is_none_or(|filter| only_compares(filter.expression()));
         let has_rasters = node.schema().fields().iter().any(|field| holds_rasters(field.data_type()));
         let least_rows = if is_plain && has_rasters { batch_size.div_ceil(10) } else { 1 };
         let children = vec![join.left().clone(), Arc::new(PacedExec { input: join.right().clone(), least_rows })];
@@ -59,6 +60,15 @@ fn pace(node: Plan, batch_size: usize) -> Result<Transformed<Plan>> {
         return Ok(Transformed::yes(Arc::new(CooperativeExec::new(node))));
     }
     Ok(Transformed::no(node))
+}
+
+fn only_compares(expr: &Arc<dyn PhysicalExpr>) -> bool {
+    use Operator::*;
+    let is_cheap = match expr.downcast_ref::<BinaryExpr>() {
+        Some(binary) => matches!(binary.op(), And | Or | Eq | NotEq | Lt | LtEq | Gt | GtEq | Plus | Minus),
+        None => expr.is::<Column>() || expr.is::<Literal>(),
+    };
+    is_cheap && expr.children().into_iter().all(only_compares)
 }
 
 /// Gives its input in slices that take its consumer about one turn each, and yields between turns.

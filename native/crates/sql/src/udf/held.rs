@@ -7,7 +7,7 @@ use arrow::datatypes::DataType;
 use sedonaj_model::layout::loaded_bytes;
 
 /// A longer value, such as a polygon or a recipe, may well be the same in all rows.
-const MOST_OWN_BYTES: usize = 4 << 10;
+pub const MOST_OWN_BYTES: usize = 4 << 10;
 const SLICE_BYTES: usize = 128;
 
 pub struct Held {

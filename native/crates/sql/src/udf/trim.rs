@@ -7,11 +7,13 @@ use std::sync::Arc;
 use arrow::array::{
     Array, ArrayRef, AsArray, ByteView, GenericByteViewArray, ListArray, MAX_INLINE_VIEW_LEN, StructArray,
 };
-use arrow::buffer::OffsetBuffer;
+use arrow::buffer::{Buffer, OffsetBuffer};
 use arrow::datatypes::{ByteViewType, DataType};
 use itertools::Itertools;
 
-/// The same rows, with no more buffers than values. No value is copied.
+use super::held::MOST_OWN_BYTES;
+
+/// The same rows, with little but their own bytes. Only short texts are copied.
 pub fn trimmed(array: &ArrayRef) -> ArrayRef {
     if_spare(array).unwrap_or_else(|| array.clone())
 }
@@ -39,22 +41,34 @@ fn if_spare(array: &ArrayRef) -> Option<ArrayRef> {
 }
 
 fn of_views<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Option<ArrayRef> {
-    if array.data_buffers().len() <= array.len() {
+    let all = array.data_buffers();
+    let is_mostly_others = || all.iter().map(Buffer::len).sum::<usize>() > 2 * array.total_buffer_bytes_used();
+    if all.len() <= array.len() && !(T::IS_UTF8 && is_mostly_others()) {
         return None;
     }
-    let (mut buffers, mut places) = (Vec::new(), HashMap::new());
+    // The first is for the copies.
+    let (mut buffers, mut copies) = (vec![Buffer::default()], Vec::new());
+    let (mut places, mut offsets) = (HashMap::new(), HashMap::new());
     let renumber = |(row, &view): (usize, &u128)| match ByteView::from(view) {
         _ if array.is_null(row) => 0,
         own if own.length <= MAX_INLINE_VIEW_LEN => view,
+        own if T::IS_UTF8 && own.length as usize <= MOST_OWN_BYTES && copies.len() < i32::MAX as usize => {
+            let offset = offsets.entry(view).or_insert_with(|| {
+                copies.extend_from_slice(array.value(row).as_ref());
+                copies.len() as u32 - own.length
+            });
+            own.with_buffer_index(0).with_offset(*offset).as_u128()
+        }
         own => {
             let place = places.entry(own.buffer_index).or_insert_with(|| {
-                buffers.push(array.data_buffers()[own.buffer_index as usize].clone());
+                buffers.push(all[own.buffer_index as usize].clone());
                 buffers.len() as u32 - 1
             });
             own.with_buffer_index(*place).as_u128()
         }
     };
     let views = array.views().iter().enumerate().map(renumber).collect();
-    // SAFETY: each view names the same bytes as before.
+    buffers[0] = copies.into();
+    // SAFETY: each view names the same bytes as before, or their copy.
     Some(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views, buffers, array.nulls().cloned()) }))
 }

@@ -60,3 +60,9 @@ EXPLAIN SELECT RS_SetValue(RS_EnsureLoaded(r), 1, 1, 1, 0), RS_EnsureLoaded(r) F
 ----
 EnsureLoadedExec
 !AsyncFuncExec
+
+# A raster that holds no point is not opened.
+query
+SELECT RS_Value(RS_OutDb('{tmp}/gone.tif', 'tiff', 'uint8', 2, 2), 3, 1, 1)
+----
+NULL

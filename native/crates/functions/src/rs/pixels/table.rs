@@ -75,5 +75,5 @@ fn plan(args: &Args) -> Result<BlockPlan> {
             structs(item_fields(), vec![column(|at| at.x), column(|at| at.y), Arc::new(values.finish())], None)?;
         lists(items, lengths.into_iter())
     };
-    Ok(BlockPlan { tasks, finish: Box::new(finish) })
+    Ok(BlockPlan { tasks, bytes: 0, finish: Box::new(finish) })
 }
