@@ -88,7 +88,7 @@ def sweep(folder: Path, runs: int) -> bool:
         small_sql, large_sql = (f"WITH t AS ({own.table}) {sql.format(tmp=folder)}" for own in given)
         with started(engine("sedonaj")) as ours:
             # A mean, since processor time comes in steps of 10 ms.
-            small = statistics.mean([ours.sql([small_sql]).processor_ms for _ in range(3 * runs)][-runs:])
+            small = statistics.mean([ours.sql([small_sql]).processor_ms for _ in range(4 * runs)][-2 * runs :])
             large = fastest([ours.sql([large_sql]) for _ in range(max(1, runs - 1))])
             size = given[1].stored_bytes * PASSES.get(family, 1)
             reads = counted("bytes_fetched", ours.sql([f"EXPLAIN ANALYZE {large_sql}"]).value) / size if size else 0
