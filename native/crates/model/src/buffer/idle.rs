@@ -8,7 +8,8 @@ use std::ops::RangeInclusive;
 
 use parking_lot::Mutex;
 
-/// Smaller buffers are cheap to get from the allocator, and larger ones too rare to keep.
+/// Smaller buffers are cheap to get from the allocator, and larger ones too rare to keep. The end leaves room to align
+/// a block of 32 MiB.
 pub(super) const RECYCLED_SIZES: RangeInclusive<usize> = 32 << 10..=33 << 20;
 const MOST_BYTES: usize = 64 << 20;
 /// Beyond this, idle buffers make way for fresh ones of other sizes, so that they never raise the peak.

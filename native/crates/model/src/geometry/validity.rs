@@ -71,7 +71,7 @@ fn order(a: &Coord, b: &Coord) -> Ordering {
     a.x_y().partial_cmp(&b.x_y()).unwrap_or(Ordering::Equal)
 }
 
-/// In the [`order`] of their places. Integers that stand for x sort three times as fast as the items would.
+/// In the [`order`] of their places. Integers that stand for x sort faster than the items would.
 fn eastward<T>(items: &[T], place: impl Fn(&T) -> Coord) -> impl Iterator<Item = &T> + Clone {
     let ordered = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
     // The sum makes a negative zero the other one.
