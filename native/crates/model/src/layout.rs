@@ -27,6 +27,7 @@ use arrow::datatypes::{DataType, Field, FieldRef, Fields};
 
 pub use read::{SeenRasters, read_rasters};
 pub use sharing::{holds_rasters, loaded_bytes, made_whole, packed, rewrite_rasters, shared_bytes};
+pub use texts::MOST_SHORT_BYTES;
 pub use write::{write_rasters, write_whole};
 
 const EXTENSION_NAME: &str = "sedona.raster";

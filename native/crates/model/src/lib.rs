@@ -24,7 +24,7 @@ pub use buffer::{PixelBuffer, release_idle_buffers};
 pub use crs::Crs;
 pub use error::{Error, ErrorKind, Result};
 pub use grid::{GeoTransform, Grid};
-pub use pixel::{Nodata, Pixel, PixelType};
+pub use pixel::{Nodata, Pixel, PixelType, ordered};
 pub use raster::Raster;
 pub use region::{Region, Shape, Window};
 pub use task::{AxisCut, BlockTask, Cut, Outcome};

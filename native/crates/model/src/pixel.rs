@@ -119,6 +119,10 @@ pub trait Pixel: bytemuck::Pod + PartialOrd + Default + Debug + Send + Sync {
 
     fn is_nan(self) -> bool;
 
+    /// The type's own `min` and `max`, which compile to one vector instruction.
+    fn least(self, other: Self) -> Self;
+    fn most(self, other: Self) -> Self;
+
     /// The validity rule, short of masks: neither NaN nor equal to nodata in the band's own type.
     #[inline(always)]
     fn is_valid(self, nodata: Option<Self>) -> bool {
@@ -156,6 +160,16 @@ macro_rules! integer_pixels {
             fn is_nan(self) -> bool {
                 false
             }
+
+            #[inline(always)]
+            fn least(self, other: Self) -> Self {
+                self.min(other)
+            }
+
+            #[inline(always)]
+            fn most(self, other: Self) -> Self {
+                self.max(other)
+            }
         }
     )*};
 }
@@ -186,12 +200,28 @@ macro_rules! float_pixels {
             fn is_nan(self) -> bool {
                 <$rust>::is_nan(self)
             }
+
+            #[inline(always)]
+            fn least(self, other: Self) -> Self {
+                self.min(other)
+            }
+
+            #[inline(always)]
+            fn most(self, other: Self) -> Self {
+                self.max(other)
+            }
         }
     )*};
 }
 
 integer_pixels!(u8 => UInt8, u16 => UInt16, i16 => Int16, u32 => UInt32, i32 => Int32, u64 => UInt64, i64 => Int64, i8 => Int8);
 float_pixels!(f32 => Float32, f64 => Float64);
+
+/// From the bits of a double to an integer in the same order, which compares faster, and back again.
+#[inline(always)]
+pub fn ordered(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
 
 /// One pixel of a band's type, as little-endian bytes padded with zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -29,6 +29,8 @@ const ENTRY_BYTES: usize = 512;
 pub enum Retention {
     /// Kept only if it has been loaded before.
     Once,
+    /// Wanted again by another recipe: passing, and kept if that was not long enough.
+    Shared,
     /// Wanted again soon, by the neighbouring windows of the same pass.
     Passing,
     Keep,
@@ -127,6 +129,9 @@ impl State {
             // No later query can use it, and some steps pass over their input exactly twice.
             Retention::Once
                 if key.source.computed && key.source.query.is_some() && self.seen.insert(!hash_of(&key)) => {}
+            Retention::Shared if self.seen.insert(hash_of(&key)) && cost <= USUAL_PASSING_BYTES => {
+                self.passing.put(key, block, cost)
+            }
             Retention::Passing if cost <= USUAL_PASSING_BYTES => self.passing.put(key, block, cost),
             _ => self.kept.put(key, block, cost),
         }

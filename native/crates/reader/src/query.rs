@@ -13,6 +13,7 @@ mod siblings;
 mod sources;
 mod stacks;
 mod unpack;
+mod users;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

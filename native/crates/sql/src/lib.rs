@@ -13,4 +13,5 @@ pub mod session;
 mod settings;
 pub mod statement;
 mod tables;
+mod trim;
 mod udf;

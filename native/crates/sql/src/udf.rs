@@ -6,7 +6,6 @@ mod calendar;
 mod held;
 mod parameter;
 mod scalar;
-mod trim;
 
 use std::sync::{Arc, LazyLock};
 

@@ -59,16 +59,17 @@ pub fn give_back(bytes: &mut [u8]) {
 }
 
 /// Maps the pages of memory that is about to be written in one call, which takes half the time of a fault for each.
-/// Only Linux can, since 5.14.
+/// Only Linux can, since 5.14. Huge pages take a fifth of that, and are asked for where at least one fits.
 pub fn map_now(_words: &mut [MaybeUninit<u64>]) {
     #[cfg(target_os = "linux")]
     if let Some(page) = constant(libc::_SC_PAGESIZE) {
         let skipped = _words.as_ptr().align_offset(page).min(_words.len());
         let pages = &mut _words[skipped..];
-        // SAFETY: the whole pages lie inside the buffer, and keep their content.
-        unsafe {
-            libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages) / page * page, libc::MADV_POPULATE_WRITE)
-        };
+        let bytes = size_of_val(pages) / page * page;
+        for advice in (bytes >= 4 << 20).then_some(libc::MADV_HUGEPAGE).into_iter().chain([libc::MADV_POPULATE_WRITE]) {
+            // SAFETY: the whole pages lie inside the buffer, and keep their content.
+            unsafe { libc::madvise(pages.as_mut_ptr().cast(), bytes, advice) };
+        }
     }
 }
 

@@ -109,7 +109,7 @@ impl<'a> Totals<'a> {
             machine.run(out.len(), |index, own| {
                 running::finish(
                     aggregates[index].statistic,
-                    &state(&mut self.states[index], first..first + own.len()),
+                    state(&mut self.states[index], first..first + own.len()),
                     own,
                 );
             });

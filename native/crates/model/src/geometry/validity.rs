@@ -7,6 +7,8 @@ use geo::kernels::RobustKernel;
 use geo::{Coord, Geometry, Kernel, LineString, Orientation, Polygon, RemoveRepeatedPoints, Winding};
 use itertools::Itertools;
 
+use crate::ordered;
+
 /// What is wrong, and near which vertex.
 #[derive(Clone, Copy, Debug)]
 pub struct Flaw(&'static str, Coord);
@@ -73,7 +75,6 @@ fn order(a: &Coord, b: &Coord) -> Ordering {
 
 /// In the [`order`] of their places. Integers that stand for x sort faster than the items would.
 fn eastward<T>(items: &[T], place: impl Fn(&T) -> Coord) -> impl Iterator<Item = &T> + Clone {
-    let ordered = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
     // The sum makes a negative zero the other one.
     let mut keyed = items.iter().map(|item| (ordered((place(item).x + 0.0).to_bits() as i64), item)).collect_vec();
     keyed.sort_unstable_by_key(|(x, _)| *x);

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// A longer text has a buffer of its own, which lives no longer than its rows. Others lie side by side, because
 /// Arrow lists all the buffers of a column again for each part or repeat of it.
-const MOST_PACKED_BYTES: usize = 4 << 10;
+pub const MOST_SHORT_BYTES: usize = 4 << 10;
 const BUFFER_BYTES: usize = 256 << 10;
 
 pub(super) struct Texts {
@@ -65,7 +65,7 @@ impl Texts {
     }
 
     fn add(&mut self, text: &str) -> u128 {
-        if text.len() > MOST_PACKED_BYTES {
+        if text.len() > MOST_SHORT_BYTES {
             self.buffers.push(Buffer::from(text.as_bytes()));
             return make_view(text.as_bytes(), self.buffers.len() as u32 - 1, 0);
         }

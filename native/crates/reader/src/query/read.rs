@@ -42,7 +42,7 @@ impl Query {
         let sources = self.resolve(&windows.iter().map(|(plane, _)| *plane).collect_vec()).await?;
         // A small result may draw on far more than is worth keeping.
         let has_read_much = self.depth > 0 && self.metrics().get(Counter::BytesDecoded) > 2 * MOST_KEPT_BYTES as u64;
-        let mut needs = Vec::new();
+        let (mut needs, users) = (Vec::new(), &self.shared.sources.users);
         let mut needs_of: Vec<SmallVec<[usize; 2]>> = vec![SmallVec::new(); windows.len()];
         for cell in cells(windows, &sources) {
             let merged = self.merged(&cell);
@@ -51,10 +51,16 @@ impl Query {
                 Retention::Again if cell.source.identity.computed => Retention::Passing,
                 other => other,
             };
+            let whole = cell.parts.iter().filter(|(_, part)| usual < Retention::Keep && *part == cell.region);
+            let retention = match whole.clone().next() {
+                None => usual,
+                Some((window, _)) if self.depth > 0 && users.of_plane(windows[*window].0) > whole.count() => {
+                    Retention::Shared
+                }
+                Some(_) => Retention::Once,
+            };
             let mut known: HashMap<&Region, usize> = HashMap::default();
             let mut add = |region: &Region| {
-                let used_up = usual < Retention::Keep && cell.parts.iter().any(|(_, part)| *part == cell.region);
-                let retention = if used_up { Retention::Once } else { usual };
                 needs.push(Need { source: cell.source.clone(), region: region.clone(), retention });
                 needs.len() - 1
             };

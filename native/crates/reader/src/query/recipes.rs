@@ -251,18 +251,29 @@ fn teams(mut orders: Vec<Order>, allowance: usize) -> Vec<Vec<Order>> {
     teams
 }
 
-/// Finishes the runs, with one read for all that they want at a time.
-async fn in_step(mut runs: Vec<Run<'_>>, query: &Query) -> Result<Vec<PixelBuffer>> {
+/// Finishes the runs, with one read for all that they want at a time. Each ends as soon as it can, and so leaves its
+/// memory to the next.
+async fn in_step(runs: Vec<Run<'_>>, query: &Query) -> Result<Vec<PixelBuffer>> {
+    let mut results = runs.iter().map(|_| PixelBuffer::default()).collect_vec();
+    let (mut open, mut tiles) = (runs.into_iter().enumerate().collect_vec(), Vec::new().into_iter());
     loop {
-        let wants = runs.iter_mut().flat_map(Run::wants).collect_vec();
-        if wants.is_empty() {
-            return runs.into_iter().map(Run::finish).collect();
+        let mut wants = Vec::new();
+        for (index, mut run) in std::mem::take(&mut open) {
+            run.take(&mut tiles)?;
+            match run.wants() {
+                own if own.is_empty() => results[index] = run.finish()?,
+                own => {
+                    wants.extend(own);
+                    open.push((index, run));
+                }
+            }
         }
-        let windows = wants.iter().map(|(plane, window)| (&**plane, *window)).collect_vec();
-        let mut tiles = query.read(&windows).await?.into_iter();
-        runs.iter_mut().try_for_each(|run| run.take(&mut tiles))?;
+        if open.is_empty() {
+            return Ok(results);
+        }
         // Local reads never wait, and a cancel must not have to wait for a whole stack of them.
         tokio::task::consume_budget().await;
+        tiles = query.read(&wants.iter().map(|(plane, window)| (&**plane, *window)).collect_vec()).await?.into_iter();
     }
 }
 

@@ -17,7 +17,7 @@ use sedonaj_store::redact;
 use super::detect::Found;
 use super::resolved::{Packed, Resolved, Supplier};
 use super::siblings::Siblings;
-use super::stacks::Users;
+use super::users::Users;
 use super::{Query, recipes, unpack};
 use crate::cache::{Identity, Name, Retention, hash_of};
 use crate::format::Dataset;

@@ -1,11 +1,6 @@
 //! Recipes over many planes, such as a mean over time. One that many other recipes draw on, as those of anomalies do,
 //! is worth keeping, and so are its planes, which are about to be compared with it.
 
-use std::num::NonZeroUsize;
-use std::sync::Arc;
-
-use lru::LruCache;
-use parking_lot::Mutex;
 use sedonaj_model::step::Step;
 use sedonaj_model::{Layer, Recipe, Region};
 
@@ -15,31 +10,8 @@ use crate::cache::Retention;
 
 const MANY_LAYERS: usize = 8;
 const MANY_USERS: usize = 8;
-const MOST_COUNTED: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 /// A larger stack is decoded again.
 const MOST_KEPT_BYTES: usize = 256 << 20;
-
-/// By its URI, how many of a query's recipes draw on a derived band.
-pub(super) struct Users(Mutex<LruCache<Arc<str>, usize>>);
-
-impl Default for Users {
-    fn default() -> Self {
-        Self(Mutex::new(LruCache::new(MOST_COUNTED)))
-    }
-}
-
-impl Users {
-    pub fn count(&self, user: &Recipe) {
-        let sources = user.layers.iter().take(MANY_LAYERS).filter_map(|layer| layer.band.source.as_ref());
-        for source in sources.filter(|source| source.derivation().is_some()) {
-            *self.0.lock().get_or_insert_mut(source.uri().clone(), || 0) += 1;
-        }
-    }
-
-    fn are_many(&self, uri: &str) -> bool {
-        self.0.lock().get(uri).is_some_and(|&users| users >= MANY_USERS)
-    }
-}
 
 fn is_stack(recipe: &Recipe) -> bool {
     matches!(recipe.step, Step::Series(_) | Step::Composite(_)) && recipe.layers.len() >= MANY_LAYERS
@@ -58,7 +30,7 @@ impl Query {
         self.depth > 0
             && is_stack(recipe)
             && (source.block_shape().is_some_and(|cell| is_one_cell(cell))
-                || self.shared.sources.users.are_many(source.source.uri()))
+                || self.shared.sources.users.of_recipe(source.source.uri()) >= MANY_USERS)
     }
 
     /// This query as it reads the layers of the recipe at `uri`.
@@ -72,7 +44,7 @@ impl Query {
             bytes(&recipe.layers[0]).saturating_mul(recipe.layers.len()).saturating_add(result)
         };
         let comes_back = is_stack(recipe)
-            && self.shared.sources.users.are_many(uri)
+            && self.shared.sources.users.of_recipe(uri) >= MANY_USERS
             && all_bytes() <= MOST_KEPT_BYTES.min(self.shared.cache.capacity() / 2);
         let retention = match self.retention {
             _ if comes_back => Retention::Again,

@@ -17,8 +17,8 @@ use sedonaj_model::memory::{Memory, uncounted_bytes};
 
 use super::held::Held;
 use super::scalar::{aliases, documentation};
-use super::trim::trimmed;
 use crate::error::to_datafusion;
+use crate::trim::trimmed;
 use sedonaj_functions::function::{Args, Body, Function};
 
 pub struct FunctionUdaf {

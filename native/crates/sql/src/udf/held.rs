@@ -4,16 +4,14 @@ use std::ops::Range;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::DataType;
-use sedonaj_model::layout::loaded_bytes;
+use sedonaj_model::layout::{MOST_SHORT_BYTES, loaded_bytes};
 
-/// A longer value, such as a polygon or a recipe, may well be the same in all rows.
-pub const MOST_OWN_BYTES: usize = 4 << 10;
 const SLICE_BYTES: usize = 128;
 
 pub struct Held {
     /// The rows' own, which spilling frees.
     pub bytes: usize,
-    /// Whether there are long values besides.
+    /// Whether there are long values besides, such as polygons or recipes, which may well be the same in all rows.
     pub has_shared: bool,
 }
 
@@ -42,8 +40,8 @@ impl Held {
 
     fn add_views(&mut self, views: &[u128]) {
         for length in views.iter().map(|&view| view as u32 as usize) {
-            self.has_shared |= length > MOST_OWN_BYTES;
-            self.bytes += size_of::<u128>() + if length > MOST_OWN_BYTES { 0 } else { length };
+            self.has_shared |= length > MOST_SHORT_BYTES;
+            self.bytes += size_of::<u128>() + if length > MOST_SHORT_BYTES { 0 } else { length };
         }
     }
 }

@@ -2,11 +2,10 @@
 
 use std::cell::RefCell;
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 use multiversion::multiversion;
-use num_traits::{AsPrimitive, Float};
 use sedonaj_model::step::{Aggregate, Instruction, Program};
-use sedonaj_model::{PixelType, Result, Window};
+use sedonaj_model::{Pixel, Result, Window, ordered, with_pixel_type};
 
 use super::{Row, Statistic};
 use crate::derived::calc::Machine;
@@ -16,69 +15,64 @@ const LANES: usize = 64;
 /// Over more rows, finding each pixel's ranks by itself is quicker than sorting all lanes together.
 const DEEPEST_NETWORK: usize = 1000;
 
+type Counts = [u32; LANES];
+
+/// A vector that straddles two cache lines takes twice as long to store.
+#[derive(Clone)]
+#[repr(align(64))]
+struct Lanes<T>([T; LANES]);
+
 /// Writes the statistic of `window` to `out`. A row may cover only part of it.
 pub(super) fn rank(each: &Program, aggregate: &Aggregate, rows: &[Row], window: Window, out: &mut [f64]) -> Result<()> {
-    let is_narrow = |pixel_type: PixelType| pixel_type.size() <= 2 || pixel_type == PixelType::Float32;
-    // Twice as many singles as doubles fit a vector.
-    match each.instructions()[aggregate.of[0]] {
-        Instruction::Input(band)
-            if rows.iter().all(|row| row.tiles.get(band).is_some_and(|tile| is_narrow(tile.pixel_type))) =>
-        {
-            rank_as::<f32>(each, aggregate, rows, window, out)
-        }
-        _ => rank_as::<f64>(each, aggregate, rows, window, out),
+    // Pixels that are ranked as they stand keep their type, of which more fit a vector and the processor's cache.
+    if let Instruction::Input(band) = each.instructions()[aggregate.of[0]]
+        && let Ok(Some(pixel_type)) = rows.iter().map(|row| Some(row.tiles.get(band)?.pixel_type)).all_equal_value()
+    {
+        with_pixel_type!(pixel_type, T => rank_as::<T>(aggregate.statistic, rows, window, out, |row, span, lanes, counts| {
+            let tile = &row.tiles[band];
+            let Some(part) = tile.window.intersection(&span) else { return lanes.fill(last()) };
+            let (pixels, mask) = (tile.span(part.y, part.columns()), tile.mask_span(part.y, part.columns()));
+            fill_lanes((part.x - span.x) as usize, pixels, tile.nodata(), mask, lanes, counts);
+        }));
+        return Ok(());
     }
+    let mut machine = Machine::new(each, LANES)?;
+    rank_as::<f64>(aggregate.statistic, rows, window, out, |row, span, lanes, counts| {
+        let Some(part) = row.evaluate(span, &mut machine) else { return lanes.fill(last()) };
+        fill_lanes((part.x - span.x) as usize, machine.values(aggregate.of[0]), None, None, lanes, counts);
+    });
+    Ok(())
 }
 
-/// `F` holds every value exactly.
-fn rank_as<F: Float + Into<f64> + 'static>(
-    each: &Program,
-    aggregate: &Aggregate,
+/// `fill` gives the lanes what a row has of a span.
+fn rank_as<T: Pixel>(
+    statistic: Statistic,
     rows: &[Row],
     window: Window,
     out: &mut [f64],
-) -> Result<()>
-where
-    f64: AsPrimitive<F>,
-{
-    let (mut stack, mut machine) = (vec![[F::zero(); LANES]; rows.len()], Machine::new(each, LANES)?);
+    mut fill: impl FnMut(&Row, Window, &mut [T; LANES], &mut Counts),
+) {
+    let mut stack = vec![Lanes([T::default(); LANES]); rows.len()];
+    let selects = rows.len() > DEEPEST_NETWORK && statistic != Statistic::Mode;
     for (y, out) in window.rows().zip(out.chunks_mut(window.width as usize)) {
         for (x, out) in window.columns().step_by(LANES).zip(out.chunks_mut(LANES)) {
             let (mut counts, span) = ([0; LANES], Window::new(x, y, LANES as i64, 1));
-            for (row, lanes) in rows.iter().zip(&mut stack) {
-                let mut padded;
-                let values = match row.evaluate(span, &mut machine) {
-                    Some(part) if part == span => machine.values(aggregate.of[0]),
-                    part => {
-                        padded = [f64::NAN; LANES];
-                        if let Some(part) = part {
-                            padded[(part.x - x) as usize..][..part.width as usize]
-                                .copy_from_slice(machine.values(aggregate.of[0]));
-                        }
-                        &padded
-                    }
-                };
-                fill_lanes(values.try_into().expect("it is a whole span"), lanes, &mut counts);
-            }
-            let selects = rows.len() > DEEPEST_NETWORK && aggregate.statistic != Statistic::Mode;
+            izip!(rows, &mut stack).for_each(|(row, lanes)| fill(row, span, &mut lanes.0, &mut counts));
             if !selects {
                 sort_lanes(&mut stack);
             }
             for (lane, (out, count)) in out.iter_mut().zip(counts).enumerate() {
                 *out = match selects {
-                    true => selected(aggregate.statistic, count as usize, stack.iter().map(|lanes| lanes[lane].into())),
-                    false => of_sorted(aggregate.statistic, count as usize, |rank| stack[rank][lane].into()),
+                    true => selected(statistic, count as usize, stack.iter().map(|lanes| lanes.0[lane].to_f64())),
+                    false => of_sorted(statistic, count as usize, |rank| stack[rank].0[lane].to_f64()),
                 };
             }
         }
     }
-    Ok(())
 }
 
 /// A median or a quantile, which asks for one rank and then for that or the next.
 fn selected(statistic: Statistic, count: usize, values: impl Iterator<Item = f64>) -> f64 {
-    // Integers in the order of the floats compare faster, and the mapping undoes itself.
-    let ordered = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
     let state = RefCell::new((values.map(|value| ordered(value.to_bits() as i64)).collect::<Vec<_>>(), 0));
     of_sorted(statistic, count, |rank| {
         let (keys, settled) = &mut *state.borrow_mut();
@@ -112,21 +106,35 @@ pub(in crate::derived) fn of_sorted(statistic: Statistic, count: usize, value: i
     }
 }
 
-/// Counts the valid values, and makes the others sort last.
+/// It stands for an invalid value. That a valid one may equal it changes no rank.
+#[inline(always)]
+fn last<T: Pixel>() -> T {
+    T::from_f64(f64::INFINITY)
+}
+
+/// Puts pixels in the lanes from `first` on, and counts the valid ones. All else will sort last.
 #[multiversion(targets("x86_64+avx2"))]
-fn fill_lanes<F: Float + 'static>(values: &[f64; LANES], lanes: &mut [F; LANES], counts: &mut [u64; LANES])
-where
-    f64: AsPrimitive<F>,
-{
-    for (&value, lane, count) in izip!(values, lanes, counts) {
-        *count += u64::from(!value.is_nan());
-        *lane = if value.is_nan() { f64::INFINITY } else { value }.as_();
+fn fill_lanes<T: Pixel>(
+    first: usize,
+    pixels: &[T],
+    nodata: Option<T>,
+    mask: Option<&[u8]>,
+    lanes: &mut [T; LANES],
+    counts: &mut Counts,
+) {
+    *lanes = [last(); LANES];
+    for (&pixel, &mask, lane, count) in
+        izip!(pixels, mask.unwrap_or(&[1; LANES]), &mut lanes[first..], &mut counts[first..])
+    {
+        let is_valid = pixel.is_valid(nodata) & (mask != 0);
+        *count += u32::from(is_valid);
+        *lane = if is_valid { pixel } else { last() };
     }
 }
 
 /// Batcher's merge exchange compares the same places whatever the values are, so it runs on all lanes at once.
 #[multiversion(targets("x86_64+avx2"))]
-fn sort_lanes<F: Float>(stack: &mut [[F; LANES]]) {
+fn sort_lanes<T: Pixel>(stack: &mut [Lanes<T>]) {
     let half = stack.len().next_power_of_two() / 2;
     let mut bit = half;
     while bit > 0 {
@@ -135,9 +143,9 @@ fn sort_lanes<F: Float>(stack: &mut [[F; LANES]]) {
             let mut index = wanted;
             while index + distance < stack.len() {
                 let (low, high) = stack.split_at_mut(index + distance);
-                for (low, high) in low[index].iter_mut().zip(&mut high[0]) {
+                for (low, high) in low[index].0.iter_mut().zip(&mut high[0].0) {
                     // A plain comparison would compile to masked stores, which are slow on AMD.
-                    (*low, *high) = (low.min(*high), low.max(*high));
+                    (*low, *high) = (low.least(*high), low.most(*high));
                 }
                 // The next index whose `bit` is as wanted.
                 index = ((index | bit) + 1) & !bit | wanted;

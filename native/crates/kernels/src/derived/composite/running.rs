@@ -92,25 +92,39 @@ pub(super) fn add(statistic: Statistic, ys: &[f64], xs: &[f64], state: State) {
     }
 }
 
-pub(super) fn finish(statistic: Statistic, state: &State, out: &mut [f64]) {
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn finish(statistic: Statistic, state: State, out: &mut [f64]) {
     use Statistic::*;
-    for (pixel, out) in out.iter_mut().enumerate() {
-        let of = |plane: usize| state[plane][pixel];
-        let (variance, sample) = (|| of(2) / of(0), || if of(0) > 1.0 { of(2) / (of(0) - 1.0) } else { f64::NAN });
-        *out = match statistic {
-            Sum if of(0) == 0.0 => f64::NAN,
-            Sum => of(1),
-            Mean => of(1) / of(0),
-            Variance => variance(),
-            Stddev => variance().sqrt(),
-            SampleVariance => sample(),
-            SampleStddev => sample().sqrt(),
-            Slope => of(4) / of(3),
-            Intercept => of(1) - of(2) * of(4) / of(3),
-            Correlation => (of(4) / (of(3).sqrt() * of(5).sqrt())).clamp(-1.0, 1.0),
-            R2 if of(5) == 0.0 && of(3) > 0.0 => 1.0,
-            R2 => (of(4) / of(3) * of(4) / of(5)).clamp(0.0, 1.0),
-            _ => of(0),
-        };
+    let [first, second, third, fourth, fifth, sixth] = state.map(|plane| &*plane);
+    match statistic {
+        Sum => {
+            izip!(out, first, second).for_each(|(out, &count, &sum)| *out = if count == 0.0 { f64::NAN } else { sum })
+        }
+        Mean => izip!(out, first, second).for_each(|(out, count, sum)| *out = sum / count),
+        Stddev | Variance | SampleStddev | SampleVariance => {
+            let spent = one_if(matches!(statistic, SampleStddev | SampleVariance));
+            for (out, &count, squares) in izip!(out, first, third) {
+                let variance = if count > spent { squares / (count - spent) } else { f64::NAN };
+                *out = if matches!(statistic, Stddev | SampleStddev) { variance.sqrt() } else { variance };
+            }
+        }
+        Slope => izip!(out, fourth, fifth).for_each(|(out, squares_x, products)| *out = products / squares_x),
+        Intercept => {
+            for (out, mean_y, mean_x, squares_x, products) in izip!(out, second, third, fourth, fifth) {
+                *out = mean_y - mean_x * products / squares_x;
+            }
+        }
+        Correlation => {
+            for (out, squares_x, products, squares_y) in izip!(out, fourth, fifth, sixth) {
+                *out = (products / (squares_x.sqrt() * squares_y.sqrt())).clamp(-1.0, 1.0);
+            }
+        }
+        R2 => {
+            for (out, &squares_x, products, &squares_y) in izip!(out, fourth, fifth, sixth) {
+                let is_flat = squares_y == 0.0 && squares_x > 0.0;
+                *out = if is_flat { 1.0 } else { (products / squares_x * products / squares_y).clamp(0.0, 1.0) };
+            }
+        }
+        _ => out.copy_from_slice(first),
     }
 }

@@ -31,7 +31,7 @@ impl Operation for Series {
         Ok(Box::new(Stacking {
             series: self,
             recipe,
-            totals: Totals::new(self, window)?,
+            totals: None,
             window,
             strip: Window { height: 0, ..window },
             strip_height: (window.height as usize).div_ceil(strips.max(1)) as i64,
@@ -46,7 +46,8 @@ impl Operation for Series {
 struct Stacking<'a> {
     series: &'a Series,
     recipe: &'a Recipe,
-    totals: Totals<'a>,
+    /// Made when the first tiles come, so that jobs which are read together can use the same memory in turn.
+    totals: Option<Totals<'a>>,
     window: Window,
     strip: Window,
     strip_height: i64,
@@ -56,6 +57,12 @@ struct Stacking<'a> {
     /// Layers, of whole rows.
     at_once: usize,
     stack: Vec<Row>,
+}
+
+impl<'a> Stacking<'a> {
+    fn take_totals(&mut self) -> Result<Totals<'a>> {
+        self.totals.take().map_or_else(|| Totals::new(self.series, self.window), Ok)
+    }
 }
 
 impl Job for Stacking<'_> {
@@ -82,17 +89,19 @@ impl Job for Stacking<'_> {
             time: times.get(layers[0].0 / bands).copied().flatten().unwrap_or(f64::NAN),
         };
         let rows = tiles.chunks(*bands).map(row).collect_vec();
-        self.totals.add(&rows)?;
+        let totals = self.take_totals()?;
+        let totals = self.totals.insert(totals);
+        totals.add(&rows)?;
         if self.series.ranks() {
             self.stack.extend(rows);
             if let Some(strip) = completed {
-                self.totals.rank(&std::mem::take(&mut self.stack), strip)?;
+                totals.rank(&std::mem::take(&mut self.stack), strip)?;
             }
         }
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> Result<PixelBuffer> {
-        self.totals.finish()
+    fn finish(mut self: Box<Self>) -> Result<PixelBuffer> {
+        self.take_totals()?.finish()
     }
 }

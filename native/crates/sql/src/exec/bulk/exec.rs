@@ -3,7 +3,7 @@
 use std::fmt::Formatter;
 use std::sync::Arc;
 
-use arrow::array::{Array, RecordBatch, RecordBatchOptions, make_array};
+use arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::common::Statistics;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::Result;
@@ -19,10 +19,11 @@ use sedonaj_model::layout::packed;
 use sedonaj_reader::Query;
 
 use super::Plan;
-use super::sizes::{batch_bytes, unpinned};
+use super::sizes::batch_bytes;
 use crate::error::to_datafusion;
 use crate::exec::slices::Slices;
 use crate::session::query_of;
+use crate::trim::trimmed;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Duty {
@@ -128,7 +129,7 @@ fn with_batch_size(context: &TaskContext, rows: usize) -> Arc<TaskContext> {
 
 async fn slices(batch: RecordBatch, duty: Duty, query: Query) -> Result<Vec<RecordBatch>> {
     let bytes = batch_bytes(&batch, 0..batch.num_rows());
-    let mut columns = batch.columns().iter().map(|column| make_array(unpinned(column.to_data()))).collect_vec();
+    let mut columns = batch.columns().iter().map(trimmed).collect_vec();
     if matches!(duty, Duty::Count) {
         columns = query.memory().count(&columns, "rows of a file or table").await.map_err(to_datafusion)?;
     }

@@ -1,9 +1,8 @@
-//! What rows weigh, and letting go of the buffers that they do not use.
+//! What rows weigh.
 
 use std::ops::Range;
 
-use arrow::array::{Array, ArrayData, AsArray, ByteView, MAX_INLINE_VIEW_LEN, RecordBatch};
-use arrow::buffer::Buffer;
+use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::datatypes::DataType;
 
 /// Text is left out, because rows share their CRSs and recipes.
@@ -24,44 +23,4 @@ fn bytes(array: &dyn Array, rows: Range<usize>) -> usize {
         DataType::List(_) => bytes(array.as_list::<i32>().values(), spanned(array.as_list::<i32>().value_offsets())),
         other => other.primitive_width().unwrap_or(0) * rows.len(),
     }
-}
-
-/// The same array without the pixel buffers of the rows that a filter or a join has dropped.
-pub fn unpinned(data: ArrayData) -> ArrayData {
-    let builder = match data.data_type() {
-        DataType::BinaryView => {
-            let buffers = used_buffers(&data);
-            data.into_builder().offset(0).buffers(buffers)
-        }
-        DataType::Struct(_) | DataType::List(_) => {
-            let children = data.child_data().iter().cloned().map(unpinned).collect();
-            data.into_builder().child_data(children)
-        }
-        _ => return data,
-    };
-    // SAFETY: every value is as it was; a view points at the same bytes under another index.
-    unsafe { builder.build_unchecked() }
-}
-
-/// The views, renumbered, and then the data buffers that they use.
-fn used_buffers(data: &ArrayData) -> Vec<Buffer> {
-    let mut kept = vec![Buffer::default()];
-    let mut numbers = vec![None; data.buffers().len() - 1];
-    let renumber = |(row, &view): (usize, &u128)| {
-        if data.is_null(row) {
-            return 0;
-        }
-        if view as u32 <= MAX_INLINE_VIEW_LEN {
-            return view;
-        }
-        let view = ByteView::from(view);
-        let number = numbers[view.buffer_index as usize].get_or_insert_with(|| {
-            kept.push(data.buffers()[view.buffer_index as usize + 1].clone());
-            kept.len() as u32 - 2
-        });
-        view.with_buffer_index(*number).as_u128()
-    };
-    let views: Vec<u128> = data.buffer::<u128>(0)[..data.len()].iter().enumerate().map(renumber).collect();
-    kept[0] = views.into();
-    kept
 }

@@ -14,6 +14,7 @@ use datafusion::physical_plan::metrics::{BaselineMetrics, RecordOutput};
 use futures::stream::BoxStream;
 use futures::{Stream, TryStreamExt};
 use sedonaj_functions::geometry::Probes;
+use sedonaj_model::layout::is_raster;
 
 use super::build::{Indexed, operand};
 use super::{Condition, assemble};
@@ -21,6 +22,8 @@ use crate::error::to_datafusion;
 
 /// How long to search before giving a cancellation its chance.
 const TURN: Duration = Duration::from_millis(20);
+/// They take 8 MiB.
+const MOST_GROUPED_PAIRS: usize = 1 << 20;
 
 pub struct Output {
     pub schema: SchemaRef,
@@ -79,9 +82,9 @@ struct Searching {
     batch: RecordBatch,
     probes: Probes,
     next_row: usize,
-    /// The matches of the row before `next_row`, of which `taken` have come out.
-    found: Vec<u32>,
-    taken: usize,
+    /// The indexed and the probing row of the pairs that wait for more, and of those that are coming out.
+    found: Vec<(u32, u32)>,
+    ready: std::vec::IntoIter<(u32, u32)>,
     is_matched: Vec<bool>,
 }
 
@@ -127,7 +130,7 @@ impl Probe {
         let side = self.condition.indexed_side;
         let (stage, batch) = match std::mem::replace(&mut self.stage, Stage::Done) {
             Stage::Reading => (self.read().await?, None),
-            Stage::Searching(done) if done.next_row == done.batch.num_rows() && done.taken == done.found.len() => (
+            Stage::Searching(done) if done.next_row == done.batch.num_rows() && done.ready.len() == 0 => (
                 Stage::Reading,
                 Some(self.output.lone_rows(side.negate(), &done.batch, done.is_matched.into_iter().enumerate())?),
             ),
@@ -163,28 +166,43 @@ impl Probe {
             probes,
             next_row: 0,
             found: Vec::new(),
-            taken: 0,
+            ready: Default::default(),
             is_matched,
         })))
     }
 
-    /// Finds at most a batch of pairs.
+    /// Searches for a turn. A raster's pairs come out together, so that what is derived from it is made once for them.
+    fn find(&self, at: &mut Searching) -> Result<()> {
+        let mut columns = self.output.columns.iter().zip(self.output.schema.fields());
+        let groups =
+            columns.any(|(own, field)| own.side == self.condition.indexed_side && is_raster(field.data_type()));
+        let enough = if groups { MOST_GROUPED_PAIRS } else { self.output.batch_size };
+        let (mut matches, start) = (Vec::new(), Instant::now());
+        while at.found.len() < enough && at.next_row < at.batch.num_rows() {
+            if start.elapsed() > TURN {
+                if groups {
+                    return Ok(());
+                }
+                break;
+            }
+            self.indexed.index.find(&at.probes, at.next_row, &mut matches).map_err(to_datafusion)?;
+            at.found.extend(matches.iter().map(|&indexed| (indexed, at.next_row as u32)));
+            at.next_row += 1;
+        }
+        if groups && at.found.len() > self.output.batch_size {
+            at.found.sort_unstable_by_key(|&(indexed, probing)| u64::from(indexed) << 32 | u64::from(probing));
+        }
+        at.ready = std::mem::take(&mut at.found).into_iter();
+        Ok(())
+    }
+
+    /// Gives at most a batch of pairs.
     fn search(&self, at: &mut Searching) -> Result<Option<RecordBatch>> {
         let _timer = self.output.metrics.elapsed_compute().timer();
-        let (mut indexed, mut probing, start) = (Vec::new(), Vec::new(), Instant::now());
-        while indexed.len() < self.output.batch_size {
-            if at.taken == at.found.len() {
-                if at.next_row == at.batch.num_rows() || start.elapsed() > TURN {
-                    break;
-                }
-                self.indexed.index.find(&at.probes, at.next_row, &mut at.found).map_err(to_datafusion)?;
-                (at.next_row, at.taken) = (at.next_row + 1, 0);
-            }
-            let count = (at.found.len() - at.taken).min(self.output.batch_size - indexed.len());
-            indexed.extend_from_slice(&at.found[at.taken..at.taken + count]);
-            probing.resize(indexed.len(), at.next_row as u32 - 1);
-            at.taken += count;
+        if at.ready.len() == 0 {
+            self.find(at)?;
         }
+        let (mut indexed, mut probing): (Vec<_>, Vec<_>) = at.ready.by_ref().take(self.output.batch_size).unzip();
         if let Some(residual) = self.condition.residual.as_ref().filter(|_| !indexed.is_empty()) {
             let pairs = self.pairs(residual.schema(), residual.column_indices(), &at.batch, &indexed, &probing)?;
             let passes = residual.expression().evaluate(&pairs)?.into_array(pairs.num_rows())?;

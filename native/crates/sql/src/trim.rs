@@ -1,7 +1,6 @@
-//! A slice of a column of views still lists the buffers of all other rows. Joining the slices of many groups
-//! would multiply those lists.
+//! What a filter, a join or a slice leaves of a column of views still lists the buffers of all other rows. That keeps
+//! their pixels alive, and joining the slices of many groups would multiply those lists.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{
@@ -9,9 +8,9 @@ use arrow::array::{
 };
 use arrow::buffer::{Buffer, OffsetBuffer};
 use arrow::datatypes::{ByteViewType, DataType};
+use foldhash::HashMap;
 use itertools::Itertools;
-
-use super::held::MOST_OWN_BYTES;
+use sedonaj_model::layout::MOST_SHORT_BYTES;
 
 /// The same rows, with little but their own bytes. Only short texts are copied.
 pub fn trimmed(array: &ArrayRef) -> ArrayRef {
@@ -43,16 +42,16 @@ fn if_spare(array: &ArrayRef) -> Option<ArrayRef> {
 fn of_views<T: ByteViewType>(array: &GenericByteViewArray<T>) -> Option<ArrayRef> {
     let all = array.data_buffers();
     let is_mostly_others = || all.iter().map(Buffer::len).sum::<usize>() > 2 * array.total_buffer_bytes_used();
-    if all.len() <= array.len() && !(T::IS_UTF8 && is_mostly_others()) {
+    if all.is_empty() || T::IS_UTF8 && all.len() <= array.len() && !is_mostly_others() {
         return None;
     }
     // The first is for the copies.
     let (mut buffers, mut copies) = (vec![Buffer::default()], Vec::new());
-    let (mut places, mut offsets) = (HashMap::new(), HashMap::new());
+    let (mut places, mut offsets) = (HashMap::default(), HashMap::default());
     let renumber = |(row, &view): (usize, &u128)| match ByteView::from(view) {
         _ if array.is_null(row) => 0,
         own if own.length <= MAX_INLINE_VIEW_LEN => view,
-        own if T::IS_UTF8 && own.length as usize <= MOST_OWN_BYTES && copies.len() < i32::MAX as usize => {
+        own if T::IS_UTF8 && own.length as usize <= MOST_SHORT_BYTES && copies.len() < i32::MAX as usize => {
             let offset = offsets.entry(view).or_insert_with(|| {
                 copies.extend_from_slice(array.value(row).as_ref());
                 copies.len() as u32 - own.length
