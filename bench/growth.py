@@ -42,9 +42,12 @@ OF_MANY_RASTERS = {
     "trend": f"SELECT RS_SummaryStats(RS_Calc_Aggr('regr_slope(b1, t)', r, n), 'max') FROM {NUMBERED}",
     "median": MEAN_OF_ALL.format("RS_Reduce_Aggr(r, 'median') AS m FROM t"),
     "groups": MEAN_OF_ALL.format(f"avg(r) AS m FROM {NUMBERED} GROUP BY floor(n / 2)"),
+    "months": MEAN_OF_ALL.format(f"avg(r) AS m FROM {NUMBERED} GROUP BY n % 12"),
     "stations": "SELECT sum(RS_Value(r - m, 1 + value % 30, 1 + value % 17, 1)) FROM range(50), t, (SELECT avg(r) AS m FROM t)",
     # The planner takes the numbers for many, and so holds the rasters.
     "held": "SELECT sum(RS_Value(r, 1 + value % 30, 1, 1)) FROM t, (SELECT value FROM range(100000) WHERE value < 50)",
+    "rolling": MEAN_OF_ALL.format(f"avg(r) OVER (ORDER BY n ROWS 2 PRECEDING) AS m FROM {NUMBERED}"),
+    "change": MEAN_OF_ALL.format(f"r - lag(r) OVER (ORDER BY n) AS m FROM {NUMBERED}"),
     "anomaly": MEAN_OF.format("r - m") + ", (SELECT avg(r) AS m FROM t)",
 }
 SCENE = "RS_FromPath('{tmp}/tiled1.tif')"

@@ -20,6 +20,7 @@ class Input:
 
 
 Scaled = Callable[[Path, int], Input]
+Shaped = Callable[[int], tuple[int, int, int]]
 RANDOM = np.random.default_rng(1)
 TILED: dict[str, Any] = {"tiled": True, "blockxsize": 256, "blockysize": 256}
 
@@ -63,11 +64,14 @@ def bands(name: str, driver: str, **layout: Any) -> Scaled:
     return make
 
 
-def zarr_planes(folder: Path, scale: int) -> Input:
-    if not (path := folder / f"{scale}.zarr").exists():
-        data.write_cube(path, (300 * scale, 100, 100), (50, 100, 100), RANDOM)
-    size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
-    return Input(f"SELECT raster AS r FROM read_cube('{path}', 't')", size)
+def zarr_cube(name: str, shape: Shaped, chunk: Shaped) -> Scaled:
+    def make(folder: Path, scale: int) -> Input:
+        if not (path := folder / f"{name}{scale}.zarr").exists():
+            data.write_cube(path, shape(scale), chunk(scale), RANDOM)
+        size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+        return Input(f"SELECT raster AS r FROM read_cube('{path}', 't')", size)
+
+    return make
 
 
 def netcdf_planes(folder: Path, scale: int) -> Input:
@@ -107,7 +111,9 @@ ONE_RASTER: dict[str, Scaled] = {"pixels": pixels, "width": width, "chain": chai
 MANY_RASTERS: dict[str, Scaled] = {
     "TIFF bands": bands(".tif", "GTiff", compress="zstd", interleave="pixel", **TILED),
     "GDAL bands": bands(".bip", "ENVI", interleave="bip"),
-    "Zarr planes": zarr_planes,
+    "Zarr planes": zarr_cube("planes", lambda scale: (300 * scale, 100, 100), lambda _: (50, 100, 100)),
+    "Zarr rods": zarr_cube("rods", lambda scale: (200 * scale, 100, 100), lambda scale: (200 * scale, 10, 10)),
+    "Zarr sheets": zarr_cube("sheets", lambda scale: (24, 1200, 120 * scale), lambda scale: (1, 1200, 120 * scale)),
     "NetCDF planes": netcdf_planes,
     "GRIB planes": grib_planes,
     "TIFF files": files("tif", "read_raster('{}')", lambda path, _: write_image(path, (1, 32, 32))),

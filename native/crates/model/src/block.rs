@@ -18,11 +18,15 @@ impl Block {
         let size = pixel_type.size();
         let last = common.shape.len() - 1;
         let run = std::mem::replace(&mut common.shape[last], 1) as usize * size;
+        let rows = last.checked_sub(1).map_or(1, |axis| std::mem::replace(&mut common.shape[axis], 1)) as usize;
         let (from, to) = (strides(&self.region), strides(region));
+        let [from_row, to_row] = [&self.region, region].map(|region| region.shape[last] as usize * size);
         for position in common.positions() {
-            let source = offset(&self.region, &from, &position) as usize * size;
-            let target = offset(region, &to, &position) as usize * size;
-            pixels[target..target + run].copy_from_slice(&self.data[source..source + run]);
+            let source = &self.data[offset(&self.region, &from, &position) as usize * size..];
+            let target = &mut pixels[offset(region, &to, &position) as usize * size..];
+            for row in 0..rows {
+                target[row * to_row..][..run].copy_from_slice(&source[row * from_row..][..run]);
+            }
         }
     }
 

@@ -29,7 +29,7 @@ const ENTRY_BYTES: usize = 512;
 pub enum Retention {
     /// Kept only if it has been loaded before.
     Once,
-    /// Wanted again by another recipe: passing, and kept if that was not long enough.
+    /// Wanted again by several other recipes: passing, and kept if that was not long enough.
     Shared,
     /// Wanted again soon, by the neighbouring windows of the same pass.
     Passing,

@@ -22,7 +22,7 @@ pub use metrics::{Counter, Metrics};
 pub use options::{OpenOptions, Options};
 pub use query::Query;
 pub use reader::Reader;
-pub use request::{Access, Claimed, Layout, LoadRequest, Metadata};
+pub use request::{Access, Bed, Claimed, Layout, LoadRequest, Metadata};
 pub use scope::Scope;
 pub use sedonaj_model::packing::Scaling;
 pub use tempfile::tempfile as scratch_file;

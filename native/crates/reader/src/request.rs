@@ -81,11 +81,47 @@ pub struct Layout {
     pub interleaved: usize,
     /// Of a recipe over one plane of a cube, the layer of chunks that holds it. Those of a layer are computed together.
     pub layer: i64,
+    /// Of a recipe whose cells are not the blocks that are decoded for it.
+    pub bed: Option<Bed>,
+    /// Whether any part of a cell decodes the blocks of many layers, and so costs nearly as much as all of it.
+    pub is_piled: bool,
+}
+
+/// A block that lies beneath a plane.
+#[derive(Clone, Copy, Debug)]
+pub struct Bed {
+    /// In the plane's pixels.
+    pub(crate) height: i64,
+    pub(crate) width: i64,
+    /// How many planes it holds, and the bytes of each.
+    pub(crate) depth: i64,
+    pub(crate) plane_bytes: usize,
+}
+
+impl Bed {
+    pub(crate) fn area(&self) -> i64 {
+        self.height.saturating_mul(self.width)
+    }
 }
 
 impl Layout {
     pub fn new(version: Option<Arc<str>>, access: Access, remote: bool) -> Self {
-        Self { version, access, remote, interleaved: 1, layer: 0 }
+        Self { version, access, remote, interleaved: 1, layer: 0, bed: None, is_piled: false }
+    }
+
+    /// The plane's own block, or the cell in which it is computed.
+    pub(crate) fn block_of(&self, plane: &Band) -> Option<Bed> {
+        let (block, (rows, columns)) = (self.access.block_shape()?, plane.plane_axes());
+        let length = |axis: usize| block[axis].min(plane.source_shape[axis]).max(1);
+        let (height, width) = (length(rows.source_axis), length(columns.source_axis));
+        let others = (0..block.len()).filter(|axis| ![rows.source_axis, columns.source_axis].contains(axis));
+        let plane_bytes = (height.saturating_mul(width) as usize).saturating_mul(plane.pixel_type.size());
+        Some(Bed { height, width, depth: others.map(length).fold(1, i64::saturating_mul), plane_bytes })
+    }
+
+    /// The block that is decoded for the plane's sake.
+    pub(crate) fn bed_of(&self, plane: &Band) -> Option<Bed> {
+        self.bed.or_else(|| self.block_of(plane))
     }
 
     /// A number that the planes share which lie in the same chunks, or are made of such planes.

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use sedonaj_model::{Band, Layer, PixelBuffer, Recipe, Region, Result, Shape, Tile, Window};
 
+pub use self::job::Allowance;
 use self::job::{Job, Operation, Want};
 use super::fill::side_by_side;
 
@@ -56,8 +57,8 @@ impl Plan {
         self.operation.footprint(&self.recipe, window, allowance)
     }
 
-    /// `region` is one plane high. The job tries to hold no more than `allowance` bytes of its inputs.
-    pub fn start(&self, region: &Region, allowance: usize) -> Result<Run<'_>> {
+    /// `region` is one plane high.
+    pub fn start(&self, region: &Region, allowance: Allowance) -> Result<Run<'_>> {
         Ok(Run {
             layers: &self.recipe.layers,
             position: region.start[..region.start.len() - 2].into(),
@@ -89,6 +90,10 @@ impl Run<'_> {
         let reads = wanted.iter().flat_map(read).collect();
         self.wanted.extend((!wanted.is_empty()).then_some(wanted));
         reads
+    }
+
+    pub fn awaits_tiles(&self) -> bool {
+        !self.wanted.is_empty()
     }
 
     /// Takes the tiles of the oldest wants.

@@ -3,7 +3,7 @@
 use itertools::iproduct;
 use sedonaj_kernels::derived::composite::{Row, Statistic, Totals};
 use sedonaj_model::step::Series;
-use sedonaj_model::{Pixel, Tile, Window};
+use sedonaj_model::{Nodata, Pixel, Tile, Window};
 
 use crate::scene::plane_of;
 
@@ -29,6 +29,17 @@ fn a_median_keeps_the_precision_of_every_type() {
     assert_eq!(median_of(&layers(&[16_777_215_f32, f32::NAN, 16_777_216.0])), 16_777_215.5);
     assert_eq!(median_of(&layers(&[f32::MAX, f32::MAX])), f64::from(f32::MAX));
     assert!(median_of(&layers(&[f32::NAN, f32::NAN])).is_nan());
+}
+
+#[test]
+fn nodata_and_masked_pixels_are_told_from_a_type_s_largest_value() {
+    let mut stack = layers(&[u8::MAX, 7, 1, u8::MAX, 2, 5]);
+    stack[1].nodata = Some(Nodata::of(7_u8));
+    stack[2].mask = layers(&[0_u8]).pop().map(Box::new);
+    stack[4].window.x = 1;
+    assert_eq!(median_of(&stack), 255.0);
+    assert_eq!(median_of(&stack[1..]), 130.0);
+    assert_eq!(median_of(&layers(&[f32::INFINITY, f32::NAN, f32::INFINITY, 0.0])), f64::INFINITY);
 }
 
 #[test]

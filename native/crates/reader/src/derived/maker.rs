@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
-use sedonaj_kernels::derived::plan::Plan;
+use sedonaj_kernels::derived::plan::{Allowance, Plan};
 use sedonaj_model::step::Step;
 use sedonaj_model::{Band, Block, Nodata, PixelBuffer, PixelType, Recipe, Region, Result, Window};
 
@@ -139,7 +139,7 @@ fn compute(recipe: Recipe, region: &Region) -> Result<Buffer> {
     let cell: Vec<_> = std::iter::repeat_n(1, shape.len() - 2).chain([CELL, CELL]).collect();
     let mut pixels = PixelBuffer::dirty(region.bytes(*pixel_type)?)?;
     for part in region.blocks(&cell, shape).filter_map(|cell| cell.intersection(region)) {
-        let mut run = plan.start(&part, usize::MAX)?;
+        let mut run = plan.start(&part, Allowance::ALL)?;
         loop {
             let tiles =
                 run.wants().into_iter().map(|(plane, window)| plane.tile(window)).collect::<Result<Vec<_>>>()?;

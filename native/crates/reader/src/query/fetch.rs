@@ -15,7 +15,7 @@ use super::{recipes, unpack};
 use crate::cache::{Claim, Key, Lookup, Retention};
 use crate::format::{Dataset, Format};
 use crate::reader::Provider;
-use crate::{Access, Counter, LoadRequest, Query};
+use crate::{Access, Counter, Layout, LoadRequest, Query};
 
 #[derive(Clone)]
 pub(super) struct Need {
@@ -77,8 +77,14 @@ impl Query {
 
     fn look_up(&self, need: &Need) -> Lookup {
         let key = Key { source: need.source.identity.clone(), region: need.region.clone() };
-        let whole = matches!(need.source.layout.access, Access::Windows(_)).then(|| need.source.whole());
-        self.shared.cache.look_up(key, whole)
+        let wider = match &need.source.layout {
+            Layout { access: Access::Windows(_), .. } => Some(need.source.whole()),
+            Layout { access: Access::Computed { cell, .. }, is_piled: true, .. } => {
+                need.region.blocks(cell, &need.source.source.shape).next()
+            }
+            _ => None,
+        };
+        self.shared.cache.look_up(key, wider)
     }
 
     /// Claims the same blocks of the bands that are decoded with the claimed ones, as far as the cache will hold them.

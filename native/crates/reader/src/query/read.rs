@@ -17,6 +17,8 @@ use crate::{Access, Counter, Query};
 /// About as many pixels as cost what one more request does.
 const PIXELS_PER_REQUEST: i64 = 1024;
 const MOST_CELLS_AT_ONCE: i64 = 3;
+/// A window with no side so long is taken for a point's or a small zone's.
+const LEAST_PASSING_SIDE: i64 = 128;
 
 /// The parts of a read that lie in one block or cell of one source.
 struct Cell {
@@ -45,19 +47,25 @@ impl Query {
         let (mut needs, users) = (Vec::new(), &self.shared.sources.users);
         let mut needs_of: Vec<SmallVec<[usize; 2]>> = vec![SmallVec::new(); windows.len()];
         for cell in cells(windows, &sources) {
-            let merged = self.merged(&cell);
+            let will_return = self.will_return_to(&cell, windows);
+            let merged = if will_return { Some(cell.region.clone()) } else { self.merged(&cell) };
             let usual = match self.retention {
                 Retention::Keep if has_read_much => Retention::Passing,
                 Retention::Again if cell.source.identity.computed => Retention::Passing,
                 other => other,
             };
             let whole = cell.parts.iter().filter(|(_, part)| usual < Retention::Keep && *part == cell.region);
-            let retention = match whole.clone().next() {
+            let other_users = |(window, _): &(usize, Region)| match self.depth {
+                0 => 0,
+                _ => users.of_plane(windows[*window].0).saturating_sub(whole.clone().count()),
+            };
+            let retention = match whole.clone().next().map(other_users) {
+                // The next such cell's layers would push it out.
+                None if will_return && pixels(&cell.region.shape) > CELL_PIXELS.1 => Retention::Keep,
                 None => usual,
-                Some((window, _)) if self.depth > 0 && users.of_plane(windows[*window].0) > whole.count() => {
-                    Retention::Shared
-                }
-                Some(_) => Retention::Once,
+                Some(0) => Retention::Once,
+                Some(1) => Retention::Passing,
+                Some(_) => Retention::Shared,
             };
             let mut known: HashMap<&Region, usize> = HashMap::default();
             let mut add = |region: &Region| {
@@ -89,6 +97,17 @@ impl Query {
         self.depth == 0
             && source.has_siblings()
             && matches!(&source.layout.access, Access::Windows(Some(cell)) if cell[0] <= FEW_LINES)
+    }
+
+    /// Whether the cell is that of a series and is wanted for a pass over it.
+    fn will_return_to(&self, cell: &Cell, windows: &[(&Band, Window)]) -> bool {
+        cell.source.layout.is_piled
+            && (self.depth > 0 || self.retention == Retention::Passing)
+            && cell
+                .parts
+                .iter()
+                .map(|(window, _)| windows[*window].1)
+                .any(|own| own.width.max(own.height) >= LEAST_PASSING_SIDE)
     }
 
     /// The one region to fetch for all parts of a cell, unless they are better fetched apart.

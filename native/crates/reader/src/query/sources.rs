@@ -140,6 +140,9 @@ impl Query {
                 let enter = || {
                     let resolved = Arc::new(resolved);
                     self.shared.sources.siblings.add(&resolved);
+                    if let Some(Ok(recipe)) = resolved.source.source.derivation().map(|own| own.recipe()) {
+                        self.shared.sources.users.count(recipe);
+                    }
                     resolved
                 };
                 // Another task may have asked meanwhile, and all must use one version.

@@ -1,5 +1,6 @@
 //! Derived rasters over a loader whose pixels follow from their place.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
@@ -23,15 +24,15 @@ fn pixel(seed: i64, column: i64, row: i64) -> f32 {
 }
 
 /// The URI is a number that varies the pattern.
-#[derive(Default)]
 struct Pattern {
+    side: i64,
     blocks: AtomicUsize,
 }
 
 #[async_trait]
 impl Loader for Pattern {
     async fn layouts(&self, sources: &[Arc<Claimed>], _: &Scope) -> Result<Vec<Layout>> {
-        Ok(vec![Layout::new(None, Access::Blocks([BLOCK, BLOCK][..].into()), false); sources.len()])
+        Ok(vec![Layout::new(None, Access::Blocks([self.side; 2][..].into()), false); sources.len()])
     }
 
     async fn load(&self, requests: &[LoadRequest], _: &Scope) -> Result<Vec<Block>> {
@@ -47,7 +48,11 @@ impl Loader for Pattern {
 
 /// With no cache, so that every read is computed afresh.
 fn query(memory_limit: Option<usize>) -> (Query, Arc<Pattern>) {
-    let (reader, pattern) = (Arc::new(Reader::new(memory_limit)), Arc::new(Pattern::default()));
+    query_of_blocks(BLOCK, memory_limit)
+}
+
+fn query_of_blocks(side: i64, memory_limit: Option<usize>) -> (Query, Arc<Pattern>) {
+    let (reader, pattern) = (Arc::new(Reader::new(memory_limit)), Arc::new(Pattern { side, blocks: 0.into() }));
     reader.register("pattern", pattern.clone());
     (Query::new(reader, Arc::new(Stores::new(Allowed::default())), 0), pattern)
 }
@@ -155,6 +160,63 @@ async fn a_median_of_a_year_stays_inside_the_memory_limit() {
         );
     }
     assert!(query.memory().peak() <= LIMIT);
+}
+
+fn mean_of(seeds: Range<i64>, width: i64, height: i64) -> Raster {
+    let days: Vec<_> = seeds.map(|seed| scene(seed, width, height)).collect();
+    Maker::default().composite(&days.iter().collect::<Vec<_>>(), composite::Statistic::Mean).unwrap().unwrap()
+}
+
+fn expected_mean(seeds: Range<i64>, column: i64, row: i64) -> f64 {
+    let valid: Vec<_> = seeds.map(|seed| f64::from(pixel(seed, column, row))).filter(|&value| value != 0.0).collect();
+    valid.iter().sum::<f64>() / valid.len() as f64
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn planes_that_are_one_large_block_are_decoded_as_seldom_as_memory_allows() {
+    // The 24 bytes a pixel of a mean take 29 MB, and a pass has three sixteenths of the limit.
+    for (limit, passes) in [(None, 1), (Some(96 << 20), 2)] {
+        let (query, pattern) = query_of_blocks(1100, limit);
+        query.reader().set_cache_capacity(32 << 20);
+        let mean = mean_of(0..30, 1100, 1100);
+        for (x, y) in [(0, 0), (600, 100), (900, 350), (3, 550), (700, 800), (900, 900)] {
+            let tiles = query.streaming().read(&[(&mean.bands[0], Window::new(x, y, 200, 200))]).await.unwrap();
+            assert_eq!(tiles[0].row::<f64>(y + 199)[199], expected_mean(0..30, x + 199, y + 199));
+        }
+        assert_eq!(value(&query, &mean, 1099, 1099).await.unwrap(), expected_mean(0..30, 1099, 1099));
+        assert_eq!(pattern.blocks.load(SeqCst), 30 * passes);
+    }
+}
+
+#[tokio::test]
+async fn a_point_of_a_series_computes_no_other_pixel() {
+    let (query, pattern) = query(None);
+    assert_eq!(value(&query, &mean_of(0..30, 1100, 1100), 700, 3).await.unwrap(), expected_mean(0..30, 700, 3));
+    assert_eq!(pattern.blocks.load(SeqCst), 30);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_moving_window_decodes_each_plane_once() {
+    let (query, pattern) = query(None);
+    query.reader().set_cache_capacity(32 << 20);
+    let means: Vec<_> = (0..10).map(|day| mean_of(day..day + 3, BLOCK, BLOCK)).collect();
+    query.layouts(&means.iter().map(|mean| &*mean.bands[0]).collect::<Vec<_>>()).await.unwrap();
+    for (day, mean) in (0..).zip(&means) {
+        let tile = query.streaming().read(&[(&mean.bands[0], mean.grid.window())]).await.unwrap().remove(0);
+        assert_eq!(tile.row::<f64>(5)[9], expected_mean(day..day + 3, 9, 5));
+    }
+    assert_eq!(pattern.blocks.load(SeqCst), 12);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn long_series_of_different_lengths_are_read_together() {
+    let (query, _) = query(None);
+    let spans = [0..40, 0..300, 0..165];
+    let means = spans.clone().map(|seeds| mean_of(seeds, 9, 7));
+    let tiles = query.read(&means.each_ref().map(|mean| (&*mean.bands[0], mean.grid.window()))).await.unwrap();
+    for (tile, seeds) in tiles.iter().zip(spans) {
+        assert_eq!(tile.row::<f64>(6)[8], expected_mean(seeds, 8, 6));
+    }
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -57,6 +57,20 @@ SELECT sum(abs(RS_Value(r - m, 1, 1, 1))) FROM range(4), days, (SELECT avg(r) AS
 ----
 144
 
+# A spatial join regroups its pairs by raster, over many batches. Stations 0 to 3 are on the grid, and 4 and 5 are not.
+statement
+CREATE TABLE stations AS SELECT value AS s, ST_Point(0.25 + value * 0.5, 1.5, 4326) AS p FROM range(6)
+
+query
+SELECT s, count(*), sum(RS_Value(r * 2, p)) FROM stations LEFT JOIN days ON RS_Intersects(r, p) AND i > 4 * s GROUP BY s ORDER BY s
+----
+0 | 12 | 156
+1 | 8 | 136
+2 | 4 | 84
+3 | 1 | NULL
+4 | 1 | NULL
+5 | 1 | NULL
+
 statement
 SET datafusion.execution.batch_size = 8192
 

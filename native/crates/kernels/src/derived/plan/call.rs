@@ -4,7 +4,7 @@ use sedonaj_model::step::{Call, Step};
 use sedonaj_model::{Error, PixelBuffer, PixelType, Recipe, Result, Tile, Window};
 
 use super::direct::Direct;
-use super::job::{Job, Operation, input_bytes};
+use super::job::{Allowance, Job, Operation, input_bytes};
 use crate::derived::doubles::read_doubles;
 
 const MOST_GIVEN_BYTES: usize = 1 << 30;
@@ -61,7 +61,7 @@ impl Operation for Calling {
         (bytes, bytes + input_bytes(recipe, square))
     }
 
-    fn start<'a>(&'a self, recipe: &'a Recipe, square: Window, allowance: usize) -> Result<Box<dyn Job + 'a>> {
+    fn start<'a>(&'a self, recipe: &'a Recipe, square: Window, allowance: Allowance) -> Result<Box<dyn Job + 'a>> {
         self.0.start(recipe, square, allowance)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sedonaj_model::{PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::job::{Job, Operation, Want, doubles, input_bytes, parts};
+use super::job::{Allowance, Job, Operation, Want, doubles, input_bytes, parts};
 use crate::derived::fill::filled;
 use crate::selection::Selection;
 
@@ -49,7 +49,7 @@ impl Operation for Direct {
         (own, input_bytes(recipe, window))
     }
 
-    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, _: usize) -> Result<Box<dyn Job + 'a>> {
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, _: Allowance) -> Result<Box<dyn Job + 'a>> {
         let needed = self.zone.as_ref().map_or(Some(window.grown(self.halo)), |zone| zone.tight(window));
         let wants = needed.into_iter().flat_map(|needed| parts(recipe, needed)).collect();
         Ok(Box::new(Once { kernel: &*self.kernel, recipe, window, wants, tiles: vec![None; recipe.layers.len()] }))

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use sedonaj_model::{Grid, PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::job::{Job, Operation, Squares, Want, doubles};
+use super::job::{Allowance, Job, Operation, Squares, Want, doubles};
 use crate::derived::distance::{Metric, Nearest, Target, shore};
 
 /// Read with the window, and enough where targets are dense.
@@ -47,7 +47,7 @@ impl Operation for Distances {
         (doubles(window, Nearest::PLANES + 1) + doubles(read, 2), doubles(read, 1))
     }
 
-    fn start<'a>(&'a self, _: &'a Recipe, window: Window, _: usize) -> Result<Box<dyn Job + 'a>> {
+    fn start<'a>(&'a self, _: &'a Recipe, window: Window, _: Allowance) -> Result<Box<dyn Job + 'a>> {
         let (queue, seen) = Default::default();
         Ok(Box::new(Search { shared: self, window, nearest: None, reach: 0.0, queue, seen, wanted: 0 }))
     }

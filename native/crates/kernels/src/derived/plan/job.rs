@@ -4,6 +4,18 @@ use sedonaj_model::{Error, Layer, PixelBuffer, Recipe, Result, Tile, Window};
 
 pub const MOST_LAYERS_AT_ONCE: usize = 64;
 
+/// What a job may hold of its inputs.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    pub bytes: usize,
+    /// How many a series reads at once. Each holds its blocks, whose size only the reader knows.
+    pub layers: usize,
+}
+
+impl Allowance {
+    pub const ALL: Self = Self { bytes: usize::MAX, layers: usize::MAX };
+}
+
 /// A layer's index, and a part of that layer, in the columns and rows where the layer lies.
 pub type Want = (usize, Window);
 
@@ -23,7 +35,7 @@ pub trait Operation: Send + Sync {
 
     fn footprint(&self, recipe: &Recipe, window: Window, allowance: usize) -> (usize, usize);
 
-    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: usize) -> Result<Box<dyn Job + 'a>>;
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: Allowance) -> Result<Box<dyn Job + 'a>>;
 }
 
 pub trait Job: Send {

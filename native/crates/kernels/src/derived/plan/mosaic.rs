@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use sedonaj_model::{PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::job::{Job, MOST_LAYERS_AT_ONCE, Operation, Want, doubles, input_bytes, parts};
+use super::job::{Allowance, Job, MOST_LAYERS_AT_ONCE, Operation, Want, doubles, input_bytes, parts};
 use crate::derived::mosaic::Mosaic;
 
 pub struct Mosaicking;
@@ -14,7 +14,7 @@ impl Operation for Mosaicking {
         (doubles(window, 1), input_bytes(recipe, window).min(doubles(window, 1)))
     }
 
-    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, _: usize) -> Result<Box<dyn Job + 'a>> {
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, _: Allowance) -> Result<Box<dyn Job + 'a>> {
         let mosaic = Mosaic::new(window, recipe.pixel_type, recipe.nodata)?;
         Ok(Box::new(Underlay { mosaic, waiting: parts(recipe, window).collect() }))
     }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use parking_lot::Mutex;
 use sedonaj_model::{Error, Layer, PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::job::{Job, Operation, Squares, Want, doubles};
+use super::job::{Allowance, Job, Operation, Squares, Want, doubles};
 use crate::derived::regions::{Patch, Region, Rim, join};
 
 const MOST_RIM_BYTES: usize = 1 << 30;
@@ -74,7 +74,7 @@ impl Operation for Regions {
         (doubles(window, 1) + doubles(square, 4), doubles(square, 1))
     }
 
-    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, _: usize) -> Result<Box<dyn Job + 'a>> {
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, _: Allowance) -> Result<Box<dyn Job + 'a>> {
         let pixels = PixelBuffer::dirty(window.pixels() * recipe.pixel_type.size())?;
         Ok(Box::new(Labelling {
             shared: self,

@@ -6,11 +6,8 @@ use itertools::Itertools;
 use sedonaj_model::step::Series;
 use sedonaj_model::{PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::job::{Job, MOST_LAYERS_AT_ONCE, Operation, Want, doubles, input_bytes, parts};
+use super::job::{Allowance, Job, MOST_LAYERS_AT_ONCE, Operation, Want, doubles, input_bytes, parts};
 use crate::derived::composite::{Row, Totals};
-
-/// However small a window is, reading it holds a block of about this many pixels.
-const BLOCK_PIXELS: usize = 512 * 512;
 
 impl Operation for Series {
     fn footprint(&self, recipe: &Recipe, window: Window, allowance: usize) -> (usize, usize) {
@@ -19,15 +16,14 @@ impl Operation for Series {
         (doubles(window, Totals::planes(self) + 1) + stack, inputs.min(allowance / 4))
     }
 
-    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: usize) -> Result<Box<dyn Job + 'a>> {
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: Allowance) -> Result<Box<dyn Job + 'a>> {
         let line_bytes = |(layer, part): Want| {
             let band = &recipe.layers[layer].band;
             part.width as usize * (band.pixel_type.size() + usize::from(band.mask.is_some()))
         };
         let stack_bytes = if self.ranks() { parts(recipe, window).map(line_bytes).sum() } else { 0 };
-        let strips = (window.height as usize).div_ceil(allowance.checked_div(stack_bytes).unwrap_or(usize::MAX).max(1));
-        let size = recipe.layers.first().map_or(1, |layer| layer.band.pixel_type.size());
-        let layers = (allowance / 4 / (window.pixels().max(BLOCK_PIXELS) * size)).min(MOST_LAYERS_AT_ONCE);
+        let strips =
+            (window.height as usize).div_ceil(allowance.bytes.checked_div(stack_bytes).unwrap_or(usize::MAX).max(1));
         Ok(Box::new(Stacking {
             series: self,
             recipe,
@@ -37,7 +33,7 @@ impl Operation for Series {
             strip_height: (window.height as usize).div_ceil(strips.max(1)) as i64,
             waiting: VecDeque::new(),
             asked: VecDeque::new(),
-            at_once: (layers / self.bands).max(1) * self.bands,
+            at_once: (allowance.layers.min(MOST_LAYERS_AT_ONCE) / self.bands).max(1) * self.bands,
             stack: Vec::new(),
         }))
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use sedonaj_model::{PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::job::{Job, Operation, Want, doubles};
+use super::job::{Allowance, Job, Operation, Want, doubles};
 use crate::derived::warp::{Algorithm, Canvas, Mapping, Piece, plan};
 
 /// Enough for a server to be asked for many blocks at once.
@@ -23,13 +23,13 @@ impl Operation for Warping {
         (doubles(window, 2), doubles(window, 1))
     }
 
-    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: usize) -> Result<Box<dyn Job + 'a>> {
+    fn start<'a>(&'a self, recipe: &'a Recipe, window: Window, allowance: Allowance) -> Result<Box<dyn Job + 'a>> {
         let Self(mapping, algorithm) = self;
         Ok(Box::new(Warp {
             canvas: Canvas::new(*algorithm, window, recipe.pixel_type, recipe.nodata)?,
             pieces: plan(mapping, *algorithm, window)?,
             reading: 0..0,
-            at_once: (allowance / BYTES_PER_PIECE).clamp(1, MOST_PIECES_AT_ONCE),
+            at_once: (allowance.bytes / BYTES_PER_PIECE).clamp(1, MOST_PIECES_AT_ONCE),
         }))
     }
 }
