@@ -43,6 +43,7 @@ OF_MANY_RASTERS = {
     "median": MEAN_OF_ALL.format("RS_Reduce_Aggr(r, 'median') AS m FROM t"),
     "groups": MEAN_OF_ALL.format(f"avg(r) AS m FROM {NUMBERED} GROUP BY floor(n / 2)"),
     "months": MEAN_OF_ALL.format(f"avg(r) AS m FROM {NUMBERED} GROUP BY n % 12"),
+    "smoothed": MEAN_OF_ALL.format("RS_Focal(avg(r), 'mean', 3) AS m FROM t"),
     "stations": "SELECT sum(RS_Value(r - m, 1 + value % 30, 1 + value % 17, 1)) FROM range(50), t, (SELECT avg(r) AS m FROM t)",
     # The planner takes the numbers for many, and so holds the rasters.
     "held": "SELECT sum(RS_Value(r, 1 + value % 30, 1, 1)) FROM t, (SELECT value FROM range(100000) WHERE value < 50)",

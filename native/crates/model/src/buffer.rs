@@ -77,7 +77,9 @@ impl PixelBuffer {
 fn fresh(length: usize) -> Option<Vec<u64>> {
     let (mut words, count) = (Vec::new(), length.div_ceil(8));
     if !idle::RECYCLED_SIZES.contains(&length) {
-        return bytemuck::allocation::try_zeroed_vec(count).ok();
+        words = bytemuck::allocation::try_zeroed_vec(count).ok()?;
+        sedonaj_system::prefer_huge_pages(&mut words);
+        return Some(words);
     }
     words.try_reserve_exact(count).ok()?;
     sedonaj_system::map_now(words.spare_capacity_mut());

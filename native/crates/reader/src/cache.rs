@@ -190,15 +190,17 @@ impl Cache {
         self.0.lock().capacity.min(USUAL_PASSING_BYTES) / 3
     }
 
-    /// `wider` is a region that may be cached and holds the key's.
+    /// `wider` is a region that may be cached or on its way, and holds the key's.
     pub fn look_up(self: &Arc<Self>, key: Key, wider: Option<Region>) -> Lookup {
         let mut state = self.0.lock();
-        let hit = state.get(&key).or_else(|| state.get(&Key { source: key.source.clone(), region: wider? }));
-        if let Some(block) = hit {
-            return Lookup::Hit(block);
-        }
-        if let Some(flight) = state.flights.get_mut(&key) {
-            return Lookup::Pending(flight.get_or_insert_default().subscribe());
+        let wider = wider.map(|region| Key { source: key.source.clone(), region });
+        for key in std::iter::once(&key).chain(&wider) {
+            if let Some(block) = state.get(key) {
+                return Lookup::Hit(block);
+            }
+            if let Some(flight) = state.flights.get_mut(key) {
+                return Lookup::Pending(flight.get_or_insert_default().subscribe());
+            }
         }
         state.flights.insert(key.clone(), None);
         Lookup::Missing(Claim { cache: self.clone(), key })

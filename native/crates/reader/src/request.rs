@@ -83,7 +83,7 @@ pub struct Layout {
     pub layer: i64,
     /// Of a recipe whose cells are not the blocks that are decoded for it.
     pub bed: Option<Bed>,
-    /// Whether any part of a cell decodes the blocks of many layers, and so costs nearly as much as all of it.
+    /// Whether it is a series, any part of whose cell decodes as many blocks as all of it.
     pub is_piled: bool,
 }
 

@@ -45,32 +45,56 @@ pub(super) fn machine_bytes() -> Option<usize> {
     constant(libc::_SC_PHYS_PAGES)?.checked_mul(constant(libc::_SC_PAGESIZE)?)
 }
 
+/// So many bytes hold a huge page wherever they start.
+#[cfg(target_os = "linux")]
+const LEAST_HUGE_BYTES: usize = 4 << 20;
+
+/// Gives the advice for the whole pages inside `items`.
+///
+/// # Safety
+/// Whatever the advice leaves there must be valid for `T`.
+unsafe fn advise<T>(items: &mut [T], advice: libc::c_int) {
+    let Some(page) = constant(libc::_SC_PAGESIZE) else { return };
+    let skipped = items.as_ptr().align_offset(page).min(items.len());
+    let pages = &mut items[skipped..];
+    // SAFETY: the pages lie inside the slice.
+    unsafe { libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages) / page * page, advice) };
+}
+
 /// Lets the system have the pages of a buffer that is about to be freed, which the allocator would keep.
 pub fn give_back(bytes: &mut [u8]) {
     #[cfg(target_os = "macos")]
     const ADVICE: libc::c_int = libc::MADV_FREE;
     #[cfg(not(target_os = "macos"))]
     const ADVICE: libc::c_int = libc::MADV_DONTNEED;
-    let Some(page) = constant(libc::_SC_PAGESIZE) else { return };
-    let skipped = bytes.as_ptr().align_offset(page).min(bytes.len());
-    let pages = &mut bytes[skipped..];
-    // SAFETY: the whole pages lie inside the buffer, and any content is valid for bytes.
-    unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() / page * page, ADVICE) };
+    // The kernel would map a huge page again for the sake of any byte in it that is used.
+    #[cfg(target_os = "linux")]
+    if bytes.len() >= LEAST_HUGE_BYTES {
+        // SAFETY: the content stays.
+        unsafe { advise(bytes, libc::MADV_NOHUGEPAGE) };
+    }
+    // SAFETY: any content is valid for bytes.
+    unsafe { advise(bytes, ADVICE) };
+}
+
+/// Huge pages are mapped in a fifth of the time. Only Linux takes the hint.
+pub fn prefer_huge_pages<T>(_items: &mut [T]) {
+    #[cfg(target_os = "linux")]
+    if size_of_val(_items) >= LEAST_HUGE_BYTES {
+        // SAFETY: the content stays.
+        unsafe { advise(_items, libc::MADV_HUGEPAGE) };
+    }
 }
 
 /// Maps the pages of memory that is about to be written in one call, which takes half the time of a fault for each.
-/// Only Linux can, since 5.14. Huge pages take a fifth of that, and are asked for where at least one fits.
-pub fn map_now(_words: &mut [MaybeUninit<u64>]) {
+/// Only Linux can, since 5.14.
+pub fn map_now(words: &mut [MaybeUninit<u64>]) {
+    prefer_huge_pages(words);
     #[cfg(target_os = "linux")]
-    if let Some(page) = constant(libc::_SC_PAGESIZE) {
-        let skipped = _words.as_ptr().align_offset(page).min(_words.len());
-        let pages = &mut _words[skipped..];
-        let bytes = size_of_val(pages) / page * page;
-        for advice in (bytes >= 4 << 20).then_some(libc::MADV_HUGEPAGE).into_iter().chain([libc::MADV_POPULATE_WRITE]) {
-            // SAFETY: the whole pages lie inside the buffer, and keep their content.
-            unsafe { libc::madvise(pages.as_mut_ptr().cast(), bytes, advice) };
-        }
-    }
+    // SAFETY: the content stays.
+    unsafe {
+        advise(words, libc::MADV_POPULATE_WRITE)
+    };
 }
 
 /// Lets the system have what the allocator holds free. Only glibc's needs telling.

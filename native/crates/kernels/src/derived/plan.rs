@@ -19,7 +19,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use sedonaj_model::{Band, Layer, PixelBuffer, Recipe, Region, Result, Shape, Tile, Window};
 
-pub use self::job::Allowance;
+pub use self::job::{Allowance, MOST_LAYERS_AT_ONCE};
 use self::job::{Job, Operation, Want};
 use super::fill::side_by_side;
 

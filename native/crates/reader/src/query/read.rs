@@ -8,7 +8,7 @@ use sedonaj_model::{Band, Block, Region, Result, Tile, Window};
 use smallvec::SmallVec;
 
 use super::fetch::Need;
-use super::recipes::CELL_PIXELS;
+use super::recipes::{CELL_PIXELS, room_of};
 use super::resolved::Resolved;
 use super::scan::MOST_KEPT_BYTES;
 use crate::cache::Retention;
@@ -46,9 +46,11 @@ impl Query {
         let has_read_much = self.depth > 0 && self.metrics().get(Counter::BytesDecoded) > 2 * MOST_KEPT_BYTES as u64;
         let (mut needs, users) = (Vec::new(), &self.shared.sources.users);
         let mut needs_of: Vec<SmallVec<[usize; 2]>> = vec![SmallVec::new(); windows.len()];
+        let is_piled = sources.iter().flatten().any(|source| source.layout.is_piled);
+        let mut room = if is_piled { room_of(self).min(self.shared.cache.capacity()) } else { 0 };
         for cell in cells(windows, &sources) {
-            let will_return = self.will_return_to(&cell, windows);
-            let merged = if will_return { Some(cell.region.clone()) } else { self.merged(&cell) };
+            let widens = self.widens(&cell, windows, &mut room);
+            let merged = if widens { Some(cell.region.clone()) } else { self.merged(&cell) };
             let usual = match self.retention {
                 Retention::Keep if has_read_much => Retention::Passing,
                 Retention::Again if cell.source.identity.computed => Retention::Passing,
@@ -60,8 +62,8 @@ impl Query {
                 _ => users.of_plane(windows[*window].0).saturating_sub(whole.clone().count()),
             };
             let retention = match whole.clone().next().map(other_users) {
-                // The next such cell's layers would push it out.
-                None if will_return && pixels(&cell.region.shape) > CELL_PIXELS.1 => Retention::Keep,
+                // The next such cell's layers would push it out of those that pass.
+                None if widens && pixels(&cell.region.shape) > CELL_PIXELS.1 => Retention::Keep,
                 None => usual,
                 Some(0) => Retention::Once,
                 Some(1) => Retention::Passing,
@@ -99,15 +101,20 @@ impl Query {
             && matches!(&source.layout.access, Access::Windows(Some(cell)) if cell[0] <= FEW_LINES)
     }
 
-    /// Whether the cell is that of a series and is wanted for a pass over it.
-    fn will_return_to(&self, cell: &Cell, windows: &[(&Band, Window)]) -> bool {
-        cell.source.layout.is_piled
-            && (self.depth > 0 || self.retention == Retention::Passing)
-            && cell
-                .parts
-                .iter()
-                .map(|(window, _)| windows[*window].1)
-                .any(|own| own.width.max(own.height) >= LEAST_PASSING_SIDE)
+    /// Whether to compute all of a series' cell, because a pass over it has come to a part. That takes from `room`, and
+    /// is done once: a cell that the cache has let go is asked for in parts.
+    fn widens(&self, cell: &Cell, windows: &[(&Band, Window)], room: &mut usize) -> bool {
+        let is_long = |(window, _): &(usize, Region)| {
+            let Window { width, height, .. } = windows[*window].1;
+            width.max(height) >= LEAST_PASSING_SIDE
+        };
+        let is_passing = self.depth > 0 || self.retention == Retention::Passing;
+        if !(cell.source.layout.is_piled && is_passing && cell.parts.iter().any(is_long)) {
+            return false;
+        }
+        let left = cell.region.bytes(cell.source.source.pixel_type).ok().and_then(|bytes| room.checked_sub(bytes));
+        let left = left.filter(|_| cell.source.widened.lock().insert(cell.region.start.clone()));
+        left.map(|left| *room = left).is_some()
     }
 
     /// The one region to fetch for all parts of a cell, unless they are better fetched apart.

@@ -3,6 +3,8 @@
 mod layout;
 mod orders;
 mod series;
+mod spool;
+mod teams;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -15,12 +17,15 @@ use sedonaj_model::{Block, Derivation, Error, PixelBuffer, Result, Tile};
 use sedonaj_store::{redact, tasks};
 use tokio::sync::Semaphore;
 
-pub(crate) use self::layout::CELL;
-pub(super) use self::layout::CELL_PIXELS;
 use self::layout::layout;
-use self::orders::{Order, teams};
+use self::spool::Spool;
+use self::teams::{Team, teams};
 use crate::{Claimed, Layout, LoadRequest, Query};
 
+/// The side of a cell, where no input's blocks suggest another.
+pub(crate) const CELL: i64 = 512;
+/// Cells are made of whole blocks, and hold at least the first and at most the second of these pixels.
+pub(super) const CELL_PIXELS: (i64, i64) = (256 * 256, 1024 * 1024);
 /// What the running jobs of one depth may hold together; under a memory limit, a quarter of that.
 const MOST_WORKING_BYTES: usize = 256 << 20;
 const WINDOWS_AT_ONCE: usize = 16;
@@ -63,7 +68,7 @@ async fn plan_of(source: &Claimed, query: &Query) -> Result<Arc<Plan>> {
     Ok(plan)
 }
 
-fn room_of(query: &Query) -> usize {
+pub(super) fn room_of(query: &Query) -> usize {
     query.memory().limit().map_or(MOST_WORKING_BYTES, |limit| (limit / 4).clamp(1, MOST_WORKING_BYTES))
 }
 
@@ -73,24 +78,24 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
     let depth = requests.first().map_or(Ok(0), |request| derivation(&request.source).map(Derivation::depth))?;
     let permits = query.once(&format!("{}:{depth}", Derivation::FORMAT), async { Ok(Semaphore::new(room)) }).await?;
     let (permits, query, requests) = (&*permits, &query, &requests);
-    let run = |team: Vec<Order>| {
+    let run = |Team { orders: team, own_bytes, input_bytes, .. }| {
         async move {
-            let held = team.iter().map(|order| order.own_bytes + order.input_bytes).sum::<usize>().min(room);
+            let held = (own_bytes + input_bytes).min(room);
             let _permit = permits.acquire_many(held as u32).await;
-            let own = query
-                .memory()
-                .reserve(team.iter().map(|order| order.own_bytes).sum(), "computing a derived raster")
-                .await?;
+            let own = query.memory().reserve(own_bytes, "computing a derived raster").await?;
             // Under a tight limit, later reads could take the memory that the next one waits for.
             let reads_ahead = team.iter().all(|order| order.is_lone) && room == MOST_WORKING_BYTES;
-            let read_bytes = team.iter().map(|order| order.input_bytes).sum::<usize>().max(1);
-            let ahead = read_bytes.saturating_mul(2 * tasks::workers() - 1).min(room / 2).min(room - held);
+            let ahead = input_bytes.saturating_mul(2 * tasks::workers() - 1).min(room / 2).min(room - held);
             let spare = reads_ahead.then(|| permits.try_acquire_many(ahead as u32).ok()).flatten();
-            let at_once = spare.as_ref().map_or(1, |_| 1 + ahead.div_ceil(read_bytes).max(1));
+            let at_once = spare.as_ref().map_or(1, |_| 1 + ahead.div_ceil(input_bytes.max(1)));
             let work = async {
                 let runs = team.iter().map(|order| order.plan.start(&order.region, order.allowance)).try_collect()?;
                 let query = &query.for_layers_of(requests[team[0].index].source.uri(), &team[0].plan.recipe);
-                follow(runs, at_once, query).await
+                let spool = match &team[..] {
+                    [order] if order.spools => Spool::of(order, at_once, query).await?,
+                    _ => None,
+                };
+                follow(runs, at_once, spool, query).await
             };
             let pixels = own.spend(work).await?;
             try_join_all(
@@ -111,7 +116,12 @@ async fn compute(requests: Vec<LoadRequest>, query: Query) -> Result<Vec<Block>>
 
 /// Finishes the runs, with one read for all that they want at a time. Each ends as soon as it can, and so leaves its
 /// memory to the next. Only series can have several reads on their way, which other cores then make.
-async fn follow(runs: Vec<Run<'_>>, reads_at_once: usize, query: &Query) -> Result<Vec<PixelBuffer>> {
+async fn follow(
+    runs: Vec<Run<'_>>,
+    reads_at_once: usize,
+    spool: Option<Arc<Spool>>,
+    query: &Query,
+) -> Result<Vec<PixelBuffer>> {
     let mut results = runs.iter().map(|_| PixelBuffer::default()).collect_vec();
     let (mut open, mut reads) = (runs.into_iter().enumerate().collect_vec(), VecDeque::new());
     let mut tiles: Option<std::vec::IntoIter<Tile>> = None;
@@ -130,9 +140,14 @@ async fn follow(runs: Vec<Run<'_>>, reads_at_once: usize, query: &Query) -> Resu
         }
         let has_more = !wants.is_empty();
         if has_more || reads.is_empty() {
-            let query = query.clone();
-            let read =
-                async move { query.read(&wants.iter().map(|(plane, window)| (&**plane, *window)).collect_vec()).await };
+            let (query, spool) = (query.clone(), spool.clone());
+            let read = async move {
+                let windows = wants.iter().map(|(plane, window)| (&**plane, *window));
+                match spool {
+                    Some(spool) => windows.map(|(plane, window)| spool.tile(plane, window)).collect(),
+                    None => query.read(&windows.collect_vec()).await,
+                }
+            };
             reads.push_back(if reads_at_once > 1 { tasks::spawn(read.boxed()).boxed() } else { read.boxed() });
         }
         // Local reads never wait, and a cancel must not have to wait for a whole stack of them.

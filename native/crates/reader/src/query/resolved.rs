@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Weak};
 
+use foldhash::HashSet;
+use parking_lot::Mutex;
 use sedonaj_model::packing::{Output, Packing};
 use sedonaj_model::{Band, Region, Shape};
 
@@ -16,6 +18,8 @@ pub(super) struct Resolved {
     pub identity: Arc<Identity>,
     /// Shared by the bands of one file.
     pub dataset: u64,
+    /// The starts of the cells that were computed whole for the sake of a part.
+    pub widened: Mutex<HashSet<Shape>>,
 }
 
 /// What gives a source's pixels.

@@ -238,7 +238,7 @@ impl Query {
                 name,
             });
             let dataset = hash_of(source.source.file());
-            let resolved = Resolved { source, supplier, layout, identity, dataset };
+            let resolved = Resolved { source, supplier, layout, identity, dataset, widened: Mutex::default() };
             match resolved.block_shape() {
                 Some(shape) if shape.len() != resolved.source.shape.len() || shape.iter().any(|&length| length < 1) => {
                     let (uri, source_shape) = (redact(resolved.source.uri()), &resolved.source.shape);

@@ -145,7 +145,7 @@ async fn a_mosaic_stops_reading_once_the_window_is_full() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_median_of_a_year_stays_inside_the_memory_limit() {
     const LIMIT: usize = 4 << 20;
-    let (query, _) = query(Some(LIMIT));
+    let (query, pattern) = query(Some(LIMIT));
     let days: Vec<_> = (0..365).map(|seed| scene(seed, 64, 48)).collect();
     let median =
         Maker::default().composite(&days.iter().collect::<Vec<_>>(), composite::Statistic::Median).unwrap().unwrap();
@@ -160,6 +160,38 @@ async fn a_median_of_a_year_stays_inside_the_memory_limit() {
         );
     }
     assert!(query.memory().peak() <= LIMIT);
+    assert_eq!(pattern.blocks.load(SeqCst), 365);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_spooled_median_has_the_pixels_of_one_in_memory() {
+    let mut maker = Maker::default();
+    let mut day = |seed: i64| {
+        let mut raster = scene(seed, 90, 70);
+        if seed % 3 == 0 {
+            let mask =
+                Band::plane(PixelType::UInt8, 90, 70).with_data((0..6300).map(|at| (at % 5) as u8).collect::<Vec<_>>());
+            Arc::make_mut(&mut raster.bands[0]).mask = Some(Arc::new(mask));
+        }
+        raster.grid.transform = GeoTransform::from_gdal([
+            300_000.0 + (seed % 4 * 100) as f64,
+            100.0,
+            0.0,
+            6_000_000.0 - (seed % 7 * 100) as f64,
+            0.0,
+            -100.0,
+        ]);
+        if seed % 5 == 0 { maker.set_pixel_type(&raster, PixelType::UInt8).unwrap() } else { raster }
+    };
+    let days: Vec<_> = (0..120).map(&mut day).collect();
+    let median = maker.composite(&days.iter().collect::<Vec<_>>(), composite::Statistic::Median).unwrap().unwrap();
+    let mut results = Vec::new();
+    for limit in [None, Some(4 << 20)] {
+        let (query, pattern) = query(limit);
+        results.push(query.read(&[(&median.bands[0], median.grid.window())]).await.unwrap()[0].to_buffer().unwrap());
+        assert_eq!(pattern.blocks.load(SeqCst), 120);
+    }
+    assert!(results[0] == results[1]);
 }
 
 fn mean_of(seeds: Range<i64>, width: i64, height: i64) -> Raster {
@@ -186,6 +218,17 @@ async fn planes_that_are_one_large_block_are_decoded_as_seldom_as_memory_allows(
         assert_eq!(value(&query, &mean, 1099, 1099).await.unwrap(), expected_mean(0..30, 1099, 1099));
         assert_eq!(pattern.blocks.load(SeqCst), 30 * passes);
     }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn scattered_zones_of_a_large_series_share_one_pass() {
+    let (query, pattern) = query_of_blocks(1100, Some(96 << 20));
+    let mean = mean_of(0..6, 1100, 1100);
+    let zones: Vec<_> = (0..50).map(|at| (&*mean.bands[0], Window::new(at * 21, at * 7 % 11 * 40, 5, 5))).collect();
+    for (tile, (_, Window { x, y, .. })) in query.read(&zones).await.unwrap().iter().zip(zones) {
+        assert_eq!(tile.row::<f64>(y)[0], expected_mean(0..6, x, y));
+    }
+    assert_eq!(pattern.blocks.load(SeqCst), 6);
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    pub const ALL: Self = Self { bytes: usize::MAX, layers: usize::MAX };
+    pub const ALL: Self = Self { bytes: usize::MAX, layers: MOST_LAYERS_AT_ONCE };
 }
 
 /// A layer's index, and a part of that layer, in the columns and rows where the layer lies.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sedonaj_model::step::Series;
 use sedonaj_model::{PixelBuffer, Recipe, Result, Tile, Window};
 
-use super::job::{Allowance, Job, MOST_LAYERS_AT_ONCE, Operation, Want, doubles, input_bytes, parts};
+use super::job::{Allowance, Job, Operation, Want, doubles, input_bytes, parts};
 use crate::derived::composite::{Row, Totals};
 
 impl Operation for Series {
@@ -33,7 +33,7 @@ impl Operation for Series {
             strip_height: (window.height as usize).div_ceil(strips.max(1)) as i64,
             waiting: VecDeque::new(),
             asked: VecDeque::new(),
-            at_once: (allowance.layers.min(MOST_LAYERS_AT_ONCE) / self.bands).max(1) * self.bands,
+            at_once: (allowance.layers / self.bands).max(1) * self.bands,
             stack: Vec::new(),
         }))
     }

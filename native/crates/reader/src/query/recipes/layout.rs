@@ -5,13 +5,9 @@ use sedonaj_model::step::Step;
 use sedonaj_model::{Band, Recipe, Result, Shape};
 
 use super::series::{Pile, is_series};
-use super::{derivation, plan_of};
+use super::{CELL, CELL_PIXELS, derivation, plan_of};
 use crate::{Access, Bed, Claimed, Layout, Query};
 
-/// The side of a cell, where no input's blocks suggest another.
-pub(crate) const CELL: i64 = 512;
-/// Cells are made of whole blocks, and hold at least the first and at most the second of these pixels.
-pub(crate) const CELL_PIXELS: (i64, i64) = (256 * 256, 1024 * 1024);
 /// About the side of the source that one cell of a warp draws on, so that a reduction uses all cores.
 const WARPED_SIDE: f64 = 2048.0;
 /// Blocks that are long in time may have so little of a plane that starting its job costs more than its pixels.

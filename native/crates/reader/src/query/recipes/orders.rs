@@ -1,12 +1,11 @@
-//! What each request for a derived band may hold, and which requests are computed together.
+//! What each request for a derived band may hold.
 
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
-use itertools::Itertools;
-use sedonaj_kernels::derived::plan::{Allowance, Plan};
+use sedonaj_kernels::derived::plan::{Allowance, MOST_LAYERS_AT_ONCE, Plan};
 use sedonaj_model::step::Step;
-use sedonaj_model::{Region, Result};
+use sedonaj_model::{Recipe, Region, Result, Window};
 use sedonaj_store::tasks;
 
 use super::series::Pile;
@@ -15,7 +14,6 @@ use crate::query::calls;
 use crate::query::stacks::is_whole_stack;
 use crate::{LoadRequest, Query};
 
-const SMALL_TEAM_BYTES: usize = 8 << 20;
 /// However small a window is, reading it may hold a block of about this many pixels.
 const BLOCK_PIXELS: usize = 512 * 512;
 
@@ -28,8 +26,12 @@ pub(super) struct Order {
     pub own_bytes: usize,
     /// What one read holds.
     pub input_bytes: usize,
+    /// Of a large pile: the row and column of its blocks, and what a read holds of them beyond the window.
+    pub blocks: Option<((i64, i64), usize)>,
     /// Whether it is a series beside which the other cores may have nothing to do.
     pub is_lone: bool,
+    /// Whether it ranks in strips that are thinner than its blocks.
+    pub spools: bool,
 }
 
 fn ranks(step: &Step) -> bool {
@@ -42,7 +44,7 @@ fn ranks(step: &Step) -> bool {
 
 impl Order {
     /// `peers` requests, this one among them, are for its window.
-    async fn new(index: usize, request: &LoadRequest, peers: usize, query: &Query) -> Result<Self> {
+    pub async fn new(index: usize, request: &LoadRequest, peers: usize, query: &Query) -> Result<Self> {
         let (plan, room) = (plan_of(&request.source, query).await?, room_of(query));
         let (recipe, window, usual) = (&plan.recipe, request.region.window(), room / tasks::workers());
         let pile = Pile::of(recipe, query).await?;
@@ -56,13 +58,26 @@ impl Order {
         let (own_bytes, mut input_bytes) = plan.footprint(window, bytes);
         let size = recipe.layers.first().map_or(1, |layer| layer.band.pixel_type.size());
         let mut layers = bytes / 4 / window.pixels().max(BLOCK_PIXELS).saturating_mul(size);
-        if let Some(share) = pile.and_then(|pile| pile.layer_bytes(peers)) {
-            let each = share.max(window.pixels().saturating_mul(size));
-            layers = layers.min(bytes / 4 / peers / each).max(1);
-            input_bytes = layers.min(recipe.layers.len()).saturating_mul(each).min(room);
+        let (window_bytes, mut blocks) = (window.pixels().saturating_mul(size), None);
+        if let Some((pile, share)) = pile.as_ref().and_then(|pile| Some((pile, pile.layer_bytes(peers)?))) {
+            layers = layers.min(bytes / 4 / peers / share.max(window_bytes).max(1)).clamp(1, MOST_LAYERS_AT_ONCE);
+            input_bytes = layers.saturating_mul(window_bytes).min(room);
+            let place = (window.y / pile.bed.height, window.x / pile.bed.width);
+            blocks = Some((place, layers.saturating_mul(share).min(room).saturating_sub(input_bytes)));
         }
-        let (region, allowance) = (request.region.clone(), Allowance { bytes, layers });
-        Ok(Self { index, plan, region, allowance, own_bytes, input_bytes, is_lone })
+        let allowance = Allowance { bytes, layers: layers.clamp(1, MOST_LAYERS_AT_ONCE) };
+        let spools = spools(&plan, window, bytes, pile.as_ref());
+        Ok(Self {
+            index,
+            plan,
+            region: request.region.clone(),
+            allowance,
+            own_bytes,
+            input_bytes,
+            blocks,
+            is_lone,
+            spools,
+        })
     }
 
     pub async fn finish(&self, pixels: Buffer, query: &Query) -> Result<(usize, Buffer)> {
@@ -71,31 +86,12 @@ impl Order {
     }
 }
 
-/// Gathers the orders for one window, as far as they fit: the bands of a file may share their blocks. Small ones go
-/// together in any case, so that a loader gets one call for them.
-pub(super) async fn teams(requests: &[LoadRequest], query: &Query) -> Result<Vec<Vec<Order>>> {
-    let peers = requests.iter().map(|request| request.region.window()).counts();
-    let (mut orders, allowance) = (Vec::new(), room_of(query) / tasks::workers());
-    for (index, request) in requests.iter().enumerate() {
-        orders.push(Order::new(index, request, peers[&request.region.window()], query).await?);
+fn spools(plan: &Plan, window: Window, allowance: usize, pile: Option<&Pile>) -> bool {
+    let Recipe { step, shape, layers, .. } = &*plan.recipe;
+    if !ranks(step) || shape.len() > 2 || layers.iter().all(|layer| layer.band.is_loaded()) {
+        return false;
     }
-    orders.sort_by_key(|order| (order.region.window().y, order.region.window().x));
-    let (mut teams, mut bytes): (Vec<Vec<Order>>, _) = (Vec::new(), 0);
-    for order in orders {
-        let own = order.own_bytes + order.input_bytes;
-        bytes += own;
-        match teams.last_mut() {
-            Some(team)
-                if bytes <= allowance
-                    && (bytes <= SMALL_TEAM_BYTES || team[0].region.window() == order.region.window()) =>
-            {
-                team.push(order)
-            }
-            _ => {
-                bytes = own;
-                teams.push(vec![order]);
-            }
-        }
-    }
-    Ok(teams)
+    let stack_bytes = plan.footprint(window, usize::MAX).0 - plan.footprint(window, 0).0;
+    let strips = stack_bytes.div_ceil(allowance.max(1)) as i64;
+    strips > 1 && pile.is_none_or(|pile| pile.bed.height > window.height / strips + 1)
 }

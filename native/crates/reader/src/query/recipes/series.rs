@@ -12,7 +12,7 @@ const LEAST_LAYERS: usize = 5;
 
 /// The blocks of all layers at one place. They are taken to be like the first layer's.
 pub(super) struct Pile {
-    bed: Bed,
+    pub bed: Bed,
     /// How many layers of chunks the last plane lies from the first, or 0 if they are not of one file.
     pub span: i64,
     /// For each layer, its share of them, if they are too many to hold.
@@ -49,11 +49,11 @@ impl Pile {
         self.share_bytes.is_some() && self.is_cut
     }
 
-    /// The height and width of as much of a block as one pass over the layers has room for.
+    /// The height and width of the largest part of a block whose totals have room.
     pub fn largest_cell(&self, plan: &Plan, query: &Query) -> (i64, i64) {
         let whole = plan.recipe.window();
         let (height, width) = (self.bed.height.min(whole.height).max(1), self.bed.width.min(whole.width).max(1));
-        let row_bytes = plan.footprint(Window::new(0, 0, width, 1), usize::MAX).0;
+        let row_bytes = plan.footprint(Window::new(0, 0, width, 1), 0).0;
         let passes = (height as usize).div_ceil((room_of(query) / 4 * 3 / row_bytes.max(1)).max(1));
         ((height as usize).div_ceil(passes) as i64, width)
     }

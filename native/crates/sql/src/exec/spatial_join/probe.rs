@@ -38,6 +38,13 @@ impl Output {
         matches!(self.join_type, JoinType::Inner | JoinType::Left | JoinType::Right | JoinType::Full)
     }
 
+    fn has_rasters_of(&self, side: JoinSide) -> bool {
+        self.columns
+            .iter()
+            .zip(self.schema.fields())
+            .any(|(own, field)| own.side == side && is_raster(field.data_type()))
+    }
+
     /// Whether a row of this side also comes out on its own.
     fn has_lone(&self, side: JoinSide, is_matched: bool) -> bool {
         use JoinType::*;
@@ -173,9 +180,8 @@ impl Probe {
 
     /// Searches for a turn. A raster's pairs come out together, so that what is derived from it is made once for them.
     fn find(&self, at: &mut Searching) -> Result<()> {
-        let mut columns = self.output.columns.iter().zip(self.output.schema.fields());
-        let groups =
-            columns.any(|(own, field)| own.side == self.condition.indexed_side && is_raster(field.data_type()));
+        let (side, has_rasters) = (self.condition.indexed_side, |side| self.output.has_rasters_of(side));
+        let groups = has_rasters(side) && !has_rasters(side.negate());
         let enough = if groups { MOST_GROUPED_PAIRS } else { self.output.batch_size };
         let (mut matches, start) = (Vec::new(), Instant::now());
         while at.found.len() < enough && at.next_row < at.batch.num_rows() {
