@@ -10,8 +10,8 @@ use std::path::{Component, MAIN_SEPARATOR, Path};
 /// Without Windows' `\\?\`, which other programs and globs do not take.
 pub use dunce::canonicalize as real_path;
 pub use own::{
-    FileAt, give_back, keep_loaded, keeps_name, map_now, most_descriptors, open, permissions_for, prefer_huge_pages,
-    stamp, trim_heap,
+    FileAt, give_back, is_in_memory, keep_loaded, keeps_name, map_now, most_descriptors, open, permissions_for,
+    prefer_huge_pages, stamp, trim_heap,
 };
 
 /// A path as text, with `/` between its names, which every system takes.

@@ -29,6 +29,21 @@ pub fn permissions_for(path: &Path) -> Option<Permissions> {
     Some(path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions()))
 }
 
+/// Whether what is written to the file takes memory, as on tmpfs, where it counts against a container's limit.
+pub fn is_in_memory(_file: &File) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        let mut system = MaybeUninit::<libc::statfs>::uninit();
+        let descriptor = std::os::fd::AsRawFd::as_raw_fd(_file);
+        // SAFETY: `system` is read only once it is filled.
+        let kind =
+            unsafe { (libc::fstatfs(descriptor, system.as_mut_ptr()) == 0).then(|| system.assume_init().f_type) };
+        kind.is_some_and(|kind| i128::from(kind) == i128::from(libc::TMPFS_MAGIC))
+    }
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
 pub fn most_descriptors() -> usize {
     let mut limit = libc::rlimit { rlim_cur: 256, rlim_max: 256 };
     // SAFETY: the call only writes to `limit`.

@@ -94,6 +94,10 @@ pub(super) fn machine_bytes() -> Option<usize> {
 /// The heap does so by itself.
 pub fn give_back(_: &mut [u8]) {}
 
+pub fn is_in_memory(_: &File) -> bool {
+    false
+}
+
 pub fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 pub fn map_now(_: &mut [MaybeUninit<u64>]) {}

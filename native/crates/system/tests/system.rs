@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use sedonaj_system::{FileAt, container_bytes, memory_bytes, open, path_text, split_drive, stamp};
+use sedonaj_system::{FileAt, container_bytes, is_in_memory, memory_bytes, open, path_text, split_drive, stamp};
 
 const GIB: usize = 1 << 30;
 
@@ -50,6 +50,14 @@ fn a_replaced_file_has_another_stamp_and_the_open_one_keeps_its_bytes() {
     old.read_exact_at(&mut bytes, 2).unwrap();
     assert_eq!(&bytes, b"rst");
     assert_eq!(old.read_exact_at(&mut bytes, 3).unwrap_err().kind(), std::io::ErrorKind::UnexpectedEof);
+}
+
+#[test]
+fn only_a_file_of_shared_memory_is_in_memory() {
+    assert!(!is_in_memory(&open(&std::env::current_exe().unwrap()).unwrap()));
+    if cfg!(target_os = "linux") {
+        assert!(is_in_memory(&tempfile::tempfile_in("/dev/shm").unwrap()));
+    }
 }
 
 #[test]

@@ -57,6 +57,10 @@ fn query_of_blocks(side: i64, memory_limit: Option<usize>) -> (Query, Arc<Patter
     (Query::new(reader, Arc::new(Stores::new(Allowed::default())), 0), pattern)
 }
 
+fn can_spool() -> bool {
+    !sedonaj_system::is_in_memory(&tempfile::tempfile().unwrap())
+}
+
 fn scene(seed: i64, width: i64, height: i64) -> Raster {
     let transform = GeoTransform::from_gdal([300_000.0, 100.0, 0.0, 6_000_000.0, 0.0, -100.0]);
     let band =
@@ -160,7 +164,7 @@ async fn a_median_of_a_year_stays_inside_the_memory_limit() {
         );
     }
     assert!(query.memory().peak() <= LIMIT);
-    assert_eq!(pattern.blocks.load(SeqCst), 365);
+    assert_eq!(pattern.blocks.load(SeqCst) == 365, can_spool());
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -189,7 +193,7 @@ async fn a_spooled_median_has_the_pixels_of_one_in_memory() {
     for limit in [None, Some(4 << 20)] {
         let (query, pattern) = query(limit);
         results.push(query.read(&[(&median.bands[0], median.grid.window())]).await.unwrap()[0].to_buffer().unwrap());
-        assert_eq!(pattern.blocks.load(SeqCst), 120);
+        assert_eq!(pattern.blocks.load(SeqCst) == 120, limit.is_none() || can_spool());
     }
     assert!(results[0] == results[1]);
 }
