@@ -31,7 +31,7 @@ const NEIGHBOURHOOD: i64 = 512;
 /// One window of one task.
 struct Piece {
     /// The file, the block in it, and the band. Sorting by this brings together what is read together.
-    place: (usize, [i64; 3], u64),
+    place: (usize, [i64; 3], usize),
     task: usize,
     index: usize,
     window: Window,
@@ -151,21 +151,24 @@ async fn plan(
     sources: Vec<Option<Arc<Resolved>>>,
     query: &Query,
 ) -> Result<Vec<Piece>> {
-    // Files keep the order of the rows, whose neighbours may draw on the same ones.
-    let mut first_tasks = HashMap::default();
-    let with_file = |(task, source): (usize, Option<Arc<Resolved>>)| {
-        let loaded = || tasks[task].planes()[0].data.as_ref().map_or(0, |data| data.as_ptr().addr() as u64);
-        (*first_tasks.entry(source.as_ref().map_or_else(loaded, |source| source.dataset)).or_insert(task), source)
+    // Files and bands keep the order of the rows, whose neighbours may draw on the same ones.
+    let (mut files, mut bands) = (HashMap::default(), HashMap::default());
+    let with_ranks = |(task, source): (usize, Option<Arc<Resolved>>)| {
+        let (file, band) = match &source {
+            Some(source) => (source.dataset, source.identity.hash),
+            None => (tasks[task].planes()[0].data.as_ref().map_or(0, |data| data.as_ptr().addr() as u64), 0),
+        };
+        ((*files.entry(file).or_insert(task), *bands.entry(band).or_insert(task)), source)
     };
-    let sources = Arc::new(sources.into_iter().enumerate().map(with_file).collect_vec());
+    let sources = Arc::new(sources.into_iter().enumerate().map(with_ranks).collect_vec());
     let share = tasks.len().div_ceil(4 * tasks::workers()).max(8);
     let plan_share = |first: usize| {
         let (tasks, sources, query) = (tasks.clone(), sources.clone(), query.clone());
         async move {
             let mut pieces = Vec::new();
             for task in first..tasks.len().min(first + share) {
-                let (file, source) = &sources[task];
-                add_pieces(task, &*tasks[task], *file, source.as_deref(), &query, &mut pieces)?;
+                let (ranks, source) = &sources[task];
+                add_pieces(task, &*tasks[task], *ranks, source.as_deref(), &query, &mut pieces)?;
                 tokio::task::consume_budget().await;
             }
             pieces.sort_by_key(|piece| piece.place);
@@ -179,7 +182,7 @@ async fn plan(
 fn add_pieces(
     number: usize,
     task: &dyn BlockTask,
-    file: usize,
+    (file, band): (usize, usize),
     source: Option<&Resolved>,
     query: &Query,
     pieces: &mut Vec<Piece>,
@@ -207,7 +210,6 @@ fn add_pieces(
 
     let cut = Cut::new(plane, block, false);
     let layer = source.map_or(0, |source| source.layout.layer_of(plane));
-    let band = source.map_or(0, |source| source.identity.hash);
     let block_pixels = || block.iter().zip(&plane.source_shape).map(|(block, &end)| end.min(*block) as usize);
     let block_bytes = stated.map(|_| block_pixels().fold(pixel_bytes, usize::saturating_mul));
     pieces.extend(windows.into_iter().enumerate().map(|(index, window)| Piece {

@@ -5,7 +5,7 @@ use sedonaj_model::step::Step;
 use sedonaj_model::{Band, Recipe, Result, Shape};
 
 use super::series::{Pile, is_series};
-use super::{CELL, CELL_PIXELS, derivation, plan_of};
+use super::{CELL, CELL_PIXELS, derivation, plan_of, room_of};
 use crate::{Access, Bed, Claimed, Layout, Query};
 
 /// About the side of the source that one cell of a warp draws on, so that a reduction uses all cores.
@@ -40,7 +40,7 @@ pub(super) async fn layout(source: &Claimed, query: &Query) -> Result<Layout> {
             let side = 1 << ((WARPED_SIDE / reduction) as i64).clamp(16, CELL).ilog2();
             (side, side)
         }
-        (_, Some(block)) => cell_of_blocks(block, plan.halo()),
+        (_, Some(block)) => cell_of_blocks(block, plan.halo(), room_of(query)),
         _ => (CELL, CELL),
     };
     let cell: Shape = std::iter::repeat_n(1, recipe.shape.len() - 2).chain([height, width]).collect();
@@ -73,9 +73,10 @@ fn warped(bed: Bed, reduction: f64, recipe: &Recipe) -> Bed {
 }
 
 /// The height and width of a cell that uses blocks up, and is large beside its halo.
-fn cell_of_blocks(block: Bed, halo: i64) -> (i64, i64) {
+fn cell_of_blocks(block: Bed, halo: i64, room: usize) -> (i64, i64) {
     let (height, width, pixels) = (block.height, block.width, block.area().saturating_mul(block.depth));
-    let blocks = (CELL_PIXELS.0 / pixels).max((LEAST_CELL_AREA / block.area()).min(2 * CELL_PIXELS.1 / pixels)).max(1);
+    let affordable = room / 8 / block.plane_bytes / block.depth as usize;
+    let blocks = (CELL_PIXELS.0 / pixels).max((LEAST_CELL_AREA / block.area()).min(affordable as i64)).max(1);
     let across = (((blocks * height) as f64 / width as f64).sqrt() as i64).clamp(1, blocks);
     let least_side = (32 * halo).min(CELL);
     let (tall, wide) = (height * (blocks / across).max(least_side / height), width * across.max(least_side / width));
