@@ -13,8 +13,12 @@ const MANY_USERS: usize = 8;
 /// A larger stack is decoded again.
 const MOST_KEPT_BYTES: usize = 256 << 20;
 
+pub(super) fn is_series(step: &Step) -> bool {
+    matches!(step, Step::Series(_) | Step::Composite(_))
+}
+
 fn is_stack(recipe: &Recipe) -> bool {
-    matches!(recipe.step, Step::Series(_) | Step::Composite(_)) && recipe.layers.len() >= MANY_LAYERS
+    is_series(&recipe.step) && recipe.layers.len() >= MANY_LAYERS
 }
 
 /// Whether it is all of a plane that is made of many, and so all the work that there may be for the cores.

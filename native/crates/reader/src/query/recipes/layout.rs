@@ -4,8 +4,9 @@ use itertools::Itertools;
 use sedonaj_model::step::Step;
 use sedonaj_model::{Band, Recipe, Result, Shape};
 
-use super::series::{Pile, is_series};
+use super::series::Pile;
 use super::{CELL, CELL_PIXELS, derivation, plan_of, room_of};
+use crate::query::stacks::is_series;
 use crate::{Access, Bed, Claimed, Layout, Query};
 
 /// About the side of the source that one cell of a warp draws on, so that a reduction uses all cores.

@@ -1,10 +1,10 @@
 //! How the layers of a series lie in blocks, which decides how it is cut and how many of them are read at once.
 
 use sedonaj_kernels::derived::plan::Plan;
-use sedonaj_model::step::Step;
 use sedonaj_model::{Band, Recipe, Result, Source, Window};
 
 use super::{CELL, room_of};
+use crate::query::stacks::is_series;
 use crate::{Bed, Query};
 
 /// Fewer are taken as they come.
@@ -57,8 +57,4 @@ impl Pile {
         let passes = (height as usize).div_ceil((room_of(query) / 4 * 3 / row_bytes.max(1)).max(1));
         ((height as usize).div_ceil(passes) as i64, width)
     }
-}
-
-pub(super) fn is_series(step: &Step) -> bool {
-    matches!(step, Step::Series(_) | Step::Composite(_))
 }
